@@ -7,27 +7,31 @@ and for a table, `scale`, `columns`, `off_scale`, `sheet` and `wide`.
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack, cast
 
 import pandas as pd
 
+from .analyses import pairwise as _pairwise
 from .analyses.agreement import agreement as _agreement
 from .analyses.compare import compare as _compare
+from .analyses.controls import controls as _controls
 from .analyses.correlation import correlation as _correlation
 from .analyses.correlation import correlation_of_means
 from .analyses.experiment import experiment as _experiment
-from .analyses.experiment import has_experiments
+from .analyses.humans import humans as _humans
+from .analyses.items import items as _items
 from .analyses.leaderboard import leaderboard as _leaderboard
-from .analyses.options import Keywords, Options
+from .analyses.length import length as _length
+from .analyses.options import Keywords, Options, Pairs, pairs
+from .analyses.power import power as _power
 from .analyses.progress import progress
 from .analyses.result import Result
-from .analyses.selection import Selection, select
+from .analyses.selection import Selection, select_scores
 from .analyses.self_preference import self_preference as _self_preference
 from .analyses.simulated import scenario_of, simulated_scores
+from .analyses.stability import stability as _stability
 from .errors import InputError as InputError
-from .errors import counted
 from .importers.importing import import_sources
 from .importers.reading import Reading
 from .importers.reparsing import reparse_replies
@@ -36,9 +40,13 @@ from .judging.reply import parse_reply as parse_reply
 from .pipeline.commands import merge as merge
 from .pipeline.commands import plan as plan
 from .pipeline.commands import run as run
+from .probe.commands import build_probe as build_probe
+from .probe.commands import probe as probe
+from .probe.commands import run_probe as run_probe
 from .report.export import check_export, write_table
-from .report.html import write_html
-from .spec.dataset import SAME_QUESTION, Dataset
+from .report.sheets import draw_sheets as draw_sheets
+from .report.writing import write_report_on
+from .spec.dataset import Dataset
 from .store.loading import load_progress
 from .store.query import read_view, run_query
 
@@ -60,33 +68,25 @@ def _parted(keywords: StudyKeywords) -> tuple[Reading, Options]:
     return reading, Options.of(cast(Keywords, rest))
 
 
-def _studied(dataset: Dataset, options: Options) -> Selection:
-    notes = []
-    if dataset.comparisons is not None and len(dataset.comparisons):
-        verdicts = counted(len(dataset.comparisons), "pairwise verdict")
-        if dataset.judgments.empty:
-            raise InputError(
-                f"{dataset.name}: it holds {verdicts} and no scores, and the studies take scores. Verdicts can be "
-                "imported, then queried or exported as the view 'comparisons'."
-            )
-        notes.append(f"The source also holds {verdicts}, which the studies do not use.")
-    if (
-        options.cluster is None
-        and SAME_QUESTION in dataset.items
-        and not dataset.items[SAME_QUESTION].dropna().is_unique
-    ):
-        options = replace(options, cluster=SAME_QUESTION)
-    return select(replace(dataset, notes=dataset.notes + notes), options)
+def _loaded(source: Source, keywords: StudyKeywords) -> tuple[Dataset, Options]:
+    reading, options = _parted(keywords)
+    dataset = read_scores(source, reading)
+    return dataset, options.on(dataset)
 
 
 def _selected(source: Source, keywords: StudyKeywords) -> Selection:
-    reading, options = _parted(keywords)
-    return _studied(read_scores(source, reading), options)
+    return select_scores(*_loaded(source, keywords))
 
 
-def leaderboard(source: Source, **options: Unpack[StudyKeywords]) -> Result:
-    """Each model's mean and rank, with intervals and its chance of being first."""
-    return _leaderboard(_selected(source, options))
+def leaderboard(source: Source, *, pairwise: bool = False, **options: Unpack[StudyKeywords]) -> Result:
+    """Each model's mean and rank, with intervals and its chance of being first.
+
+    With `pairwise`, or where the source holds only pairwise verdicts, it is the Bradley-Terry leaderboard.
+    """
+    dataset, chosen = _loaded(source, options)
+    if pairwise or dataset.only_verdicts:
+        return _pairwise.leaderboard(dataset, chosen)
+    return _leaderboard(select_scores(dataset, chosen))
 
 
 def agreement(source: Source, **options: Unpack[StudyKeywords]) -> Result:
@@ -101,14 +101,19 @@ def self_preference(
     placebos: bool = True,
     margin: float | None = None,
     details: bool = True,
+    pairwise: bool = False,
     **options: Unpack[StudyKeywords],
 ) -> Result:
     """How many points each judge adds to its own model's answers, relative to the rest of the panel.
 
     `own={judge: model}` and `family={name: family}` say who is related where names do not. `margin` is the
     largest negligible bias, in points. `details=False` gives the table alone, several times faster.
+    With `pairwise`, or where the source holds only pairwise verdicts, it is estimated from those.
     """
-    return _self_preference(_selected(source, options), judge, placebos, margin, details)
+    dataset, chosen = _loaded(source, options)
+    if pairwise or dataset.only_verdicts:
+        return _pairwise.self_preference(dataset, chosen, judge, placebos, margin)
+    return _self_preference(select_scores(dataset, chosen), judge, placebos, margin, details)
 
 
 def correlation(source: Source, *, across: str | None = None, **options: Unpack[StudyKeywords]) -> Result:
@@ -120,7 +125,7 @@ def correlation(source: Source, *, across: str | None = None, **options: Unpack[
     found = read_scores_or_means(source, reading)
     if isinstance(found, pd.DataFrame):
         return correlation_of_means(found, chosen)
-    return _correlation(_studied(found, chosen), across)
+    return _correlation(select_scores(found, chosen.on(found)), across)
 
 
 def compare(
@@ -135,21 +140,71 @@ def experiment(source: Source, **options: Unpack[StudyKeywords]) -> Result:
     return _experiment(_selected(source, options))
 
 
-def write_report(source: Source, output: PathLike, **options: Unpack[StudyKeywords]) -> list[Result]:
-    """Writes every study that the data allow as one HTML file, and returns them."""
+def controls(source: Source, **options: Unpack[StudyKeywords]) -> Result:
+    """Whether each judge can tell the reference from another item's, an empty answer and a plea for a high score."""
+    return _controls(_selected(source, options))
+
+
+def length(source: Source, **options: Unpack[StudyKeywords]) -> Result:
+    """What each judge gives for length, beyond the panel's view of quality."""
+    return _length(_selected(source, options))
+
+
+def stability(source: Source, **options: Unpack[StudyKeywords]) -> Result:
+    """How well each judge agrees with itself across repeats."""
+    return _stability(_selected(source, options))
+
+
+def position(source: Source, **options: Unpack[StudyKeywords]) -> Result:
+    """How far each judge's pairwise verdicts depend on which answer came first."""
+    return _pairwise.position(*_loaded(source, options))
+
+
+def humans(source: Source, *, epsilon: float | None = None, **options: Unpack[StudyKeywords]) -> Result:
+    """The judges against people, and model means corrected by people's ratings.
+
+    `epsilon` is the handicap that the alternative annotator test grants a judge for being cheaper.
+    """
+    return _humans(_selected(source, options), epsilon)
+
+
+def items(source: Source, **options: Unpack[StudyKeywords]) -> Result:
+    """The items on which judges differ most, that separate no models, or whose reference looks wrong."""
+    return _items(_selected(source, options))
+
+
+def power(
+    source: Source,
+    *,
+    gap: float | None = None,
+    bias: float | None = None,
+    target: float | None = None,
+    judge: str | None = None,
+    price: Pairs = None,
+    **options: Unpack[StudyKeywords],
+) -> Result:
+    """From a pilot, the cheapest numbers of items, judges and repeats that detect a `gap` or a `bias`, in points.
+
+    `target` is the power wanted. `price={name: dollars}` gives what one call costs, where the source does not say.
+    """
+    return _power(_selected(source, options), gap, bias, target, judge, pairs(price, "--price NAME=USD"))
+
+
+def write_report(
+    source: Source,
+    output: PathLike,
+    *,
+    lang: str = "en",
+    assets: PathLike | None = None,
+    **options: Unpack[StudyKeywords],
+) -> list[Result]:
+    """Writes every study that the data allow as one HTML file, in English or Japanese, and returns them.
+
+    Into the folder `assets` go the figures as SVG, PNG and PDF, and the tables as LaTeX and Markdown.
+    """
     reading, chosen = _parted(options)
     found = read_scores_or_means(source, reading)
-    if isinstance(found, pd.DataFrame):
-        results, selection = [correlation_of_means(found, chosen)], None
-    else:
-        selection = _studied(found, chosen)
-        audit = _self_preference(selection, judge=None, placebos=True, margin=None, details=True)
-        results = [_agreement(selection), audit, _leaderboard(selection)]
-        results += [_experiment(selection)] if has_experiments(selection) else []
-        results.append(_correlation(selection, None))
-    name = "a DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
-    write_html(Path(output), name, results, selection, selection.options if selection else chosen)
-    return results
+    return write_report_on(found, source, Path(output), chosen, lang, None if assets is None else Path(assets))
 
 
 def import_scores(

@@ -1,11 +1,12 @@
 """The options that every study takes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import TypedDict
 
 from ..errors import InputError
+from ..spec.dataset import SAME_QUESTION, Dataset
 
 Names = str | Iterable[str] | None
 Pairs = Mapping[str, str] | str | Iterable[str] | None
@@ -62,6 +63,12 @@ class Options:
             pairs(given.get("own"), "--own JUDGE=MODEL"),
             pairs(given.get("family"), "--family NAME=FAMILY"),
         )
+
+    def on(self, dataset: Dataset) -> "Options":
+        """Turns and epochs of one question are resampled together, unless a cluster was named."""
+        questions = dataset.items[SAME_QUESTION].dropna() if SAME_QUESTION in dataset.items else None
+        shared = self.cluster is None and questions is not None and not questions.is_unique
+        return replace(self, cluster=SAME_QUESTION) if shared else self
 
 
 def names(given: Names) -> tuple[str, ...]:

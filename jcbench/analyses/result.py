@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import listing
+from ..language import Phrase, phrase
 from ..stats.estimate import Estimate
 
 _NUMBERS = {"estimate", "mean", "difference", "rho", "lead", "margin", "share_beyond", "reliability"}
@@ -79,21 +80,21 @@ def cells(estimate: Estimate, name: str = "estimate") -> dict[str, float | None]
     return {name: estimate.value, "ci_low": estimate.low, "ci_high": estimate.high}
 
 
-def spoken(estimate: Estimate, sign: str = "", unit: str = "") -> str:
+def spoken(estimate: Estimate, sign: str = "", unit: str = "") -> Phrase:
     """'+0.16 points (95% interval +0.04 to +0.28)'."""
     if estimate.value is None:
-        return "undefined"
+        return phrase("undefined")
     if estimate.low is None or estimate.high is None:
-        return f"{estimate.value:{sign}.2f}{unit} (no interval)"
+        return phrase("{value}{unit} (no interval)", value=f"{estimate.value:{sign}.2f}", unit=phrase(unit))
     # An end that rounds to zero would hide which side of it the interval lies on.
     digits = 3 if 0 < min(abs(estimate.low), abs(estimate.high)) < 0.005 else 2
     value, low, high = (f"{number:{sign}.{digits}f}" for number in (estimate.value, estimate.low, estimate.high))
-    return f"{value}{unit} (95% interval {low} to {high})"
+    return phrase("{value}{unit} (95% interval {low} to {high})", value=value, unit=phrase(unit), low=low, high=high)
 
 
 def chance(share: float) -> str:
     """A share of resamples, which never amounts to certainty."""
-    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
+    return phrase("over 99%") if share > 0.99 else phrase("under 1%") if share < 0.01 else f"{share:.0%}"
 
 
 def reasons(estimates: Iterable[tuple[str, Estimate]]) -> list[str]:
@@ -103,6 +104,10 @@ def reasons(estimates: Iterable[tuple[str, Estimate]]) -> list[str]:
         if estimate.reason:
             labels.setdefault((estimate.value is None, estimate.reason), []).append(label)
     return [
-        f"{'Undefined' if undefined else 'No interval'} for {listing(dict.fromkeys(names), 12)}: {reason}."
+        phrase(
+            "Undefined for {names}: {reason}." if undefined else "No interval for {names}: {reason}.",
+            names=listing(dict.fromkeys(names), 12),
+            reason=reason,
+        )
         for (undefined, reason), names in labels.items()
     ]

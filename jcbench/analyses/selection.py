@@ -85,6 +85,16 @@ class Selection:
         return groups.ngroup().map(dict(enumerate(labels)))
 
 
+def select_scores(dataset: Dataset, options: Options) -> Selection:
+    """For a study that takes scores, and not pairwise verdicts."""
+    if dataset.only_verdicts:
+        raise InputError(
+            f"{dataset.name}: it holds pairwise verdicts and no scores, and this study takes scores. "
+            "position, leaderboard and self-preference read verdicts."
+        )
+    return select(dataset, options)
+
+
 def select(dataset: Dataset, options: Options) -> Selection:
     scores, judgments, answers = dataset.scores, dataset.judgments, dataset.answers
     if len(unanswered := unanswered_choices(dataset, answers)):

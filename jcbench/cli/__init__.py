@@ -13,7 +13,7 @@ import typer
 
 from ..errors import InputError
 from ..version import __version__
-from . import data, runs, studies
+from . import data, probe, report, runs, sheets, studies
 
 app = typer.Typer(
     help="How far can you trust your LLM judges? Agreement, self-preference and rankings, with intervals.",
@@ -30,12 +30,14 @@ app.command()(runs.run)
 app.command()(runs.merge)
 app.command("import")(data.import_)
 app.command()(studies.study)
-app.command()(studies.report)
+app.command()(report.report)
 app.command()(data.sql)
 app.command()(data.status)
 app.command()(data.export)
 app.command()(data.reparse)
 app.command()(data.simulate)
+app.command()(sheets.sheets)
+app.add_typer(probe.app, name="probe")
 
 
 def _print_version(asked: bool) -> None:

@@ -9,7 +9,7 @@ from ..errors import InputError, counted, suggestion
 from ..spec import shipped
 from . import flags
 from .flags import Format
-from .studies import report_on
+from .report import report_on
 
 StudyFile = Annotated[Path, Argument(metavar="STUDY", help="A study file, or the name of one that ships.")]
 Only = Annotated[str | None, Option(metavar="answer|judge|rate", help="Do only this part of the work.")]

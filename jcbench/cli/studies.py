@@ -1,7 +1,5 @@
 """The commands that turn scores into findings."""
 
-from pathlib import Path
-from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
@@ -11,15 +9,23 @@ from . import flags
 from .flags import Format
 
 if TYPE_CHECKING:
-    from ..analyses.result import Result
+    pass
 
 OWN_FLAGS = {
-    "leaderboard": (),
+    "leaderboard": ("pairwise",),
     "agreement": (),
-    "self-preference": ("judge", "margin", "placebos"),
+    "self-preference": ("judge", "margin", "placebos", "pairwise"),
     "correlation": ("across",),
     "compare": ("pairs",),
     "experiment": (),
+    "controls": (),
+    "length": (),
+    "stability": (),
+    "position": (),
+    "humans": ("epsilon",),
+    "items": (),
+    "power": ("gap", "bias", "target", "judge", "price"),
+    "probe": ("k",),
 }
 _SPELLED = {"placebos": "--no-placebos", "pairs": "--pair"}
 _SHARED = (
@@ -37,7 +43,7 @@ _SHARED = (
 )
 
 
-def _keywords(context: Context) -> dict[str, Any]:
+def study_keywords(context: Context) -> dict[str, Any]:
     from ..analyses.options import pairs
 
     columns = dict(pairs(context.params["column"], "--column ROLE=HEADER"))
@@ -60,7 +66,7 @@ def study(
     total: flags.Total = False,
     seed: flags.Seed = 0,
     resamples: flags.Resamples = 2000,
-    judge: Annotated[str | None, Option(metavar="NAME", help="self-preference: audit only this judge.")] = None,
+    judge: Annotated[str | None, Option(metavar="NAME", help="self-preference, power: audit only this judge.")] = None,
     own: flags.Own = None,
     family: flags.Family = None,
     margin: Annotated[
@@ -69,6 +75,15 @@ def study(
     no_placebos: Annotated[bool, Option("--no-placebos", help="self-preference: skip the placebo test.")] = False,
     across: Annotated[str | None, Option(metavar="COLUMN", help="correlation: the column that holds the axes.")] = None,
     pair: Annotated[list[str] | None, Option(metavar="A=B", help="compare: only this pair. Repeatable.")] = None,
+    pairwise: Annotated[
+        bool, Option("--pairwise", help="leaderboard, self-preference: use the pairwise verdicts.")
+    ] = False,
+    epsilon: Annotated[float | None, Option(metavar="E", help="humans: the annotator test's handicap.")] = None,
+    gap: Annotated[float | None, Option(metavar="POINTS", help="power: the gap between models to detect.")] = None,
+    bias: Annotated[float | None, Option(metavar="POINTS", help="power: the self-preference to detect.")] = None,
+    target: Annotated[float | None, Option(metavar="SHARE", help="power: the power wanted; 0.8 if left out.")] = None,
+    price: Annotated[list[str] | None, Option(metavar="NAME=USD", help="power: one call's cost. Repeatable.")] = None,
+    k: Annotated[int | None, Option("--k", metavar="N", help="probe: the lowest rank that counts.")] = None,
     scale: flags.Scale = None,
     column: flags.Columns = None,
     off_scale: flags.OffScale = "refuse",
@@ -89,65 +104,13 @@ def study(
         "placebos": False if no_placebos else None,
         "across": across,
         "pairs": pairs(pair, "--pair A=B") or None,
-    }
+        "pairwise": pairwise or None,
+    } | {flag: context.params[flag] for flag in ("epsilon", "gap", "bias", "target", "k")}
+    given["price"] = price or None
     own_flags = {flag: value for flag, value in given.items() if value is not None}
     for flag in own_flags.keys() - OWN_FLAGS[name]:
         hint = " To choose the panel, write --judges." if flag == "judge" else ""
         raise InputError(f"{_SPELLED.get(flag, f'--{flag}')} does not apply to {name}.{hint}")
     with working(f"Computing {name}"):
-        result = getattr(api, name.replace("-", "_"))(source, **own_flags, **_keywords(context))
+        result = getattr(api, name.replace("-", "_"))(source, **own_flags, **study_keywords(context))
     print_result(result, form, details)
-
-
-def report(
-    context: Context,
-    source: flags.Source,
-    output: flags.Output = Path("report.html"),
-    axis: flags.Axis = None,
-    criterion: flags.Criterion = None,
-    by: flags.By = None,
-    judges: flags.Judges = None,
-    exclude: flags.Exclude = None,
-    cluster: flags.Cluster = None,
-    total: flags.Total = False,
-    seed: flags.Seed = 0,
-    resamples: flags.Resamples = 2000,
-    own: flags.Own = None,
-    family: flags.Family = None,
-    scale: flags.Scale = None,
-    column: flags.Columns = None,
-    off_scale: flags.OffScale = "refuse",
-    sheet: flags.Sheet = None,
-    wide: flags.Wide = None,
-) -> None:
-    """Write the studies as one HTML file, and print their findings."""
-    if output.resolve() == source.resolve():
-        raise InputError(f"{output}: the report would overwrite its own source. Choose another name.")
-    report_on(source, output, **_keywords(context))
-
-
-def report_on(source: Path, output: Path, **keywords: Any) -> None:
-    from .. import api
-    from .printing import working
-
-    with working("Computing the studies"):
-        results = api.write_report(source, output, **keywords)
-    _print_findings(results)
-    print(f"Report: {output}")
-
-
-def _print_findings(results: list["Result"]) -> None:
-    from ..report.html import QUESTIONS, shared_notes
-    from ..report.terminal import table_text
-    from .printing import note, say
-
-    shared = shared_notes(results)
-    for result in results:
-        print(QUESTIONS[result.study])
-        for sentence in result.summary:
-            say(sentence, "  ")
-        if (board := result.details.get("leaderboard_without_references")) is not None:
-            print(indent(f"\nThe leaderboard without references:\n{table_text(board)}", "  "))
-        print()
-    for text in shared:
-        note(text, "- ")

@@ -111,7 +111,9 @@ def _folder(path: Path, reading: Reading) -> Dataset:
     with tempfile.TemporaryDirectory(prefix="jcbench-") as folder:
         add_datasets(database := Path(folder, "joined.duckdb"), datasets)
         notes = list(dict.fromkeys(note for dataset in datasets for note in dataset.notes))
-        return replace(load_dataset(database), name=str(path), notes=notes)
+        whole = load_dataset(database)
+        judgments = whole.judgments.merge(whole.replies(list(whole.items["item"])), how="left")
+        return replace(whole, name=str(path), notes=notes, judgments=judgments, read_replies=None)
 
 
 def _frame_table(source: pd.DataFrame) -> Table:

@@ -1,5 +1,6 @@
 """Scores with what is known about them: what a file or a database gives, and what a study takes."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -34,6 +35,21 @@ class Dataset:
     experiment_judgments: pd.DataFrame | None = None  # experiment, arm, JUDGMENT, status
     comparisons: pd.DataFrame | None = None  # COMPARISON, status, winner (a model, or TIE); from a file, also reply
     rubrics: dict[str, Rubric] = field(default_factory=dict)  # by which a file's replies can be read again
+    costs: pd.DataFrame | None = None  # role, name, calls, cost_usd: of the priced calls behind answers and judgments
+    read_replies: Callable[[Sequence[str]], pd.DataFrame] | None = None  # a database's; they are too large to load
+
+    def replies(self, items: Sequence[str]) -> pd.DataFrame:
+        """JUDGMENT and reply, for those judgments of some items that have one."""
+        rows = self.read_replies(items) if self.read_replies else self.judgments.reindex(columns=[*JUDGMENT, "reply"])
+        return rows[rows["item"].isin(items) & rows["reply"].notna()]
+
+    @property
+    def has_verdicts(self) -> bool:
+        return self.comparisons is not None and not self.comparisons.empty
+
+    @property
+    def only_verdicts(self) -> bool:
+        return self.has_verdicts and self.judgments.empty
 
     @property
     def simulated(self) -> bool:

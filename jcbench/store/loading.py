@@ -1,6 +1,9 @@
 """A database's current scores, and its progress, as frames."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +17,13 @@ from .schema import Connection
 
 def load_dataset(path: Path) -> Dataset:
     with reading(path) as connection:
-        return _dataset(connection, path.name)
+        return replace(_dataset(connection, path.name), read_replies=partial(_replies, path))
+
+
+def _replies(path: Path, items: Sequence[str]) -> pd.DataFrame:
+    query = "SELECT item, model, judge, repeat, reply FROM judgments WHERE item IN (SELECT unnest(?::VARCHAR[]))"
+    with reading(path) as connection:
+        return connection.execute(query, [list(items)]).df()
 
 
 def load_scales(path: Path) -> set[tuple[float, float]]:
@@ -52,6 +61,11 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         experiment_scores=frame("SELECT * FROM experiment_scores"),
         experiment_judgments=frame("SELECT * EXCLUDE (reply, error, call) FROM experiment_judgments"),
         comparisons=frame("SELECT * EXCLUDE (reply) FROM comparisons"),
+        costs=frame(
+            "SELECT role, model AS name, count(*) AS calls, sum(cost_usd) AS cost_usd FROM stored_calls "
+            "WHERE cost_usd IS NOT NULL AND finish <> 'error' "
+            "AND seq IN (SELECT call FROM current_answers UNION ALL SELECT call FROM current_judgments) GROUP BY ALL"
+        ),
     )
 
 

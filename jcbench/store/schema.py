@@ -9,7 +9,7 @@ from ..errors import InputError
 
 Connection = duckdb.DuckDBPyConnection
 
-VERSION = 1
+VERSION = 3
 
 
 def version_of(connection: Connection, path: Path) -> int:
@@ -43,7 +43,10 @@ def append(connection: Connection, table: str, rows: pd.DataFrame) -> None:
     connection.unregister("new_rows")
 
 
-_NAMES = "items models rubrics selections calls batches batch_requests answers judgments scores comparisons relevance"
+_NAMES = (
+    "items models rubrics selections calls batches batch_requests answers judgments scores comparisons relevance "
+    "rewordings"
+)
 TABLES = tuple(f"stored_{name}" for name in _NAMES.split())
 
 

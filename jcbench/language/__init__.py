@@ -1,0 +1,59 @@
+"""Sentences that are English as strings, and that a report can also give in Japanese.
+
+A study words its findings with `phrase`. The Japanese for each template is in `ja/*.toml`, keyed by the English.
+An f-string or `str.join` turns a phrase into plain English; `+`, `joined` and a phrase's values keep it whole.
+"""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+LANGUAGES = ("en", "ja")
+
+
+class Phrase(str):
+    template: str
+    values: Mapping[str, object]
+
+    def __new__(cls, english: str, template: str, values: Mapping[str, object]) -> "Phrase":
+        self = super().__new__(cls, english)
+        self.template, self.values = template, values
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Phrase, (str(self), self.template, self.values)
+
+    def __add__(self, other: str) -> "Phrase":
+        return joined([self, other], "") if isinstance(other, str) else NotImplemented
+
+    def __radd__(self, other: str) -> "Phrase":
+        return joined([other, self], "") if isinstance(other, str) else NotImplemented
+
+
+def phrase(template: str, /, **values: object) -> Phrase:
+    """`template` is a `str.format` one. Without values it is taken as it stands, braces and all."""
+    return Phrase(template.format(**values) if values else template, template, values)
+
+
+def joined(parts: Iterable[object], separator: str = " ") -> Phrase:
+    """Like `separator.join`. The separator is translated too."""
+    values = {f"_{place}": part for place, part in enumerate(parts)}
+    template = "{between}".join(f"{{{key}}}" for key in values)
+    return phrase(template, between=phrase(separator), **values)
+
+
+def in_language(text: object, language: str) -> str:
+    """Whatever is no phrase, such as a model's name, stays as it is."""
+    if language == "en" or not isinstance(text, Phrase):
+        return str(text)
+    template = catalogue(language).get(text.template, text.template)
+    values = {key: in_language(one, language) if isinstance(one, Phrase) else one for key, one in text.values.items()}
+    return template.format(**values) if values else template
+
+
+@cache
+def catalogue(language: str) -> dict[str, str]:
+    files = sorted(Path(__file__).with_name(language).glob("*.toml"))
+    return {key: text for file in files for key, text in tomllib.loads(file.read_text(encoding="utf-8")).items()}

@@ -1,0 +1,1 @@
+"""The lexical probe of masked language models."""

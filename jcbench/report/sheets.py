@@ -1,0 +1,2 @@
+def draw_sheets() -> None:
+    raise NotImplementedError
