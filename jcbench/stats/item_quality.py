@@ -1,0 +1,127 @@
+"""What each item's scores show: how far its judges differ, and how far its models do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+from scipy import special
+
+from .estimate import TAIL, BoolArray, FloatArray, IntArray, ratio
+from .means import judge_severity, model_means
+from .ratings import Ratings
+
+MOST_BEST = 4
+_FEWEST_PER_MODEL = 20
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """By item: the standard deviation of judges' scores of one answer. NaN where no answer has two judges."""
+
+    value: FloatArray
+    low: FloatArray
+    high: FloatArray
+    p_value: FloatArray
+    variances: FloatArray  # items x models
+
+
+@dataclass(frozen=True)
+class Separation:
+    """By item. `best` marks the models, among those that answered it, that do best on the other items."""
+
+    mean: FloatArray
+    spread: FloatArray
+    p_value: FloatArray
+    discrimination: FloatArray
+    best: BoolArray  # items x models
+    best_mean: FloatArray
+    best_drop: FloatArray
+
+
+def levelled(ratings: Ratings) -> tuple[IntArray, FloatArray]:
+    """The items that have scores, and items x models x judges scores less each judge's leniency."""
+    items, place = np.unique(ratings.item, return_inverse=True)
+    scores = np.full((len(items), ratings.models, ratings.judges), np.nan)
+    scores[place, ratings.model, ratings.judge] = ratings.score - judge_severity(ratings).value[ratings.judge]
+    return items, scores
+
+
+def mean_of(values: FloatArray, axis: int) -> FloatArray:
+    """The mean of those that are there, and NaN where none is."""
+    return ratio(np.nansum(values, axis), np.isfinite(values).sum(axis))
+
+
+def _variance(values: FloatArray, axis: int) -> FloatArray:
+    squares = np.nansum((values - np.expand_dims(mean_of(values, axis), axis)) ** 2, axis)
+    return ratio(squares, np.maximum(np.isfinite(values).sum(axis) - 1, 0)).round(12)
+
+
+def disagreement(scores: FloatArray) -> Disagreement:
+    """`p_value` is the chance of as much, were each of the item's answers any answer of the same model.
+
+    Scores are few-valued and their variances skewed, so a chi-square test would flag too many. The null is a
+    gamma distribution with the first three cumulants that the answers have.
+    """
+    variances = _variance(scores, 2)
+    known, judges = np.isfinite(variances), np.isfinite(scores).sum(2)
+    # An answer with fewer judges has a less steady variance, so it is compared with its like.
+    cell = judges * scores.shape[1] + np.arange(scores.shape[1])
+    cumulants = np.zeros((3, *variances.shape))
+    for code in np.unique(cell[known]):
+        own = cell == code
+        pools = (variances[own], variances[judges == code // scores.shape[1]], variances[known])
+        pool = next((found for found in pools if len(found) >= _FEWEST_PER_MODEL), pools[-1])
+        centred = pool - pool.mean()
+        cumulants[:, own] = np.array([pool.mean(), (centred**2).mean(), (centred**3).mean()])[:, None]
+    expected, variance, third = cumulants.sum(axis=2)
+    total, count = np.nansum(variances, axis=1), known.sum(axis=1)
+    spread = np.sqrt(variance)
+    skew = np.maximum(np.nan_to_num(ratio(third, spread**3)), 0)
+    p_value = np.where(spread > 1e-9, scipy.stats.pearson3.sf(ratio(total - expected, spread), skew), 1.0)
+    value = np.sqrt(ratio(total, count))
+    # Satterthwaite's degrees of freedom, and never more than normal scores would give.
+    df = np.minimum(ratio(2 * expected**2, variance), np.where(known, judges - 1, 0).sum(axis=1))
+    low, high = (np.where(value > 0, value * np.sqrt(df / special.chdtri(df, q)), np.nan) for q in (TAIL, 1 - TAIL))
+    tested = (count > 0) & ((count > 0).sum() > 1)
+    return Disagreement(value, np.minimum(low, value), high, np.where(tested, p_value, np.nan), variances)
+
+
+def separation(scores: FloatArray, ratings: Ratings) -> Separation:
+    """`p_value` tests the spread between the models' answers against the judges' noise, pooled over items."""
+    panel = mean_of(scores, 2)
+    there, judges = np.isfinite(panel), np.isfinite(scores).sum(axis=2)
+    models, mean = there.sum(axis=1), mean_of(panel, 1)
+    residual = scores - panel[:, :, None]
+    residual -= mean_of(residual, 1)[:, None, :]  # a judge's taste for the whole item reorders nothing
+    df = np.maximum(judges.sum(axis=1) - models - np.isfinite(scores).any(axis=1).sum(axis=1) + 1, 0).sum()
+    p_value = np.full(len(panel), np.nan)
+    if df:
+        centre = np.nansum(scores, axis=(1, 2)) / judges.sum(axis=1)
+        between = ratio(np.nansum(judges * (panel - centre[:, None]) ** 2, axis=1), models - 1)
+        p_value = special.fdtrc(models - 1, df, between.round(12) / max(np.nansum(residual**2) / df, 1e-12))
+
+    # Each model's level on the other items, so that an item does not vouch for itself.
+    level, answered = model_means(ratings).value, there.sum(axis=0)
+    elsewhere = np.where(there, ratio(level * answered - panel, answered - 1), np.nan).round(9)
+    x, y = (np.where(np.isfinite(elsewhere), side, np.nan) for side in (panel, elsewhere))
+    x, y = x - mean_of(x, 1)[:, None], y - mean_of(y, 1)[:, None]
+    correlation = ratio(np.nansum(x * y, axis=1), np.sqrt(np.nansum(x**2, axis=1) * np.nansum(y**2, axis=1)))
+    rank = scipy.stats.rankdata(-elsewhere, method="min", axis=1, nan_policy="omit")
+    best = rank <= np.clip((models + 1) // 2, 2, MOST_BEST)[:, None]
+    return Separation(
+        mean,
+        np.sqrt(_variance(panel, 1)),
+        p_value,
+        np.where(np.isfinite(elsewhere).sum(axis=1) > 2, correlation, np.nan),
+        best,
+        mean_of(np.where(best, panel, np.nan), 1),
+        np.where(models > 1, mean_of(np.where(best, elsewhere - panel, np.nan), 1), np.nan),
+    )
+
+
+def false_discovery(p_values: FloatArray) -> FloatArray:
+    """Benjamini and Hochberg's adjusted values, over those that are defined."""
+    adjusted, known = np.full(len(p_values), np.nan), np.isfinite(p_values)
+    if known.any():
+        adjusted[known] = scipy.stats.false_discovery_control(p_values[known])
+    return adjusted
