@@ -1,0 +1,100 @@
+"""The mean that people would give each model, from the panel's scores of all answers and people's of a few.
+
+Prediction-powered inference (Angelopoulos et al. 2023) with power tuning (Angelopoulos, Duchi and Zrnic 2023):
+people's mean of the rated answers, plus a weight times how much higher the panel puts all answers than those.
+The rated answers must be a random sample of each model's. The panel may be as biased as it likes.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..language import phrase
+from .estimate import TAIL, Estimate, FloatArray, IntArray, ratio, t_critical
+
+FEWEST_FOR_WEIGHT = 8  # degrees of freedom; a weight fitted on fewer adds more noise than it removes
+
+
+@dataclass(frozen=True)
+class Corrected:
+    means: list[Estimate]
+    weight: float  # given to the panel, from 0 (people's mean alone) to 1
+    influence: FloatArray  # clusters x models: each cluster's share of the sampling error
+
+    def gap(self, first: int, second: int) -> Estimate:
+        """One mean less another. The interval is built from their own two (Zou and Donner 2008)."""
+        a, b = self.means[first], self.means[second]
+        if a.value is None or b.value is None:
+            return Estimate(reason=a.reason if a.value is None else b.reason)
+        if a.low is None or a.high is None or b.low is None or b.high is None:
+            return Estimate(a.value - b.value, reason=a.reason or b.reason)
+        x, y = self.influence[:, first], self.influence[:, second]
+        shared = float(np.nan_to_num(ratio(x @ y, np.sqrt((x @ x) * (y @ y)))))
+        below, above = (
+            float(np.sqrt(max(one**2 + other**2 - 2 * shared * one * other, 0)))
+            for one, other in ((a.value - a.low, b.high - b.value), (a.high - a.value, b.value - b.low))
+        )
+        if below + above < 1e-6:
+            return Estimate(a.value - b.value, reason=phrase("the two models differ by the same on every item"))
+        return Estimate(a.value - b.value, a.value - b.value - below, a.value - b.value + above)
+
+
+def corrected_means(
+    panel: FloatArray, people: FloatArray, model: IntArray, cluster: IntArray, models: int, scale: tuple[float, float]
+) -> Corrected:
+    """The arrays run over answers; `people` is NaN where nobody rated one. Both sides are on `scale`.
+
+    Errors come from leaving out one cluster at a time, so they include the weight's own.
+    """
+    low, span = scale[0], scale[1] - scale[0]
+    rated, cluster = np.isfinite(people), np.unique(cluster, return_inverse=True)[1]
+    f, y = (panel - low) / span, np.where(rated, (people - low) / span, 0)
+    sums = np.zeros((7, cluster.max() + 1, models))
+    for into, values in zip(sums, (np.ones(len(f)), f, rated, f * rated, y, f * f * rated, f * y), strict=True):
+        np.add.at(into, (cluster, model), values)
+    whole, in_sample = sums.sum(axis=1, keepdims=True), sums[2] > 0
+    clusters, all_clusters = in_sample.sum(axis=0), (sums[0] > 0).sum(axis=0)
+    freedom = np.maximum(clusters - 1, 0)
+    pooled_freedom = int(min(freedom.sum(), in_sample.any(axis=1).sum() - 1))
+    tuned = pooled_freedom >= FEWEST_FOR_WEIGHT
+    [value], [weight] = _estimates(whole, tuned)
+    # The usual factor (n - 1) / n, with the n of the sample that the cluster belongs to.
+    size = np.maximum(np.where(in_sample, clusters, all_clusters), 1)
+    influence = np.nan_to_num(value - _estimates(whole - sums, tuned)[0]) * np.sqrt((size - 1) / size)
+    variance, value = (influence**2).sum(axis=0), np.clip(value, 0, 1)
+    dispersion = ratio((freedom * clusters * variance).sum(), np.nansum(freedom * value * (1 - value)))
+    means = []
+    for code, (centre, count) in enumerate(zip(value, clusters, strict=True)):
+        if count < 2:
+            reason = phrase("people rated only one of its items" if count else "people rated none of its answers")
+            means.append(Estimate(float(low + span * centre) if count else None, reason=reason))
+            continue
+        half = t_critical(count - 1) * np.sqrt(variance[code])
+        ends = [centre - half, centre + half, *_wilson(centre, np.nan_to_num(dispersion) / count, pooled_freedom)]
+        if np.ptp(y[rated & (model == code)]) < 1e-9:  # other scores may have gone unseen, as in mean_interval
+            ends += [centre + (1 - TAIL ** (1 / count)) * (end - centre) for end in (0, 1)]
+        means.append(Estimate(*(float(low + span * end) for end in (centre, max(min(ends), 0), min(max(ends), 1)))))
+    return Corrected(means, float(weight), influence * span)
+
+
+def _estimates(sums: FloatArray, tuned: bool) -> tuple[FloatArray, FloatArray]:
+    """The means (sets x models) and the weight, for each set of sums.
+
+    The weight is the slope of people's scores on the panel's within models. One slope serves all, since a model's
+    own few ratings would fit it badly; a slope that suits a model less well widens its interval and biases nothing.
+    """
+    answers, all_f, rated, f, y, ff, fy = sums
+    mean_f, mean_y = ratio(f, rated), ratio(y, rated)
+    slope = ratio(np.nansum(fy - f * mean_y, axis=1), np.nansum(ff - f * mean_f, axis=1))
+    weight = np.clip(np.nan_to_num(slope), 0, 1) * tuned
+    return mean_y + weight[:, None] * (ratio(all_f, answers) - mean_f), weight
+
+
+def _wilson(centre: float, dispersion: float, freedom: int) -> tuple[float, float]:
+    """The means m from 0 to 1 that are in reach of `centre` if its variance is dispersion * m * (1 - m).
+
+    A few ratings may agree by chance, most of all near the scale's top, and their own spread then says too little.
+    """
+    reach = t_critical(freedom) ** 2 * dispersion
+    half = np.sqrt(reach * centre * (1 - centre) + reach**2 / 4)
+    return (centre + reach / 2 - half) / (1 + reach), (centre + reach / 2 + half) / (1 + reach)
