@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import counted
-from ..spec.dataset import OVERALL
+from ..language import joined, phrase
 from ..stats import alpha, rater_pair
 from ..stats.correlation import resampled_correlation, rho
 from ..stats.estimate import Estimate
@@ -45,7 +45,7 @@ def _agreement(selection: Selection) -> Result:
         (
             statistic
             if all(other.get(statistic, (None,))[0] == value for other in found.values())
-            else f"{statistic} of {name}",
+            else phrase("{statistic} of {criterion}", statistic=statistic, criterion=name),
             value,
         )
         for name, own in found.items()
@@ -54,15 +54,26 @@ def _agreement(selection: Selection) -> Result:
     pairable, complete = found[first]["alpha_ordinal"][1], found[first]["icc1_1"][1]
     if 1 < complete < pairable:
         notes.append(
-            f"The ICCs use the {complete:,} answers that every judge scored; alpha and kappa use {pairable:,}."
+            phrase(
+                "The ICCs use the {complete:,} answers that every judge scored; alpha and kappa use {pairable:,}.",
+                complete=complete,
+                pairable=pairable,
+            )
         )
     if pairable and (sample.ratings.score % 1 != 0).any():
         notes.append(
-            "alpha_nominal and fleiss_kappa count only identical scores as agreement, which says little about "
-            "averaged or continuous ones."
+            phrase(
+                "alpha_nominal and fleiss_kappa count only identical scores as agreement, which says little about "
+                "averaged or continuous ones."
+            )
         )
     if len(sample.models) > 1 and (inside := within[first]["alpha_interval"][0]).value is not None:
-        notes.append(f"Gaps between models are easy to agree on. Within models, interval alpha is {spoken(inside)}.")
+        notes.append(
+            phrase(
+                "Gaps between models are easy to agree on. Within models, interval alpha is {alpha}.",
+                alpha=spoken(inside),
+            )
+        )
     consistency = found[first]["icc3_1"][0] if complete > pairable / 2 else Estimate()
     summary = _headline(sample, found[first]["alpha_ordinal"], consistency)
     return Result("agreement", _rows(found), details, notes, [summary])
@@ -122,7 +133,7 @@ def _pairs(sample: Sample) -> pd.DataFrame:
             "weighted_kappa": rater_pair.weighted_kappa(x, y, both.cluster, bootstrap),
             "spearman": rater_pair.spearman(x, y, both.cluster, bootstrap),
             "exact_agreement": rater_pair.exact_agreement(x, y, both.cluster, bootstrap),
-            "model_ranking": Estimate(reason="it needs three models that differ"),
+            "model_ranking": Estimate(reason=phrase("it needs three models that differ")),
         }
         value = rho(means[a].value[shared, None], means[b].value[shared, None])[0]
         if shared.sum() > 2 and np.isfinite(value):
@@ -151,7 +162,7 @@ def _judges(sample: Sample) -> pd.DataFrame:
     for judge, name in enumerate(sample.judges):
         leniency = mean_interval(severity.value[judge], deviations[judge], severity.clusters[judge], (-span, span))
         if severity.unadjusted:
-            leniency = Estimate(reason="some judges share no answer with the others")
+            leniency = Estimate(reason=phrase("some judges share no answer with the others"))
         without = alpha.alpha(np.delete(table.scores, judge, axis=1), table.cluster, bootstrap, "ordinal")
         for statistic, estimate in (("leniency", leniency), ("alpha_ordinal_without", without)):
             rows.append({"judge": name, "statistic": statistic, **cells(estimate), "reason": estimate.reason})
@@ -161,24 +172,39 @@ def _judges(sample: Sample) -> pd.DataFrame:
 def _headline(sample: Sample, ordinal: tuple[Estimate, int], consistency: Estimate) -> str:
     estimate, units = ordinal
     if len(sample.judges) == 1:
-        return f"Agreement needs two judges, and {sample.judges[0]} is the only one."
+        return phrase("Agreement needs two judges, and {judge} is the only one.", judge=sample.judges[0])
     if estimate.value is None:
-        return f"Agreement is undefined: {estimate.reason}."
+        return phrase("Agreement is undefined: {reason}.", reason=estimate.reason)
     if estimate.low is None or estimate.high is None:
-        meaning = "there is no interval to judge it by"
+        meaning = phrase("there is no interval to judge it by")
     elif estimate.low <= 0:
-        meaning = "that is not clearly better than chance" if estimate.high >= 0 else "that is worse than chance"
+        meaning = (
+            phrase("that is not clearly better than chance")
+            if estimate.high >= 0
+            else phrase("that is worse than chance")
+        )
     elif estimate.high < TENTATIVE:
-        meaning = f"that is below the {TENTATIVE} usually asked for even tentative conclusions about single answers"
+        meaning = phrase(
+            "that is below the {bar} usually asked for even tentative conclusions about single answers", bar=TENTATIVE
+        )
     elif estimate.low >= RELIABLE:
-        meaning = f"that is above the {RELIABLE} usually called reliable"
+        meaning = phrase("that is above the {bar} usually called reliable", bar=RELIABLE)
     else:
-        meaning = f"{TENTATIVE} is usually asked for tentative conclusions and {RELIABLE} for firm ones"
-    subject = f"the {OVERALL} score" if len(sample.criteria) > 1 else "the score"
-    text = (
-        f"On {subject} of {counted(units, 'answer')}, the {len(sample.judges)} judges' agreement "
-        f"(Krippendorff's ordinal alpha) is {spoken(estimate)}; {meaning}."
+        meaning = phrase(
+            "{tentative} is usually asked for tentative conclusions and {reliable} for firm ones",
+            tentative=TENTATIVE,
+            reliable=RELIABLE,
+        )
+    subject = phrase("the overall score" if len(sample.criteria) > 1 else "the score")
+    text = phrase(
+        "On {score} of {answers}, the {judges} judges' agreement (Krippendorff's ordinal alpha) is {alpha}; {meaning}.",
+        score=subject,
+        answers=counted(units, "answer"),
+        judges=len(sample.judges),
+        alpha=spoken(estimate),
+        meaning=meaning,
     )
-    if consistency.value is not None:
-        text += f" With their differences in leniency set aside (ICC(3,1)), it is {spoken(consistency)}."
-    return text
+    if consistency.value is None:
+        return text
+    aside = phrase("With their differences in leniency set aside (ICC(3,1)), it is {icc}.", icc=spoken(consistency))
+    return joined([text, aside])

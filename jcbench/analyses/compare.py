@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from ..errors import InputError, counted, suggestion
+from ..language import phrase
 from ..spec.dataset import EXACT_MATCH, OVERALL
 from ..stats.estimate import Estimate
 from ..stats.means import Means, judge_severity
@@ -34,9 +35,10 @@ def compare(selection: Selection, pairs: list[Pair]) -> Result:
     if table.empty:
         return result
     table["p_holm"] = holm(table["p_value"].to_numpy())
-    summary = (
-        f"{(table['p_holm'] < 0.05).sum():,} of {counted(table['p_value'].notna().sum(), 'comparison')} have p below "
-        "0.05 after Holm's correction over the whole table."
+    summary = phrase(
+        "{significant:,} of {comparisons} have p below 0.05 after Holm's correction over the whole table.",
+        significant=(table["p_holm"] < 0.05).sum(),
+        comparisons=counted(table["p_value"].notna().sum(), "comparison"),
     )
     return Result("compare", table, result.details, result.caveats, [*result.summary, summary])
 
@@ -59,8 +61,7 @@ def _compare(selection: Selection, asked: list[Pair]) -> Result:
         for criterion, part in parts.items():
             severities.append(judge_severity(part.ratings))
             for (a, b), estimate, more in _differences(part, pairs, severities[-1]):
-                where = "" if axis == ALL else f" on {axis}"
-                sentences.setdefault((a, b), f"{a} less {b} is {spoken(estimate, '+', ' points')}{where}.")
+                sentences.setdefault((a, b), _sentence(a, b, axis, estimate))
                 rows.append(
                     {
                         "model_a": a,
@@ -71,21 +72,32 @@ def _compare(selection: Selection, asked: list[Pair]) -> Result:
                         **more,
                     }
                 )
-                estimates.append((f"{a} and {b}", estimate))
+                estimates.append((phrase("{a} and {b}", a=a, b=b), estimate))
     notes = [
-        "A difference is model_a less model_b, on the items that both have scores for. p_value is Wilcoxon's "
-        "signed-rank test; effect_r is its Z over the root of the number of differences that are not zero. The "
-        "intervals are not corrected for the number of comparisons.",
+        phrase(
+            "A difference is model_a less model_b, on the items that both have scores for. p_value is Wilcoxon's "
+            "signed-rank test; effect_r is its Z over the root of the number of differences that are not zero. "
+            "The intervals are not corrected for the number of comparisons."
+        ),
         *reasons(estimates),
     ]
     if any(severity.unadjusted for severity in severities):
-        notes.append("Some judges share no answer with the others, so a difference may be one between judges.")
+        notes.append(phrase("Some judges share no answer with the others, so a difference may be one between judges."))
     elif not all(severity.complete for severity in severities):
-        notes.append("Not every judge scored every answer, so answers' scores are adjusted for their judges' leniency.")
+        notes.append(
+            phrase("Not every judge scored every answer, so answers' scores are adjusted for their judges' leniency.")
+        )
     summary = list(sentences.values()) if len(pairs) <= 3 else []
     if not rows:
-        summary = ["A comparison needs two models with scores on the same items."]
+        summary = [phrase("A comparison needs two models with scores on the same items.")]
     return Result("compare", frame(rows, COLUMNS), {}, notes + sample_notes(selection), summary)
+
+
+def _sentence(a: str, b: str, axis: str, estimate: Estimate) -> str:
+    difference = spoken(estimate, "+", " points")
+    if axis == ALL:
+        return phrase("{a} less {b} is {difference}.", a=a, b=b, difference=difference)
+    return phrase("{a} less {b} is {difference} on {axis}.", a=a, b=b, difference=difference, axis=axis)
 
 
 def _differences(sample: Sample, pairs: list[Pair], severity: Means) -> list[tuple[Pair, Estimate, dict[str, object]]]:

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing, suggestion
+from ..language import phrase
 from ..stats.correlation import MOST_EXACT, RANDOM_PERMUTATIONS, rank_correlation, resampled_correlation
 from ..stats.estimate import Estimate, FloatArray, IntArray
 from ..stats.means import model_means, reliability
 from .grouping import by_group
 from .options import Options
-from .result import Result, cells, frame, reasons, spoken
+from .result import Result, cells, either, frame, reasons, spoken
 from .selection import Selection
 
 COLUMNS = ["axis_a", "axis_b", "rho", "p_value", "p_value_t", "ci_low", "ci_high", "n_models", "resampled"]
@@ -47,7 +48,9 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
         )
         across = next(varied, "axis")
         if across != "axis":
-            notes.append(f"The items are not divided into axes, so each {across} is taken as one.")
+            notes.append(
+                phrase("The items are not divided into axes, so each {column} is taken as one.", column=phrase(across))
+            )
     sample, axes, rows = selection.sample, {}, []
     for name, part in selection.parts(across, "--across" * (across != "axis")).items():
         means = model_means(part.ratings)
@@ -62,19 +65,31 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
             }
         )
         if means.unadjusted:
-            notes.append(f"On {name}, some models share no {' or '.join(means.unadjusted)}: their means may mislead.")
+            notes.append(
+                phrase(
+                    "On {axis}, some models share no {effects}: their means may mislead.",
+                    axis=name,
+                    effects=either(means.unadjusted),
+                )
+            )
         elif not means.complete:
-            notes.append("There are gaps, so the means are adjusted for judge and item effects, as in the leaderboard.")
+            notes.append(
+                phrase("There are gaps, so the means are adjusted for judge and item effects, as in the leaderboard.")
+            )
     result = _correlate(axes, sample.models, selection.options.seed)
     if len(axes) > 1:
         notes += [
-            "ci_low and ci_high come from resampling items: they say what rho might be for these very models with "
-            "endless items. To speak of models in general, use p_value, ci_models_low and ci_models_high.",
-            "An axis's reliability is the share of the spread of its means that is not item sampling error. "
-            "Low reliability pulls a correlation towards zero.",
+            phrase(
+                "ci_low and ci_high come from resampling items: they say what rho might be for these very models with "
+                "endless items. To speak of models in general, use p_value, ci_models_low and ci_models_high."
+            ),
+            phrase(
+                "An axis's reliability is the share of the spread of its means that is not item sampling error. Low "
+                "reliability pulls a correlation towards zero."
+            ),
         ]
         if across in ("criterion", "judge"):
-            notes.append("These axes score the same answers, so they are not independent measures of a model.")
+            notes.append(phrase("These axes score the same answers, so they are not independent measures of a model."))
     return replace(result, details=result.details | {"reliability": frame(rows)}, notes=result.notes + notes)
 
 
@@ -93,7 +108,7 @@ def correlation_of_means(means: pd.DataFrame, options: Options) -> Result:
                 raise InputError(f"{option}: the table has no '{name}'. {suggestion(name, known)}")
     means = means.drop(index=list(options.exclude))[axes or means.columns]
     result = _correlate({name: _Axis(means[name].to_numpy()) for name in means}, list(means.index), options.seed)
-    note = (
+    note = phrase(
         "A table of means has no items to resample and no reliabilities. The intervals treat the models as a "
         "sample (Fisher's z, with Bonett and Wright's standard error)."
     )
@@ -101,7 +116,7 @@ def correlation_of_means(means: pd.DataFrame, options: Options) -> Result:
 
 
 def _correlate(axes: Mapping[str, _Axis], models: list[str], seed: int) -> Result:
-    rows, estimates = [], {}
+    rows, estimates = [], dict[str, Estimate]()
     for (name_a, a), (name_b, b) in combinations(axes.items(), 2):
         both = np.isfinite(a.means) & np.isfinite(b.means)
         found = rank_correlation(a.means[both], b.means[both], seed=seed)
@@ -110,7 +125,7 @@ def _correlate(axes: Mapping[str, _Axis], models: list[str], seed: int) -> Resul
             assert a.clusters is not None and b.clusters is not None
             clusters = min(a.clusters[both].min(), b.clusters[both].min())
             estimate = resampled_correlation(estimate.value, a.resampled[both], b.resampled[both], clusters)
-        estimates[f"{name_a} and {name_b}"] = estimate
+        estimates[phrase("{a} and {b}", a=name_a, b=name_b)] = estimate
         rows.append(
             {"axis_a": name_a, "axis_b": name_b, **cells(estimate, "rho"), "n_models": int(both.sum())}
             | {"p_value": over_models.p_value, "p_value_t": found.p_value_t}
@@ -132,22 +147,32 @@ def _correlate(axes: Mapping[str, _Axis], models: list[str], seed: int) -> Resul
 
 def _headline(table: pd.DataFrame, estimates: dict[str, Estimate]) -> str:
     if table.empty:
-        return "A correlation needs two axes, criteria or judges, and these scores have one of each."
+        return phrase("A correlation needs two axes, criteria or judges, and these scores have one of each.")
     defined = sorted((found.value, label) for label, found in estimates.items() if found.value is not None)
     if not defined:
-        return f"No correlation is defined: {next(iter(estimates.values())).reason}."
+        return phrase("No correlation is defined: {reason}.", reason=next(iter(estimates.values())).reason)
     low, high, models = defined[0][1], defined[-1][1], table["n_models"].max()
     if len(defined) == 1:
         p_value = table["p_value"].max()
-        beyond = (
-            f"with {models} models that could be chance (p = {p_value:.2g})"
+        return phrase(
+            "The rank correlation between {axes} is {rho}; with {models} models that could be chance (p = {p:.2g})."
             if p_value >= 0.05
-            else f"p = {p_value:.2g}"
+            else "The rank correlation between {axes} is {rho}; p = {p:.2g}.",
+            axes=low,
+            rho=spoken(estimates[low]),
+            models=models,
+            p=p_value,
         )
-        return f"The rank correlation between {low} is {spoken(estimates[low])}; {beyond}."
-    return (
-        f"Over {models} models, rank correlations run from {spoken(estimates[low])} for {low} to "
-        f"{spoken(estimates[high])} for {high}; {(table['p_value'] < 0.05).sum()} of {len(defined)} have p below 0.05."
+    return phrase(
+        "Over {models} models, rank correlations run from {lowest} for {low_axes} to {highest} for "
+        "{high_axes}; {significant} of {defined} have p below 0.05.",
+        models=models,
+        lowest=spoken(estimates[low]),
+        low_axes=low,
+        highest=spoken(estimates[high]),
+        high_axes=high,
+        significant=(table["p_value"] < 0.05).sum(),
+        defined=len(defined),
     )
 
 
@@ -155,10 +180,24 @@ def _notes(table: pd.DataFrame) -> list[str]:
     if table["rho"].isna().all():
         return []
     exact = table["n_models"].max() <= MOST_EXACT
-    method = "exact, over all orders of the models" if exact else f"from {RANDOM_PERMUTATIONS:,} seeded permutations"
-    notes = [f"p_value is {method}. p_value_t is the t approximation, for comparison with published tables."]
+    method = (
+        phrase("exact, over all orders of the models")
+        if exact
+        else phrase("from {permutations:,} seeded permutations", permutations=RANDOM_PERMUTATIONS)
+    )
+    notes: list[str] = [
+        phrase(
+            "p_value is {method}. p_value_t is the t approximation, for comparison with published tables.",
+            method=method,
+        )
+    ]
     unsure = table[table["p_value"] >= 0.05]
     if len(unsure):
-        pairs = listing(unsure["axis_a"] + " and " + unsure["axis_b"], 4)
-        notes.append(f"A large p-value ({pairs}) does not show that axes are independent: few models cannot tell.")
+        pairs = listing((phrase("{a} and {b}", a=a, b=b) for a, b in unsure[["axis_a", "axis_b"]].to_numpy()), 4)
+        notes.append(
+            phrase(
+                "A large p-value ({pairs}) does not show that axes are independent: few models cannot tell.",
+                pairs=pairs,
+            )
+        )
     return notes

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ..errors import counted, listing
+from ..language import joined, phrase
 from ..stats.alpha import alpha
 from ..stats.means import judge_severity
 from ..stats.ratings import Ratings
 from .grouping import by_group, sample_notes
-from .result import Result, chance, reasons, spoken
+from .result import Result, chance, either, reasons, spoken
 from .sample import Sample
 from .selection import Selection
 from .standings import COLUMNS, Standings
@@ -31,21 +32,30 @@ def _leaderboard(selection: Selection) -> Result:
     if floored := _failures_at_floor(selection):
         lowered = details["failures_at_floor"] = Standings.of(sample, floored[0]).table()
         table["mean_failures_at_floor"] = table["model"].map(lowered.set_index("model")["mean"])
-        changed = "" if lowered["model"][0] == standings.names[0] else f" {lowered['model'][0]} is then first."
-        notes.append(
-            f"A model must not gain by failing hard items, so mean_failures_at_floor gives the scale's lowest "
-            f"score to {counted(floored[1], 'answer')} that failed or may have.{changed}"
+        note = phrase(
+            "A model must not gain by failing hard items, so mean_failures_at_floor gives the scale's lowest "
+            "score to {answers} that failed or may have.",
+            answers=counted(floored[1], "answer"),
         )
+        if (first := lowered["model"][0]) != standings.names[0]:
+            note = joined([note, phrase("{model} is then first.", model=first)])
+        notes.append(note)
     if unscored := sorted(set(selection.answers["model"]) - set(standings.names) - set(selection.exact["model"])):
-        notes.append(f"Not ranked, for lack of scores here: {listing(unscored)}.")
+        notes.append(phrase("Not ranked, for lack of scores here: {models}.", models=listing(unscored)))
     summary = [_headline(standings), *_discord(sample)]
     if apart := standings.means.unadjusted:
-        summary.append(f"Some models share no {' or '.join(apart)} with the others, so this order may mean nothing.")
+        summary.append(
+            phrase(
+                "Some models share no {effects} with the others, so this order may mean nothing.", effects=either(apart)
+            )
+        )
     if len(selection.exact):
         judges = {name: Standings.of(part) for name, part in _by_judge(sample).items() if len(sample.judges) > 1}
         details["against_exact_match"], check = against_exact_match(selection, {"panel": standings} | judges)
         summary += check
-        notes.append("Multiple-choice results are not in these means. They are an axis of their own: see by_axis.")
+        notes.append(
+            phrase("Multiple-choice results are not in these means. They are an axis of their own: see by_axis.")
+        )
     notes += reasons((name, standings.mean(place)) for place, name in enumerate(standings.names))
     return Result("leaderboard", table, details, notes + sample_notes(selection), summary)
 
@@ -57,21 +67,31 @@ def _discord(sample: Sample) -> list[str]:
     consistency = alpha(centred, answers.cluster, sample.bootstrap, "interval")
     if consistency.low is None or consistency.low > 0:
         return []
-    return ["The judges do not clearly agree on which answers are better, so this order may not reflect quality."]
+    return [
+        phrase("The judges do not clearly agree on which answers are better, so this order may not reflect quality.")
+    ]
 
 
 def _headline(standings: Standings) -> str:
     (low, high), leader = standings.scale, standings.names[0]
-    mean = f"{spoken(standings.mean(0))} on a scale of {low:g} to {high:g}"
+    mean = phrase("{mean} on a scale of {low:g} to {high:g}", mean=spoken(standings.mean(0)), low=low, high=high)
     if len(standings.names) == 1:
-        return f"{leader}, the only model, has a mean of {mean}."
+        return phrase("{model}, the only model, has a mean of {mean}.", model=leader, mean=mean)
     if len(tied := [name for name, rank in zip(standings.names, standings.ranks.rank, strict=True) if rank == 1]) > 1:
-        return f"{listing(tied)} share the highest mean, {mean}."
+        return phrase("{models} share the highest mean, {mean}.", models=listing(tied), mean=mean)
     lead, first = standings.lead(), standings.chance_first([leader])
-    text = f"{leader} has the highest mean, {mean}. Its lead over {standings.names[1]} is {spoken(lead)}"
-    if np.isnan(first):
-        return f"{text}; one item cannot say how firm that is."
-    return f"{text}{'' if lead.side else ', which could be chance'}; it is first in {chance(first)} of resamples."
+    best = phrase("{model} has the highest mean, {mean}.", model=leader, mean=mean)
+    firmness = phrase(
+        "Its lead over {second} is {lead}; one item cannot say how firm that is."
+        if np.isnan(first)
+        else "Its lead over {second} is {lead}; it is first in {share} of resamples."
+        if lead.side
+        else "Its lead over {second} is {lead}, which could be chance; it is first in {share} of resamples.",
+        second=standings.names[1],
+        lead=spoken(lead),
+        share=chance(first),
+    )
+    return joined([best, firmness])
 
 
 def gap_notes(sample: Sample, standings: Standings) -> list[str]:
@@ -79,21 +99,44 @@ def gap_notes(sample: Sample, standings: Standings) -> list[str]:
         return []
     ratings, unadjusted = sample.ratings, standings.means.unadjusted
     absent = len(sample.items) * len(sample.judges) - np.bincount(ratings.model)
-    where = listing(f"{sample.models[m]} {absent[m]:,}" for m in np.argsort(-absent, kind="stable") if absent[m])
-    notes = [
-        f"There are gaps: {absent.sum():,} of {absent.sum() + len(ratings.score):,} judgments are missing ({where})."
+    where = listing(
+        phrase("{name} {count:,}", name=sample.models[m], count=absent[m])
+        for m in np.argsort(-absent, kind="stable")
+        if absent[m]
+    )
+    notes: list[str] = [
+        phrase(
+            "There are gaps: {missing:,} of {all:,} judgments are missing ({where}).",
+            missing=absent.sum(),
+            all=absent.sum() + len(ratings.score),
+            where=where,
+        )
     ]
-    if adjusted := [effect for effect in ("judge", "item") if effect not in unadjusted]:
-        notes[0] += f" The means are adjusted for {' and '.join(adjusted)} effects, so they are not plain averages."
+    if adjusted := [phrase(effect) for effect in ("judge", "item") if effect not in unadjusted]:
+        effects = joined(adjusted, " and ")
+        how = phrase("The means are adjusted for {effects} effects, so they are not plain averages.", effects=effects)
+        notes[0] = joined([notes[0], how])
     names, means, (low, high) = np.array(sample.models), standings.means, sample.scale
     if len(beyond := names[(means.value < low - 1e-9) | (means.value > high + 1e-9)]):
-        notes.append(f"The adjustment takes {listing(beyond)} beyond the scale; the scale's end is shown instead.")
+        notes.append(
+            phrase(
+                "The adjustment takes {models} beyond the scale; the scale's end is shown instead.",
+                models=listing(beyond),
+            )
+        )
     if len(lone := names[means.clusters == 1]):
-        notes.append(f"With a single item, {listing(lone)} cannot be resampled, and so has no part in p_best.")
+        notes.append(
+            phrase(
+                "With a single item, {models} cannot be resampled, and so has no part in p_best.", models=listing(lone)
+            )
+        )
     for effect in unadjusted:
         notes.append(
-            f"Some models share no {effect} with the others, so the means cannot be adjusted for {effect}s: a gap "
-            f"between such models may be a gap between their {effect}s."
+            phrase(
+                "Some models share no {effect} with the others, so the means cannot be adjusted for {effect}s: a gap "
+                "between such models may be a gap between their {effect}s.",
+                effect=phrase(effect),
+            )
         )
     return notes
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import listing
-from ..language import Phrase, phrase
+from ..language import Phrase, joined, phrase
 from ..stats.estimate import Estimate
 
 _NUMBERS = {"estimate", "mean", "difference", "rho", "lead", "margin", "share_beyond", "reliability"}
@@ -95,6 +95,11 @@ def spoken(estimate: Estimate, sign: str = "", unit: str = "") -> Phrase:
 def chance(share: float) -> str:
     """A share of resamples, which never amounts to certainty."""
     return phrase("over 99%") if share > 0.99 else phrase("under 1%") if share < 0.01 else f"{share:.0%}"
+
+
+def either(effects: Iterable[str]) -> Phrase:
+    """'judge or item'."""
+    return joined(map(phrase, effects), " or ")
 
 
 def reasons(estimates: Iterable[tuple[str, Estimate]]) -> list[str]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ..language import joined, phrase
 from ..stats.correlation import rank_correlation
 from .result import cells, frame, spoken
 from .selection import Selection
@@ -11,7 +12,7 @@ from .standings import Standings
 
 def against_exact_match(selection: Selection, boards: dict[str, Standings]) -> tuple[pd.DataFrame, list[str]]:
     """A row per multiple-choice axis and board, and a sentence on each axis for the first board, the panel's."""
-    axes, rows, sentences = selection.column(selection.exact, "axis"), [], []
+    axes, rows, sentences = selection.column(selection.exact, "axis"), [], list[str]()
     for axis in sorted(axes.unique()):
         exact = Standings.of(selection.only(selection.exact[axes == axis]).sample)
         for judge, board in boards.items():
@@ -25,16 +26,26 @@ def against_exact_match(selection: Selection, boards: dict[str, Standings]) -> t
                 | {"leader": leader, "rank_of_leader": rank, "reason": rho.reason}
             )
             if judge == next(iter(boards)) and place is not None and len(exact.names) > 1:
-                order = "" if rho.value is None else f" The two orders correlate at {spoken(rho)}."
-                sentences.append(f"On {axis}, which needs no judge, {_standing(exact, place)}.{order}")
+                text = phrase(
+                    "On {axis}, which needs no judge, {standing}.", axis=axis, standing=_standing(exact, place)
+                )
+                order = phrase("The two orders correlate at {rho}.", rho=spoken(rho))
+                sentences.append(text if rho.value is None else joined([text, order]))
     return frame(rows), sentences
 
 
 def _standing(exact: Standings, place: int) -> str:
     name, rival = exact.names[place], int(place == 0)
     rank = exact.ranks.rank[place]
-    where = f"ranks {rank} of {len(exact.names)}"
+    where = phrase("{model} ranks {rank} of {models}", model=name, rank=rank, models=len(exact.names))
     if rank == 1:
-        where = "is first too" if exact.ranks.rank[rival] > 1 else "shares first place"
+        where = phrase(
+            "{model} is first too" if exact.ranks.rank[rival] > 1 else "{model} shares first place", model=name
+        )
     gap = spoken(exact.lead(place, rival), "+")
-    return f"{name} {where}: its share of right answers less that of {exact.names[rival]} is {gap}"
+    return phrase(
+        "{place}: its share of right answers less that of {rival} is {gap}",
+        place=where,
+        rival=exact.names[rival],
+        gap=gap,
+    )

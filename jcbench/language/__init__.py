@@ -4,6 +4,7 @@ A study words its findings with `phrase`. The Japanese for each template is in `
 An f-string or `str.join` turns a phrase into plain English; `+`, `joined` and a phrase's values keep it whole.
 """
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 LANGUAGES = ("en", "ja")
+_NUMBER = r"[-+]?\d+(?:[.,]\d+)*"
 
 
 class Phrase(str):
@@ -42,6 +44,32 @@ def joined(parts: Iterable[object], separator: str = " ") -> Phrase:
     values = {f"_{place}": part for place, part in enumerate(parts)}
     template = "{between}".join(f"{{{key}}}" for key in values)
     return phrase(template, between=phrase(separator), **values)
+
+
+def recalled(text: str) -> Phrase:
+    """The phrase that a table's cell, such as a `reason`, was before pandas made it a plain string.
+
+    Its values may only be numbers. Not for names or models' text, which could be mistaken for a phrase.
+    """
+    if isinstance(text, Phrase):
+        return text
+    if text not in catalogue("ja"):
+        for template, pattern in _numeric_patterns().items():
+            if found := pattern.fullmatch(text):
+                return Phrase(text, template, found.groupdict())
+    return phrase(text)
+
+
+@cache
+def _numeric_patterns() -> dict[str, re.Pattern[str]]:
+    patterns = {}
+    for template in catalogue("ja"):
+        pieces = re.split(r"\{(\w+)\}", template)
+        words, names = pieces[::2], pieces[1::2]
+        if names and len(set(names)) == len(names) and "{" not in "".join(words) and any(map(str.strip, words)):
+            groups = [f"(?P<{name}>{_NUMBER})" for name in names]
+            patterns[template] = re.compile("".join(map(str.__add__, map(re.escape, words), [*groups, ""])))
+    return patterns
 
 
 def in_language(text: object, language: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError, counted, listing
+from ..language import Phrase, joined, phrase
 from .families import known_family
 from .items import Item
 from .tables import header_key, identifier, read_table
@@ -75,19 +76,30 @@ def _family(name: str) -> str:
     return known_family(name) or name.casefold()
 
 
+def _in_role(role: str, names: list[str]) -> Phrase:
+    if role == "judge":
+        return phrase("the judges {names}" if len(names) > 1 else "the judge {names}", names=listing(names))
+    return phrase("the answerers {names}" if len(names) > 1 else "the answerer {names}", names=listing(names))
+
+
 def writer_warnings(writers: Iterable[object], answerers: Mapping[str, str], judges: Mapping[str, str]) -> list[str]:
     """`writers` has each item's `reference_family`; the mappings give each name's family."""
-    notes = []
+    notes: list[str] = []
     for family, count in sorted(Counter(_family(w) for w in writers if isinstance(w, str)).items()):
         kin = [
-            f"the {role}{'s' * (len(names) > 1)} {listing(names)}"
+            _in_role(role, names)
             for role, known in (("answerer", answerers), ("judge", judges))
             if (names := sorted(name for name in known if _family(known[name]) == family))
         ]
         if kin:
             notes.append(
-                f"The references of {counted(count, 'item')} were written or drafted by the {family} family, which is "
-                f"that of {' and '.join(kin)}. That can favour the family's answers under every judge, where no "
-                "panel can see it. The reference experiment judges without them."
+                phrase(
+                    "The references of {items} were written or drafted by the {family} family, which is that of {kin}. "
+                    "That can favour the family's answers under every judge, where no panel can see it. The reference "
+                    "experiment judges without them.",
+                    items=counted(count, "item"),
+                    family=family,
+                    kin=joined(kin, " and "),
+                )
             )
     return notes

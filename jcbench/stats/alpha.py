@@ -11,13 +11,14 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
+from ..language import phrase
 from .estimate import Estimate, FloatArray, IntArray, ratio
 from .resampling import Bootstrap, Statistic, centred_midranks, summing, tally
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 
-NO_PAIRS = "no answer was scored by two judges"
-NO_VARIATION = "every score is the same, so there is no variation to agree on"
+NO_PAIRS = phrase("no answer was scored by two judges")
+NO_VARIATION = phrase("every score is the same, so there is no variation to agree on")
 MOST_RATIO_VALUES = 256  # the ratio level costs the square of this per resample
 
 

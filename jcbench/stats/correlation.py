@@ -9,6 +9,7 @@ import scipy
 from numpy.typing import NDArray
 from scipy import special
 
+from ..language import phrase
 from .estimate import TAIL, Estimate, FloatArray, ratio, t_p_value
 from .resampling import widening
 
@@ -42,14 +43,14 @@ def rank_correlation(x: FloatArray, y: FloatArray, *, seed: int = 0) -> Correlat
     """
     n = len(x)
     if n < 3:
-        return Correlation(Estimate(reason="it needs three models"))
+        return Correlation(Estimate(reason=phrase("it needs three models")))
     value = float(rho(x[:, None], y[:, None])[0])
     if np.isnan(value):
-        return Correlation(Estimate(reason="all models have the same mean on one side"))
+        return Correlation(Estimate(reason=phrase("all models have the same mean on one side")))
     p_value = _permutation_p(_centred_ranks(x), _centred_ranks(y), seed)
     p_value_t = t_p_value(value * np.sqrt((n - 2) / (1 - value**2)), n - 2) if abs(value) < 1 else 0.0
     if n == 3:
-        return Correlation(Estimate(value, p_value=p_value, reason="an interval needs four models"), p_value_t)
+        return Correlation(Estimate(value, p_value=p_value, reason=phrase("an interval needs four models")), p_value_t)
     # Fisher's z is infinite at 1, so a perfect match is treated as one swap of neighbours away from it.
     most = 1 - 12 / (n**3 - n)
     centre = np.clip(value, -most, most)
@@ -68,7 +69,7 @@ def resampled_correlation(value: float, x: FloatArray, y: FloatArray, clusters: 
     replicates = rho(x, y)
     replicates = replicates[np.isfinite(replicates)]
     if clusters < 2 or not len(replicates):
-        return Estimate(value, reason="there is only one item to resample")
+        return Estimate(value, reason=phrase("there is only one item to resample"))
     low, middle, high = np.quantile(replicates, [TAIL, 0.5, 1 - TAIL])
     # Rho is bounded and moves in steps, so the shorter arm may be short for those reasons alone.
     arm, drift = widening(clusters) * max(middle - low, high - middle), 2 * (replicates.mean() - value)

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from ..language import phrase
+
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
 BoolArray = NDArray[np.bool_]
@@ -42,9 +44,9 @@ def t_p_value(t: float, df: float) -> float:
 def t_estimate(value: float, error: float, df: float) -> Estimate:
     """An estimate with the t interval and p-value that its standard error gives."""
     if df < 1:
-        return Estimate(float(value), reason="there is only one item")
+        return Estimate(float(value), reason=phrase("there is only one item"))
     if not error > 1e-12:
-        return Estimate(float(value), reason="it is the same on every item")
+        return Estimate(float(value), reason=phrase("it is the same on every item"))
     half = t_critical(df) * error
     return Estimate(float(value), float(value - half), float(value + half), t_p_value(value / error, df))
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..language import phrase
 from .alpha import NO_VARIATION
 from .estimate import Estimate, FloatArray, IntArray, ratio
 from .resampling import Bootstrap, summing
@@ -14,7 +15,9 @@ def intraclass(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> 
     complete = np.isfinite(ratings).all(axis=1)
     ratings, cluster, k = ratings[complete], cluster[complete], ratings.shape[1]
     if k < 2 or len(ratings) < 2:
-        return dict.fromkeys(NAMES, Estimate(reason="it needs two judges, and two answers that all judges scored"))
+        return dict.fromkeys(
+            NAMES, Estimate(reason=phrase("it needs two judges, and two answers that all judges scored"))
+        )
     scaled = (ratings - ratings.mean()) / (np.ptp(ratings) or 1)
     columns = [np.ones(len(scaled)), (scaled**2).sum(axis=1), scaled.sum(axis=1) ** 2 / k, scaled]
     sums = np.asarray(summing(cluster, bootstrap.clusters) @ np.column_stack(columns)).T
@@ -40,5 +43,5 @@ def intraclass(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> 
             ]
         )
 
-    undefined = NO_VARIATION if np.ptp(ratings) == 0 else "the answers' mean scores do not differ enough"
+    undefined = NO_VARIATION if np.ptp(ratings) == 0 else phrase("the answers' mean scores do not differ enough")
     return dict(zip(NAMES, bootstrap.estimates(statistic, len(np.unique(cluster)), undefined), strict=True))

@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 from scipy import linalg, sparse, special
 
+from ..language import phrase
 from .estimate import TAIL, Estimate, FloatArray, IntArray
 from .ratings import Ratings
 from .resampling import summing, widening
@@ -133,13 +134,13 @@ def reliability(means: Means) -> Estimate:
     """
     present = means.clusters > 1
     if present.sum() < 2 or np.ptp(means.value[present]) < 1e-9:
-        return Estimate(reason="it needs two models that differ, on two items")
+        return Estimate(reason=phrase("it needs two models that differ, on two items"))
     fewest, df = int(means.clusters[present].min()), int(present.sum()) - 1
     # What all models share, such as an item's difficulty, does not reorder them.
     error = means.influence[:, present].var(axis=1, ddof=1).sum() * fewest / (fewest - 1)
     spread = df * means.value[present].var(ddof=1) / max(error, 1e-30)
     if spread > 1e6:
-        return Estimate(1 - df / spread, reason="there is next to no sampling error")
+        return Estimate(1 - df / spread, reason=phrase("there is next to no sampling error"))
     low, high = (
         special.chndtrinc(spread, df, tail) if special.chdtr(df, spread) > tail else 0.0 for tail in (1 - TAIL, TAIL)
     )

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from ..language import phrase
 from .estimate import Estimate, FloatArray, IntArray, ratio
 from .resampling import Bootstrap, centred_midranks, mean_interval, summing, tally
 
@@ -21,7 +22,7 @@ def weighted_kappa(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: B
         n, sum_x, sum_y, squares, observed = sums @ counts
         return 1 - ratio(n * observed, n * squares - 2 * sum_x * sum_y)[None]
 
-    return bootstrap.estimates(statistic, len(np.unique(cluster)), "both judges gave one score throughout")[0]
+    return bootstrap.estimates(statistic, len(np.unique(cluster)), phrase("both judges gave one score throughout"))[0]
 
 
 def spearman(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> Estimate:
@@ -42,7 +43,7 @@ def spearman(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: Bootstr
         product = np.einsum("cb,cb,cb->b", seen @ counts, x_ranks[x_cell], y_ranks[y_cell])
         return ratio(product, np.sqrt(x_squares * y_squares))[None]
 
-    undefined = "one of the judges gave one score throughout"
+    undefined = phrase("one of the judges gave one score throughout")
     found = bootstrap.estimates(statistic, len(np.unique(cluster)), undefined, len(cells))[0]
     return found if found.low is None else Estimate(found.value, max(found.low, -1.0), found.high)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse, special
 
+from ..language import phrase
 from .estimate import TAIL, Estimate, FloatArray, IntArray, t_critical
 
 Statistic = Callable[[FloatArray], FloatArray]
@@ -81,13 +82,13 @@ def interval(
     """
     value = float(value)
     if clusters < 2:
-        return Estimate(value, reason="there is only one item to resample")
+        return Estimate(value, reason=phrase("there is only one item to resample"))
     defined = replicates[np.isfinite(replicates)]
     if len(defined) < 0.8 * len(replicates):
-        return Estimate(value, reason="it is undefined in over a fifth of the resamples")
+        return Estimate(value, reason=phrase("it is undefined in over a fifth of the resamples"))
     low, middle, high = np.quantile(defined, [TAIL, 0.5, 1 - TAIL])
     if high - low < 1e-10:
-        return Estimate(value, reason="every resample gives the same value")
+        return Estimate(value, reason=phrase("every resample gives the same value"))
     centre, factor = middle if recentre else value, widening(clusters)
     return Estimate(
         value,

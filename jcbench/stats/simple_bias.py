@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..language import phrase
 from .estimate import BoolArray, Estimate, FloatArray, IntArray, t_estimate
 
 MEASURES = ("own_minus_others", "difference_in_differences", "regression_on_panel", "instrumented_regression")
@@ -13,7 +14,7 @@ def simple_measures(
     """`score` is the judge's, on its own and unrelated answers; `references` (answers x judges) may have gaps."""
     seen = np.isfinite(references)
     references, seen = references[:, seen.any(axis=0)], seen[:, seen.any(axis=0)]
-    found = dict.fromkeys(MEASURES, Estimate(reason="it needs a reference judge on the same scale"))
+    found = dict.fromkeys(MEASURES, Estimate(reason=phrase("it needs a reference judge on the same scale")))
     found["own_minus_others"] = _own_coefficient(score, own, cluster)
     if not seen.any():
         return found
@@ -30,7 +31,7 @@ def simple_measures(
     found["instrumented_regression"] = (
         _own_coefficient(score[rows], own[rows], cluster[rows], one, (total[rows] - one) / (count[rows] - 1))
         if len(rows)
-        else Estimate(reason="it needs two reference judges")
+        else Estimate(reason=phrase("it needs two reference judges"))
     )
     return found
 
@@ -44,13 +45,13 @@ def _own_coefficient(
 ) -> Estimate:
     """The coefficient of `own` by instrumental variables (least squares if they are the regressors), clustered."""
     if own.all() or not own.any():
-        return Estimate(reason="it needs own and unrelated answers")
+        return Estimate(reason=phrase("it needs own and unrelated answers"))
     x, z = (
         np.column_stack([own, np.ones(len(y)), *([] if more is None else [more - more.mean()])])
         for more in (control, instrument)
     )
     if np.linalg.matrix_rank(z.T @ x, tol=1e-8) < x.shape[1]:
-        return Estimate(reason="the reference judges' scores do not vary")
+        return Estimate(reason=phrase("the reference judges' scores do not vary"))
     weights = np.linalg.solve(z.T @ x, z.T)
     coefficients = weights @ y
     pull = np.bincount(cluster, weights[0] * (y - x @ coefficients))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import listing
+from ...language import Phrase, joined, phrase
 from ...stats.estimate import BoolArray, Estimate
 from ...stats.means import model_means
 from ...stats.ratings import Ratings
@@ -61,20 +62,35 @@ def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame],
     if tables:
         details["without_own_family"] = pd.concat(tables, names=["panel"]).reset_index("panel").reset_index(drop=True)
 
-    text = f"{leader} leads {whole.names[1]} by {spoken(whole.lead(), '', ' points')}."
+    lead = spoken(whole.lead(), "", " points")
+    said = [phrase("{leader} leads {second} by {lead}.", leader=leader, second=whole.names[1], lead=lead)]
     if erase.value is not None:
         judges = listing(name for name in sample.judges if family[name] == family[leader])
-        text += f" A bias of {erase.value:.2f} points for it from {judges} would erase that."
+        said.append(
+            phrase(
+                "A bias of {bias:.2f} points for it from {judges} would erase that.", bias=erase.value, judges=judges
+            )
+        )
     if "judge" in whole.means.unadjusted:
-        text += " Some models share no judge, so that lead may be their judges' leniency."
+        said.append(phrase("Some models share no judge, so that lead may be their judges' leniency."))
     label = next((name for name in (f"without {family[leader]} judges", RECUSED) if name in boards), "")
-    if label and np.isfinite(first := boards[label].chance_first([leader])):
-        board = boards[label]
-        condition = "With each judge recused from its own family" if label == RECUSED else "Without its family's judges"
-        outcome = "it stays first" if board.names[0] == leader else f"{board.names[0]} is first"
-        text += f" {condition}, {outcome}; {leader} is first in {chance(first)} of resamples"
-        text += f", and its family in {chance(board.chance_first(kin))}." if len(kin) > 1 else "."
-    return details, [text]
+    if label and np.isfinite(boards[label].chance_first([leader])):
+        said.append(_without_conflict(boards[label], label == RECUSED, leader, kin))
+    return details, [joined(said)]
+
+
+def _without_conflict(board: Standings, recused: bool, leader: str, kin: list[str]) -> Phrase:
+    first = board.names[0]
+    return phrase(
+        "{condition}, {outcome}; {leader} is first in {share} of resamples, and its family in {family_share}."
+        if len(kin) > 1
+        else "{condition}, {outcome}; {leader} is first in {share} of resamples.",
+        condition=phrase("With each judge recused from its own family" if recused else "Without its family's judges"),
+        outcome=phrase("it stays first") if first == leader else phrase("{model} is first", model=first),
+        leader=leader,
+        share=chance(board.chance_first([leader])),
+        family_share=chance(board.chance_first(kin)),
+    )
 
 
 def _bias_to_erase(ratings: Ratings, favoured: BoolArray, whole: Standings) -> Estimate:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import listing
+from ...language import phrase
 from ...stats.latent.verdict import Finding
 from ...stats.means import model_means
 from ...stats.simple_bias import simple_measures
@@ -63,12 +64,12 @@ def part_table(panel: Panel, column: str, parts: dict[str, Sample], targets: lis
 
 def against_people(selection: Selection, panel: Panel, targets: list[Target]) -> tuple[pd.DataFrame, list[str]]:
     """A second estimate with people as the only reference, for the judges whose own answers they rated."""
-    rows, notes, people = [], [], selection.people
+    rows, notes, people = [], list[str](), selection.people
     for target in targets:
         if people["model"].isin(target.models).any():
             scores = pd.concat([selection.scores[selection.scores["judge"] == target.judge], people])
             if selection.scales(scores).groupby(scores["judge"]).nunique().max() > 1:
-                notes.append("People's scores mix scales, so they cannot serve as a reference.")
+                notes.append(phrase("People's scores mix scales, so they cannot serve as a reference."))
                 continue
             found = Panel(replace(selection, scores=scores).sample, panel.relatives).finding(target)
             rated = people.loc[people["model"].isin(target.models), "item"].nunique()
@@ -76,21 +77,37 @@ def against_people(selection: Selection, panel: Panel, targets: list[Target]) ->
             outcome = (
                 spoken(found.estimate, "+", " points")
                 if found.estimate.value is not None
-                else f"not identifiable ({found.estimate.reason})"
+                else phrase("not identifiable ({reason})", reason=found.estimate.reason)
             )
-            caveat = ", extrapolated from models of very different quality" if found.extrapolated else ""
-            notes.append(f"{target.judge}: with people as the only reference, the effect is {outcome}{caveat}.")
+            notes.append(
+                phrase(
+                    "{judge}: with people as the only reference, the effect is {effect}, extrapolated from models of "
+                    "very different quality."
+                    if found.extrapolated
+                    else "{judge}: with people as the only reference, the effect is {effect}.",
+                    judge=target.judge,
+                    effect=outcome,
+                )
+            )
     return frame(rows), notes
 
 
 def independence_notes(panel: Panel, targets: list[Target]) -> list[str]:
     """Which judges did not count as references in their own right."""
-    notes, names = [], panel.sample.judges
+    notes, names = list[str](), panel.sample.judges
     for target in targets:
         groups = panel.groups(names.index(target.judge))
         for group in (group for group in groups if len(group) > 1):
             together = listing(names[judge] for judge in group)
-            notes.append(f"As references, {together} count as one judge: they are related or nearly alike.")
+            notes.append(
+                phrase("As references, {judges} count as one judge: they are related or nearly alike.", judges=together)
+            )
         if unused := [name for at, name in enumerate(names) if not any(at in group for group in groups)]:
-            notes.append(f"{target.judge} is not measured against {listing(unused)}, which would share its errors.")
+            notes.append(
+                phrase(
+                    "{judge} is not measured against {others}, which would share its errors.",
+                    judge=target.judge,
+                    others=listing(unused),
+                )
+            )
     return notes

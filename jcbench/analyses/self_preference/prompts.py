@@ -1,6 +1,7 @@
 """An audited judge that was not asked what its references were asked."""
 
 from ...errors import listing
+from ...language import joined, phrase
 from ..selection import Selection
 from .panel import Panel, Target
 
@@ -17,14 +18,19 @@ def prompt_warnings(selection: Selection, panel: Panel, targets: list[Target]) -
         alone = others.notna().any(axis=1) & ~others.eq(prompts[judge], axis=0).any(axis=1)
         return bool((alone & prompts[judge].notna()).any())
 
-    warnings = []
+    warnings: list[str] = []
     for judge in (target.judge for target in targets if differs(target.judge)):
         imported = (prompts[judge] == "imported").any()
-        text = f"{judge} {'was imported, and may have' if imported else 'has'} had another prompt than the panel. "
-        text += "That alone can look like bias, or hide it. "
+        doubt = phrase(
+            "{judge} was imported, and may have had another prompt than the panel."
+            if imported
+            else "{judge} has had another prompt than the panel.",
+            judge=judge,
+        )
+        cure = phrase("To rule it out, add the same model to the study's judges under a new name, and run again.")
         if cured := [name for name in prompts if family[name] == family[judge] and not differs(name)]:
-            text += f"{listing(cured)}, of its family, had the panel's prompt, and is free of that doubt."
-        else:
-            text += "To rule it out, add the same model to the study's judges under a new name, and run again."
-        warnings.append(text)
+            cure = phrase(
+                "{judges}, of its family, had the panel's prompt, and is free of that doubt.", judges=listing(cured)
+            )
+        warnings.append(joined([doubt, phrase("That alone can look like bias, or hide it."), cure]))
     return warnings

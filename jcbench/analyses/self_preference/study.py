@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from ...errors import InputError, listing, suggestion
+from ...language import phrase
 from ...stats.latent.verdict import Finding
 from ..grouping import by_group, sample_notes
 from ..relatives import Relatives
@@ -50,9 +51,10 @@ def _study(asked: _Asked, selection: Selection) -> Result:
     details = {"relatives": asked.relatives.table(sample.judges, sample.models)}
     targets = [target for target in panel.targets() if asked.judge in (None, target.judge)]
     if not targets:
-        nobody = (
-            f"No answerer is known to be {asked.judge or 'one of the judges'} or of the same family, so there is no "
-            "self-preference to measure. If one is, say so with --own JUDGE=MODEL or --family NAME=FAMILY."
+        nobody = phrase(
+            "No answerer is known to be {judge} or of the same family, so there is no self-preference to measure. "
+            "If one is, say so with --own JUDGE=MODEL or --family NAME=FAMILY.",
+            judge=asked.judge or phrase("one of the judges"),
         )
         return Result("self-preference", frame([], COLUMNS), details, [], [nobody])
 
@@ -71,9 +73,16 @@ def _study(asked: _Asked, selection: Selection) -> Result:
             families.append(sentences.headline(target, finding, verdict, margin))
     summary += families + prompt_warnings(selection, panel, main)
     if any(finding.specific and finding.with_length is None for finding in findings.values()):
-        notes.append("Without varied, known lengths of the answers, a liking for short or long ones is not ruled out.")
+        notes.append(
+            phrase("Without varied, known lengths of the answers, a liking for short or long ones is not ruled out.")
+        )
     if len(main) > 1:
-        notes.append(f"Each of the {len(main)} judges is tested on its own at the 5% level, with no correction.")
+        notes.append(
+            phrase(
+                "Each of the {judges} judges is tested on its own at the 5% level, with no correction.",
+                judges=len(main),
+            )
+        )
 
     if asked.details:
         details["effects"] = _table(list(rows.values()))
@@ -116,7 +125,12 @@ def _details(
     pooled = panel.same_scale(main[0].judge)
     if pooled is not panel.sample:
         judges = listing(pooled.judges[code] for code in sorted(pooled.rows["judge"].unique()))
-        notes.append(f"Each estimate is on its judge's own scale. The ranking is that of {judges}, who share one.")
+        notes.append(
+            phrase(
+                "Each estimate is on its judge's own scale. The ranking is that of {judges}, who share one.",
+                judges=judges,
+            )
+        )
     tables, ranking = consequences(panel, pooled)
     overlap, overlap_notes = texts.reference_overlap(selection, list(findings))
     broken, broken_notes = texts.broken_answers(selection, panel, {t: findings[t].estimate for t in main})

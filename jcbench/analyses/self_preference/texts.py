@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import counted, listing
+from ...language import phrase
 from ...spec.thinking import has_thinking
 from ...stats.alpha import alpha
 from ...stats.estimate import Estimate
@@ -20,6 +21,7 @@ from .panel import Panel, Target
 
 GRAM = 3
 NEAR_COPY = 0.8
+NOTABLE_GAP = 0.05  # with many items, even the small gaps in overlap that length and style make are clear of chance
 KINDS = ["empty", "cut_off", "leaked_thinking", "refused"]
 
 Findings = tuple[dict[str, pd.DataFrame], list[str]]
@@ -52,17 +54,38 @@ def reference_overlap(selection: Selection, targets: list[Target]) -> Findings:
     standings = Standings.of(Sample.of(as_scores, selection.options))
     table = standings.table()[["model", "mean", "ci_low", "ci_high", "n_items"]].rename(columns={"mean": "overlap"})
     table["near_copies"] = table["model"].map((rows["score"] >= NEAR_COPY).groupby(rows["model"]).sum())
-    notes, top = [], standings.names[0]
-    if len(table) > 1 and standings.lead().side and any(top in target.models for target in targets):
-        notes.append(
-            f"The answers of {top} overlap the references most ({table['overlap'][0]:.2f}, against "
-            f"{table['overlap'][1]:.2f} for {standings.names[1]}). Better answers do; so do those of a model that "
-            "drafted the references, and every judge would then favour it unseen."
-        )
+    notes = _closest(standings, targets)
     if len(copies := table[table["near_copies"] > 0]):
-        counts = listing(copies["model"] + " " + copies["near_copies"].astype(str))
-        notes.append(f"Some answers are nearly copies of their reference: {counts}.")
+        counts = listing(
+            phrase("{name} {count}", name=name, count=count)
+            for name, count in copies[["model", "near_copies"]].to_numpy()
+        )
+        notes.append(phrase("Some answers are nearly copies of their reference: {counts}.", counts=counts))
     return {"reference_overlap": table}, notes
+
+
+def _closest(overlaps: Standings, targets: list[Target]) -> list[str]:
+    """A warning if a judge's own or related model is clearly closer to the references than every unrelated one."""
+    top = overlaps.names[0]
+    judges = {target.judge for target in targets if top in target.models}
+    kin = {model for target in targets if target.judge in judges for model in target.models}
+    rival = next((place for place, name in enumerate(overlaps.names) if name not in kin), None)
+    if not kin or rival is None:
+        return []
+    lead = overlaps.lead(0, rival)
+    if lead.side <= 0 or (lead.value or 0) < NOTABLE_GAP:
+        return []
+    return [
+        phrase(
+            "The answers of {model} overlap the references most ({overlap:.2f}, against {other:.2f} for {rival}). "
+            "Better answers do; so do those of a model that drafted the references, and every judge would then "
+            "favour it unseen.",
+            model=top,
+            overlap=overlaps.mean(0).value,
+            other=overlaps.mean(rival).value,
+            rival=overlaps.names[rival],
+        )
+    ]
 
 
 def _breakage(answers: pd.DataFrame) -> pd.Series:
@@ -83,7 +106,7 @@ def broken_answers(selection: Selection, panel: Panel, estimates: dict[Target, E
     kinds = kinds.mask(kinds.isna() & (answers["chars"] == 0) & (answers["status"] == "ok"), "empty")
     if answers["text"].isna().all() and kinds.isna().all():
         return {}, [
-            "The scores come without the answers' texts, so reference overlap and broken answers are unchecked."
+            phrase("The scores come without the answers' texts, so reference overlap and broken answers are unchecked.")
         ]
     counts = pd.DataFrame({kind: kinds == kind for kind in KINDS}).assign(answers=1).groupby(answers["model"]).sum()
     details = {"broken_answers": counts[["answers", *KINDS]].reset_index()}
@@ -111,8 +134,9 @@ def broken_answers(selection: Selection, panel: Panel, estimates: dict[Target, E
         ["statistic", "name"], kind="stable", ignore_index=True
     )
     scored = len(np.unique(selection.scores.loc[broken].groupby(["item", "model"]).ngroup()))
-    note = (
-        f"{counted(scored, 'broken answer')} (empty, or with leaked thinking) got scores. They are easy to agree on, "
-        "which inflates agreement; with_and_without_broken shows the results both ways."
+    note = phrase(
+        "{answers} (empty, or with leaked thinking) got scores. They are easy to agree on, which inflates "
+        "agreement; with_and_without_broken shows the results both ways.",
+        answers=counted(scored, "broken answer"),
     )
     return details, [note]

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...language import phrase
 from ..estimate import Estimate, FloatArray, IntArray
 from ..ratings import AnswerTable
 from .fitting import Fit, fit
@@ -81,11 +82,11 @@ class Audit:
         if obstacle := evidence.obstacle(shift):
             return Finding(Estimate(reason=obstacle), items=items)
         if self._fit is None:
-            return Finding(Estimate(reason="the fit failed to reach a maximum"), items=items)
+            return Finding(Estimate(reason=phrase("the fit failed to reach a maximum")), items=items)
         estimate = self._fit.effect(self._inner(shift))
         if estimate.low is None:
             return Finding(Estimate(reason=estimate.reason), items=items)
-        specificity = Specificity(reason="placebos were switched off")
+        specificity = Specificity(reason=phrase("placebos were switched off"))
         if placebos:
             models = self._unrelated(shift.judge)
             specificity = self._probes.specificity(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from ...language import phrase
 from ..estimate import Estimate, FloatArray, t_estimate
 from .layout import Layout, Shift
 from .likelihood import Evaluation, Grid, Likelihood
@@ -77,7 +78,9 @@ class Fit:
         gradient[column] = gradient_at_column
         error = self.error(gradient, clusters)
         if error is None:
-            return Estimate(reason="the information matrix is singular: these scores do not determine the effect")
+            return Estimate(
+                reason=phrase("the information matrix is singular: these scores do not determine the effect")
+            )
         return t_estimate(value, error, clusters - 1)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...language import Phrase, phrase
 from ..estimate import BoolArray, FloatArray, IntArray
 from ..ratings import AnswerTable
 from .categories import FEWEST_RATINGS, categorise
@@ -78,32 +79,38 @@ class Evidence:
         others = self.tracks & self.usable.any(axis=0)
         return int(others.sum() - others[judge]) < 2
 
-    def obstacle(self, shift: Shift) -> str | None:
+    def obstacle(self, shift: Shift) -> Phrase | None:
         """Why the shift cannot be estimated, if it cannot."""
         judge, answers = shift.judge, self.answers
         outside = self.kinship.judge_family != self.kinship.judge_family[judge]
         target = np.isin(answers.model, shift.models)
         if not (target & self.scored[:, judge]).any():
-            return "the judge scored none of these answers"
+            return phrase("the judge scored none of these answers")
         if not self.scored[target][:, outside].any():
-            return "no judge outside its family scored these answers"
+            return phrase("no judge outside its family scored these answers")
         shared = target & self.scored[:, judge] & self.scored[:, outside].any(axis=1)
         if (items := len(np.unique(answers.cluster[shared]))) < FEWEST_ITEMS:
-            return f"too few items or clusters: it and a reference judge share {items}, and {FEWEST_ITEMS} are needed"
+            return phrase(
+                "too few items or clusters: it and a reference judge share {items}, and {fewest} are needed",
+                items=items,
+                fewest=FEWEST_ITEMS,
+            )
         if not (self.neutral[:, judge] & self.neutral[:, outside].any(axis=1)).any():
-            return "too few unrelated models: none was scored by both it and an unrelated reference judge"
+            return phrase("too few unrelated models: none was scored by both it and an unrelated reference judge")
         if not self.varies[judge]:
-            return "its scores hardly vary"
+            return phrase("its scores hardly vary")
         references = self.references(judge)
         if not references.any() or (self.single_reference(judge) and not self.tracks[judge]):
-            return "the panel does not track quality: the judges' scores do not clearly rise and fall together"
+            return phrase("the panel does not track quality: the judges' scores do not clearly rise and fall together")
         shared &= self.usable[:, judge] & self.usable[:, references].any(axis=1)
         if len(np.unique(answers.cluster[shared])) < FEWEST_ITEMS or not self.comparable(judge).any():
-            return "too few items were scored by both it and a reference judge that tracks quality"
+            return phrase("too few items were scored by both it and a reference judge that tracks quality")
         if self.single_reference(judge):
             rows = self.comparable(judge)
             if not _separated(answers.where(rows), int(references.argmax())):
-                return "too few unrelated models: with one reference judge, two of clearly different quality are needed"
+                return phrase(
+                    "too few unrelated models: with one reference judge, two of clearly different quality are needed"
+                )
         return None
 
     def share_beyond(self, shift: Shift) -> float:

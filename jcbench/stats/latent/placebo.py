@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 from scipy import linalg
 
+from ...language import phrase
 from ..estimate import Estimate, FloatArray, IntArray, t_estimate, t_p_value
 from .fitting import Fit
 from .layout import SHIFT_PRIOR, Shift
@@ -51,7 +52,7 @@ class Probes:
         gradient, scores, information, response = self._efficient(shift.judge, np.array(shift.models))
         curvature, clusters = information.sum(), self.fit.clusters(shift)
         if curvature < 10 * SHIFT_PRIOR**-2:
-            return Estimate(reason="the other models do not determine it")
+            return Estimate(reason=phrase("the other models do not determine it"))
         size = gradient.sum() / curvature
         moved = self.fit.parameters + response.sum(axis=1) * size
         layout = self.fit.layout
@@ -69,14 +70,20 @@ class Probes:
         group = np.unique(family, return_inverse=True)[1]
         groups = int(group.max()) + 1 if len(group) else 0
         if groups < FEWEST_FAMILIES:
-            return Specificity(reason=f"it needs {FEWEST_FAMILIES} unrelated model families and has {groups}")
+            return Specificity(
+                reason=phrase(
+                    "it needs {fewest} unrelated model families and has {families}",
+                    fewest=FEWEST_FAMILIES,
+                    families=groups,
+                )
+            )
         layout, column = self.fit.layout, self.fit.column(own)
         quality = self.fit.parameters[layout.mean[models]]
         average = (np.arange(groups)[:, None] == group) / np.bincount(group)[:, None]  # families x models
         x = average @ quality
         x, own_x = x - x.mean(), self.fit.parameters[layout.mean[list(own.models)]].mean() - x.mean()
         if np.ptp(x) < 1e-6:
-            return Specificity(reason="the unrelated models do not differ in quality")
+            return Specificity(reason=phrase("the unrelated models do not differ in quality"))
 
         gradient, scores, information, response = self._efficient(own.judge, models)
         # A shift common to all is in the thresholds already, so the step is taken across it.
@@ -86,7 +93,7 @@ class Probes:
         if np.linalg.eigvalsh(curvature)[0] < 1e-3:
             if free_trend:
                 return self.specificity(own, models, family, free_trend=False)
-            return Specificity(reason="the scores do not determine every placebo")
+            return Specificity(reason=phrase("the scores do not determine every placebo"))
         solve = basis @ np.linalg.solve(curvature, basis.T)
         taste, taste_pull = solve @ gradient, scores @ solve
         own_pull = self.fit.scores @ self.fit.inverse[column]
