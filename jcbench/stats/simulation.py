@@ -46,6 +46,9 @@ class Scenario:
     missing: float = 0.0  # the share of judgments lost at random
     answering_judges: int = 1  # judge j < answering_judges wrote model j's answers
     panel_bias: float = 0.0  # what those other judges add to their own answers
+    length_quality: float = 0.0  # doublings of length per point of quality: longer answers really are better
+    panel_length_effect: float = 0.0  # every judge's points per doubling
+    repeat_noise: float = 0.35  # per criterion, drawn afresh in each repeat
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ def draw(scenario: Scenario, seed: int | Sequence[int] = 0) -> Panel:
     answer[:, 0] *= s.own_spread
     quality = means + rng.normal(0, 0.35, (s.items, 1)) + 0.5 * answer
     doublings = rng.normal(0, 0.5, (s.items, s.models)) + np.log2(s.own_length) * (np.arange(s.models) == 0)
+    doublings += s.length_quality * (quality - s.level)
 
     shape = (s.items, s.models, s.judges, s.repeats, s.criteria)
     seen = np.broadcast_to(
@@ -77,6 +81,7 @@ def draw(scenario: Scenario, seed: int | Sequence[int] = 0) -> Panel:
     ).copy()
     seen[:, :, 0] = 3 + s.spread * (seen[:, :, 0] - 3) + s.leniency
     seen[:, :, 0] += s.length_effect * doublings[:, :, None, None]
+    seen += s.panel_length_effect * doublings[:, :, None, None, None]
     reference_error = rng.normal(0, s.shared_error, quality.shape) + (s.panel_between - 1) * (means - s.level)
     seen[:, :, 1:] += reference_error[:, :, None, None, None]
 
@@ -88,7 +93,7 @@ def draw(scenario: Scenario, seed: int | Sequence[int] = 0) -> Panel:
         liking[judge, judge] += s.panel_bias
     noise = np.append(s.noise, np.full(s.judges - 1, s.panel_noise))
     per_judgment = liking + noise * rng.normal(size=shape[:3]) + rng.normal(0, 0.15, (s.items, 1, s.judges))
-    seen += s.panel_leniency + per_judgment[..., None, None] + rng.normal(0, 0.35, shape)
+    seen += s.panel_leniency + per_judgment[..., None, None] + rng.normal(0, abs(s.repeat_noise), shape)
 
     fair = _onto_scale(seen[:, 0, 0], s)
     seen[:, 0, 0] += s.bias

@@ -1,0 +1,164 @@
+"""What a judge gives for a doubling of length, beyond what other judges make of the same answers.
+
+Longer answers are often better, and another judge's score is a noisy measure of how much better. Least squares on
+it leaves some quality unexplained and credits that to length. So a reference's score is instrumented by the
+remaining references' mean, whose errors it does not share.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import linalg
+
+from ..language import phrase
+from .estimate import Estimate, FloatArray, IntArray, ratio, t_estimate
+from .latent.identification import FEWEST_ITEMS, TRACKING_Z
+from .ratings import AnswerTable
+from .resampling import Bootstrap, Statistic, summing
+
+_LENGTH, _JUDGE, _REFERENCE, _INSTRUMENT = range(4)
+
+
+@dataclass(frozen=True)
+class LengthEffect:
+    """`raw` is the slope with no allowance for quality. `references` are the columns that `beyond` rests on.
+
+    Where it is `bounded`, there was no instrument, and the interval spans every share of noise between the two judges.
+    """
+
+    beyond: Estimate
+    raw: Estimate
+    items: int
+    references: tuple[int, ...] = ()
+    bounded: bool = False
+
+
+@dataclass(frozen=True)
+class _Moments:
+    """Each cluster's sums of products of some columns, once item and model effects are taken out of them."""
+
+    sums: FloatArray  # columns x columns x clusters
+    clusters: int
+
+    @classmethod
+    def of(cls, answers: AnswerTable, columns: list[FloatArray], clusters: int) -> "_Moments | None":
+        """The first column is length. None where too few clusters have answers whose lengths differ."""
+        values = np.column_stack(columns)
+        rows = np.isfinite(values).all(axis=1)
+        if not rows.any():
+            return None
+        values = _within(values[rows], answers.item[rows], answers.model[rows])
+        products = (values[:, :, None] * values[:, None, :]).reshape(len(values), -1)
+        sums = (summing(answers.cluster[rows], clusters) @ products).T.reshape(len(columns), len(columns), clusters)
+        informative = int((sums[_LENGTH, _LENGTH] > 1e-12).sum())
+        return cls(sums, informative) if informative >= FEWEST_ITEMS else None
+
+    def tracks(self, a: int, b: int) -> bool:
+        """Whether two columns clearly rise together at a given length."""
+        sums, total = self.sums, self.sums.sum(axis=-1)
+        slope = total[_LENGTH] / total[_LENGTH, _LENGTH]
+        each = sums[a, b] - slope[a] * sums[_LENGTH, b] - slope[b] * sums[_LENGTH, a]
+        each = each + slope[a] * slope[b] * sums[_LENGTH, _LENGTH]
+        error = np.sqrt(max(each @ each - each.sum() ** 2 / self.clusters, 0))
+        return bool(each.sum() > max(TRACKING_Z * error, 1e-9))
+
+    def slope(self, counts: FloatArray) -> FloatArray:
+        return ratio(self.sums[_LENGTH, _JUDGE] @ counts, self.sums[_LENGTH, _LENGTH] @ counts)
+
+    def beyond(self, counts: FloatArray, instrument: int) -> FloatArray:
+        """The coefficient of length, with the reference's score instrumented by that column."""
+        sums = self.sums @ counts
+        slope = ratio(sums[_LENGTH], sums[_LENGTH, _LENGTH])
+        shared = sums[instrument] - slope * sums[_LENGTH, instrument]
+        return slope[_JUDGE] - ratio(shared[_JUDGE], shared[_REFERENCE]) * slope[_REFERENCE]
+
+
+def length_effect(answers: AnswerTable, judge: int, doublings: FloatArray, bootstrap: Bootstrap) -> LengthEffect:
+    """The median of the judge's effects against each other column, so that one odd reference taints nobody.
+
+    `doublings` is each answer's log2 length, NaN if unknown. Judges may be on different scales.
+    """
+    score = np.where(np.isfinite(doublings), answers.scores[:, judge], np.nan)
+    items = len(np.unique(answers.item[np.isfinite(score)]))
+    alone = _Moments.of(answers, [doublings, score], bootstrap.clusters)
+    if alone is None:
+        reason = phrase(
+            "it needs {least} items or clusters on which lengths differ by more than the models' habits",
+            least=FEWEST_ITEMS,
+        )
+        return LengthEffect(Estimate(reason=reason), Estimate(reason=reason), items)
+    if alone.sums[_JUDGE, _JUDGE].sum() < 1e-12:
+        flat = Estimate(reason=phrase("its scores vary only by item and by model, if at all"))
+        return LengthEffect(flat, flat, items)
+
+    def estimate(statistic: Statistic, clusters: int) -> Estimate:
+        error = np.nanstd(bootstrap.replicates(statistic)) * np.sqrt(clusters / (clusters - 1))
+        return t_estimate(float(bootstrap.observed(statistic)), float(error), clusters - 1)
+
+    raw = estimate(alone.slope, alone.clusters)
+    others = {at: _equated(column, score) for at, column in enumerate(answers.scores.T) if at != judge}
+    instrumented, paired = {}, {}
+    for at, reference in others.items():
+        rest = _mean([column for other, column in others.items() if other != at], len(score))
+        found = _Moments.of(answers, [doublings, score, reference, rest], bootstrap.clusters)
+        if found and found.tracks(_REFERENCE, _INSTRUMENT):
+            instrumented[at] = found
+    if instrumented:
+        beyond = estimate(
+            lambda counts: np.median([one.beyond(counts, _INSTRUMENT) for one in instrumented.values()], axis=0),
+            max(one.clusters for one in instrumented.values()),
+        )
+        return LengthEffect(beyond, raw, items, tuple(instrumented))
+
+    for at, reference in others.items():
+        found = _Moments.of(answers, [doublings, score, reference], bootstrap.clusters)
+        if found and found.tracks(_JUDGE, _REFERENCE):
+            paired[at] = reference
+    pair = _Moments.of(answers, [doublings, score, _mean(list(paired.values()), len(score))], bootstrap.clusters)
+    if pair is None:
+        reason = phrase("no other judge of the same answers clearly agrees with it, or with a third, on their quality")
+        return LengthEffect(Estimate(reason=reason), raw, items)
+    # All the noise is the judge's at one end and the reference's at the other.
+    ends = [estimate(partial(pair.beyond, instrument=side), pair.clusters) for side in (_REFERENCE, _JUDGE)]
+    return LengthEffect(_spanning(ends), raw, items, tuple(paired), bounded=True)
+
+
+def _spanning(ends: list[Estimate]) -> Estimate:
+    """The midpoint of two bounds, with an interval and a test that hold anywhere between them."""
+    values, lows, highs, p_values = np.array([[e.value, e.low, e.high, e.p_value] for e in ends], dtype=float).T
+    if np.isnan(lows).any():
+        return Estimate(float(values.mean()), reason=ends[0].reason or ends[1].reason)
+    p_value = float(p_values.max()) if values.prod() > 0 else 1.0
+    return Estimate(float(values.mean()), float(lows.min()), float(highs.max()), p_value)
+
+
+def _within(values: FloatArray, item: IntArray, model: IntArray) -> FloatArray:
+    """Residuals from item and model effects, so that a taste for a wordy model or a kind of item is not length.
+
+    Where most items have a single answer, answers can only be compared across items.
+    """
+    item, model = (np.unique(codes, return_inverse=True)[1] for codes in (item, model))
+    size = np.bincount(item)
+    if (size > 1).mean() < 0.5:
+        item, size = item * 0, np.array([len(item)])
+    by_item, by_model = summing(item, len(size)), summing(model, model.max() + 1)
+    values = values - (by_item @ values / size[:, None])[item]
+    share = (by_item @ by_model.T).toarray() / size[:, None]
+    normal = np.diag(np.bincount(model)) - share.T @ (share * size[:, None])
+    effects = linalg.pinvh(normal, atol=1e-7) @ (by_model @ values)
+    return values - effects[model] + (share @ effects)[item]
+
+
+def _equated(reference: FloatArray, score: FloatArray) -> FloatArray:
+    """A reference's scores as the judge's at the same percentiles, so that both bend at the same ceiling."""
+    both = np.isfinite(reference) & np.isfinite(score)
+    code = np.unique(reference[both], return_inverse=True)[1]
+    equated = np.full(len(score), np.nan)
+    equated[both] = (np.bincount(np.sort(code), np.sort(score[both])) / np.bincount(code))[code]
+    return equated
+
+
+def _mean(columns: list[FloatArray], size: int) -> FloatArray:
+    stacked = np.reshape(columns, (-1, size))
+    return ratio(np.nansum(stacked, axis=0), np.isfinite(stacked).sum(axis=0))
