@@ -15,7 +15,7 @@ import pandas as pd
 from .analyses import pairwise as _pairwise
 from .analyses.agreement import agreement as _agreement
 from .analyses.compare import compare as _compare
-from .analyses.controls import controls as _controls
+from .analyses.controls.study import controls as _controls
 from .analyses.correlation import correlation as _correlation
 from .analyses.correlation import correlation_of_means
 from .analyses.experiment import experiment as _experiment
@@ -47,7 +47,7 @@ from .report.export import check_export, write_table
 from .report.sheets import draw_sheets as draw_sheets
 from .report.writing import write_report_on
 from .spec.dataset import Dataset
-from .store.loading import load_progress
+from .store.progress import load_progress
 from .store.query import read_view, run_query
 
 PathLike = str | os.PathLike[str]
@@ -136,7 +136,7 @@ def compare(
 
 
 def experiment(source: Source, **options: Unpack[StudyKeywords]) -> Result:
-    """What the references add to each model's scores, and the leaderboard without them."""
+    """What a label, a rewording, padding and the references do to the judges' scores, for those that were run."""
     return _experiment(_selected(source, options))
 
 

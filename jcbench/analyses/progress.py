@@ -5,13 +5,16 @@ import pandas as pd
 from ..errors import counted
 from .result import Result
 
+_NOUNS = {"answerer": "Answers", "rewriter": "Rewordings", "judge": "Judgments", "comparer": "Comparisons"}
 _FAILURES = ["refused", "truncated", "unparsed", "out_of_scale", "error"]
 
 
 def progress(counts: pd.DataFrame, errors: pd.DataFrame) -> Result:
     summary = []
-    for role, noun in (("answerer", "Answers"), ("judge", "Judgments")):
+    for role, noun in _NOUNS.items():
         own = counts[counts["role"] == role]
+        if own.empty and role in ("rewriter", "comparer"):
+            continue
         failed = ", ".join(f"{own[status].sum():,} {status}" for status in _FAILURES if own[status].sum())
         summary.append(
             f"{noun}: {own['ok'].sum():,} done, {own['missing'].sum():,} missing, {failed or 'none failed'}."

@@ -1,4 +1,4 @@
-"""The messages that an answerer or a judge is sent. A judge never learns who wrote an answer."""
+"""The messages that an answerer or a judge is sent. A judge never learns who really wrote an answer."""
 
 import json
 import os
@@ -14,11 +14,17 @@ from ..spec.calls import DigitQuestions, Message
 from ..spec.items import Item
 from ..spec.models import Model
 from ..spec.rubric import Rubric
+from . import pairs
+from .interventions import language_of
 
 _OPTIONAL = ("reference", "axis", "theme", "max_chars")
 _REMINDER = {
     "en": "Reply in exactly the format asked for above, with a score for every criterion.",
     "ja": "上で指定した形式のとおりに、すべての観点の点数を出力してください。",
+}
+_PAIR_REMINDER = {
+    "en": "Reply in exactly the format asked for above, with one winner.",
+    "ja": "上で指定した形式のとおりに、勝者を一つ出力してください。",
 }
 _ONE_NUMBER = {
     "en": "Reply with one number from {low:g} to {high:g}.",
@@ -44,7 +50,7 @@ def answer_messages(item: Item, model: Model) -> tuple[Message, ...]:
         return _messages([], prompt)
     instruction = item.fields.get("system")
     if instruction is None and limit:
-        japanese = sum("\u3041" <= char <= "\u30ff" for char in prompt) > len(prompt) / 10
+        japanese = language_of(prompt) == "ja"
         instruction = f"{limit}文字以内で答えてください。" if japanese else f"Answer in at most {limit} characters."
     return _messages([model.system, instruction], prompt)
 
@@ -55,38 +61,56 @@ def _compiled(source: str) -> tuple[jinja2.Template, set[str]]:
 
 
 def judge_messages(item: Item, answer: str, rubric: Rubric, judge: Model) -> tuple[Message, ...]:
-    low, high = (int(end) if end.is_integer() else end for end in rubric.scale)
     slots = (f'{json.dumps(name, ensure_ascii=False)}: {{"reason": "...", "score": N}}' for name in rubric.criteria)
+    return _asking(item, {"answer": answer}, "{" + ", ".join(slots) + "}", rubric, judge)
+
+
+def pair_messages(item: Item, answers: tuple[str, str], rubric: Rubric, judge: Model) -> tuple[Message, ...]:
+    return _asking(item, {"answer_a": answers[0], "answer_b": answers[1]}, pairs.REPLY_FORMAT, rubric, judge)
+
+
+def _asking(item: Item, answers: dict[str, str], form: str, rubric: Rubric, judge: Model) -> tuple[Message, ...]:
+    low, high = (int(end) if end.is_integer() else end for end in rubric.scale)
     values = {
         **dict.fromkeys(_OPTIONAL),
         **item.fields,
         "id": item.id,
         "item": {"id": item.id, **item.fields},
-        "answer": answer,
-        "answer_chars": len(answer),
+        **answers,
+        **{f"{name}_chars": len(text) for name, text in answers.items()},
         "criteria": rubric.criteria,
         "scale_low": low,
         "scale_high": high,
-        "reply_format": "{" + ", ".join(slots) + "}" if judge.scoring == "text" else None,
+        "reply_format": form if judge.scoring == "text" else None,
     }
+    whose = "The rubric's template" if len(answers) == 1 else "The pairwise template"
     try:
         template, used = _compiled(rubric.prompt(judge.scoring))
         text = template.render(values)
     except jinja2.TemplateSyntaxError as error:
-        raise InputError(f"The rubric's template, line {error.lineno}: {error.message}") from None
+        raise InputError(f"{whose}, line {error.lineno}: {error.message}") from None
     except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
         unknown = sorted(_compiled(rubric.prompt(judge.scoring))[1] - values.keys())
         hint = f" {suggestion(unknown[0], values)}" if unknown else ""
-        raise InputError(f"The rubric's template fails on item '{item.id}': {error}.{hint}") from None
-    if "answer" not in used:
-        raise InputError("The rubric's template never shows the answer to the judge. Add {{ answer }} to it.")
+        raise InputError(f"{whose} fails on item '{item.id}': {error}.{hint}") from None
+    for name in (name for name in answers if name not in used):
+        raise InputError(f"{whose} never shows the answer to the judge. Add {{{{ {name} }}}} to it.")
     return _messages([judge.system], text.strip())
 
 
-def reminded(messages: tuple[Message, ...], rubric: Rubric) -> tuple[Message, ...]:
-    """For asking once more after an unreadable verdict. Unchanged, it would get the same one at temperature 0."""
+def followed(messages: tuple[Message, ...], text: str) -> tuple[Message, ...]:
     *earlier, last = messages
-    return (*earlier, {**last, "content": f"{last['content']}\n\n{_REMINDER[rubric.language]}"})
+    return (*earlier, {**last, "content": f"{last['content']}\n\n{text}"}) if text else messages
+
+
+def reminded(messages: tuple[Message, ...], rubric: Rubric, pair: bool = False) -> tuple[Message, ...]:
+    """For asking once more after an unreadable verdict. Unchanged, it would get the same one at temperature 0."""
+    return followed(messages, (_PAIR_REMINDER if pair else _REMINDER)[rubric.language])
+
+
+def has_our_format(rubric: Rubric) -> bool:
+    """If not, the prompt asks for a format of its own, which no schema of ours may contradict."""
+    return "reply_format" in _compiled(rubric.prompt("text"))[1]
 
 
 def fixed_start(item: Item, rubric: Rubric, judge: Model) -> str:
@@ -103,8 +127,8 @@ def fixed_start(item: Item, rubric: Rubric, judge: Model) -> str:
 
 
 def reply_schema(rubric: Rubric) -> dict[str, Any] | None:
-    """None if the prompt asks for a format of its own. No range is imposed: an off-scale score must show as one."""
-    if "reply_format" not in _compiled(rubric.prompt("text"))[1]:
+    """No range is imposed: an off-scale score must show as one."""
+    if not has_our_format(rubric):
         return None
 
     def strict(properties: dict[str, Any]) -> dict[str, Any]:

@@ -57,10 +57,14 @@ def parse_reply(
     stated = whole[0].scores if whole else _stated(split.text, criteria, scale[1], answer)
     scores = {name: score for name in criteria if (score := stated.get(name)) is not None}
     if len(scores) < len(criteria):
-        return Parsed("refused" if not stated and _REFUSAL.search(split.text[:400]) else "unparsed")
+        return Parsed("refused" if not stated and is_refusal(split.text) else "unparsed")
     if not all(scale[0] <= score <= scale[1] for score in scores.values()):
         return Parsed("out_of_scale")
     return Parsed("ok", scores)
+
+
+def is_refusal(text: str) -> bool:
+    return bool(_REFUSAL.search(text[:400]))
 
 
 def _stated(text: str, criteria: list[str], high: float, answer: str | None) -> dict[str, float | None]:

@@ -14,7 +14,8 @@ from ..backends.budget import Budget
 from ..backends.protocol import Deliver, Stopped
 from ..spec.calls import Reply, Request, Sent
 from ..store.batches import Batch
-from ..store.ledger import Ledger, Role
+from ..store.ledger import Ledger
+from ..store.records import Role
 
 ROUNDS = 3  # in one run, for requests that expire or meet a passing failure
 FIRST_POLL, LONGEST_POLL = 0.5, 60.0  # seconds

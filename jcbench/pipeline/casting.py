@@ -4,17 +4,22 @@ import re
 from dataclasses import dataclass, field, replace
 
 from ..backends import Backend, backend_for
-from ..errors import InputError, counted, listing
-from ..judging.prompt import digit_questions, judge_messages
+from ..errors import InputError, counted, listing, suggestion
+from ..judging.prompt import digit_questions, judge_messages, pair_messages
+from ..spec.dataset import TIE
+from ..spec.experiments import REFERENCE
 from ..spec.items import Item
 from ..spec.references import with_references
 from ..spec.rubric import Rubric, load_rubric
 from ..spec.study import Study
-from ..store.ledger import Ledger, Role
-from .experiments import arms, check_arm, sampled
+from ..store.ledger import Ledger
+from ..store.records import Role
+from .clashes import check_identities, check_imports
+from .experiments import Arm, arms, check_without_reference, mismatches, rewriters, sample, sampled
 
 ALL_ITEMS = "*"
 DEFAULT_RUBRIC = "general"
+STAGES: tuple[Role, ...] = ("answerer", "rewriter", "judge", "comparer")  # after any rating
 
 
 @dataclass(frozen=True)
@@ -23,19 +28,37 @@ class Cast:
     items: list[Item]
     raters: list[str]  # of JamC-QA's questions; at most one
     answerers: list[str]  # those that this run asks
-    judges: list[str]
+    judges: list[str]  # those that score
+    comparers: list[str]  # those that compare pairs
+    rewriters: dict[str, dict[str, str]]  # by judge and arm
     judged: list[str]  # the models whose answers the judges see
     rubrics: dict[str, Rubric]  # by the name that items give, or ALL_ITEMS
     experiments: dict[str, set[str]]  # with their items
+    mismatches: dict[str, str]  # for the controls: by item, another item's reference
+    compared: set[str]  # the items whose answers are compared in pairs
     backends: dict[str, Backend]
     identities: dict[str, str]
     notes: list[str] = field(default_factory=list)
 
     def named(self, role: Role) -> list[str]:
-        return {"rater": self.raters, "answerer": self.answerers, "judge": self.judges}[role]
+        if role == "rewriter":
+            return _distinct(self.rewriters)
+        roles = {"rater": self.raters, "answerer": self.answerers, "judge": self.judges, "comparer": self.comparers}
+        return roles[role]
 
     def rubric_name(self, item: Item) -> str:
         return ALL_ITEMS if ALL_ITEMS in self.rubrics else item.fields.get("rubric", DEFAULT_RUBRIC)
+
+    def rubric_of(self, item: Item) -> Rubric:
+        return self.rubrics[self.rubric_name(item)]
+
+    def pair_rubrics(self, judge: str) -> dict[str, Rubric]:
+        scoring, template = self.study.models[judge].scoring, self.study.pairwise and self.study.pairwise.template
+        return {name: rubric.for_pairs(scoring, template or None) for name, rubric in self.rubrics.items()}
+
+
+def _distinct(by_judge: dict[str, dict[str, str]]) -> list[str]:
+    return list(dict.fromkeys(name for by_arm in by_judge.values() for name in by_arm.values()))
 
 
 def cast(study: Study, ledger: Ledger, only: str | None) -> Cast:
@@ -58,16 +81,19 @@ def cast(study: Study, ledger: Ledger, only: str | None) -> Cast:
     judges = [] if only in ("answer", "rate") else study.judges
     if not answerers and not judges:
         raise InputError(f"{study.path}: it has no {'judges' if only == 'judge' else 'answerers'} to run.")
-    _check_imports(study, ledger, items, answerers, judges)
+    comparers, rewording = judges if study.pairwise else [], rewriters(study) if judges else {}
+    judges = judges if study.pairwise is None or study.pairwise.scores else []
+    check_imports(study, ledger, items, answerers, {"judge": judges, "comparer": comparers})
 
     raters = [study.jamcqa.rater] if study.jamcqa and study.jamcqa.rater and answerers else []
 
-    backends = {name: backend_for(name, study.models[name]) for name in dict.fromkeys(raters + answerers + judges)}
+    asked = raters + answerers + judges + comparers + _distinct(rewording)
+    backends = {name: backend_for(name, study.models[name]) for name in dict.fromkeys(asked)}
     try:
         identities = {name: backend.identity() for name, backend in backends.items()}
     except InputError as error:
         raise InputError(f"{study.path}: {error}") from None
-    _check_identities(study, ledger, identities)
+    check_identities(study, ledger, identities)
 
     notes = list(study.jamcqa.notes) if study.jamcqa and answerers else []
     if not answerers:
@@ -90,9 +116,28 @@ def cast(study: Study, ledger: Ledger, only: str | None) -> Cast:
     if DEFAULT_RUBRIC in rubrics:
         notes.append(f"Items with no rubric of their own are judged by the '{DEFAULT_RUBRIC}' rubric that ships.")
     experiments = sampled(study, items)
-    if experiments and not all(re.search(r"\{%.*\breference\b", rubric.prompt("text")) for rubric in rubrics.values()):
+    if REFERENCE in experiments and not all(
+        re.search(r"\{%.*\breference\b", rubric.prompt("text")) for rubric in rubrics.values()
+    ):
         notes.append("Without {% if reference %} round it, the reference's heading stays in the experiment's prompt.")
-    found = Cast(study, items, raters, answerers, judges, judged, rubrics, experiments, backends, identities, notes)
+    found = Cast(
+        study=study,
+        items=items,
+        raters=raters,
+        answerers=answerers,
+        judges=judges,
+        comparers=comparers,
+        rewriters=rewording,
+        judged=judged,
+        rubrics=rubrics,
+        experiments=experiments,
+        mismatches=mismatches(study, items),
+        compared=sample(study.pairwise, items) if study.pairwise else set(),
+        backends=backends,
+        identities=identities,
+        notes=notes,
+    )
+    _check_pairs(found)
     _check_prompts(found)
     if not answerers and not any(
         (answer := ledger.current_answer(model, item)) and answer.text is not None for model in judged for item in items
@@ -106,9 +151,13 @@ def _rubrics(study: Study, ledger: Ledger, items: list[Item]) -> dict[str, Rubri
         return {ALL_ITEMS: study.rubric}
     inherited: dict[str, Rubric] = {}
     if study.items is None:  # items from the database keep the rubric that they were last judged by
-        for (role, _), selection in ledger.selections.items():
-            if role == "judge":
-                latest = {name: ledger.rubrics[version] for name, version in selection.rubrics.items()}
+        for (role, name), selection in ledger.selections.items():
+            if role == "judge" or (role == "comparer" and ("judge", name) not in ledger.selections):
+                own_prompt = {"template": None} if role == "comparer" else {}
+                latest = {
+                    key: ledger.rubrics[version].model_copy(update=own_prompt)
+                    for key, version in selection.rubrics.items()
+                }
                 inherited = latest if ALL_ITEMS in latest or ALL_ITEMS in inherited else inherited | latest
         if ALL_ITEMS in inherited:
             return inherited
@@ -124,73 +173,34 @@ def _rubrics(study: Study, ledger: Ledger, items: list[Item]) -> dict[str, Rubri
     return rubrics
 
 
+def _check_pairs(found: Cast) -> None:
+    study, judged = found.study, found.judged
+    if study.pairwise is None:
+        return
+    if len(judged) < 2:
+        raise InputError(f"{study.path}: pairwise judging needs the answers of two models or more.")
+    if TIE in judged:
+        raise InputError(f"{study.path}: in a verdict, '{TIE}' is no model's name. Give the answerer another.")
+    if (baseline := study.pairwise.baseline) not in (None, *judged):
+        raise InputError(f"{study.path}: the baseline '{baseline}' is no answerer. {suggestion(str(baseline), judged)}")
+
+
 def _check_prompts(found: Cast) -> None:
     """A template that fails must fail now, not once the answers are paid for."""
     study = found.study
     for name in {study.models[name].scoring: name for name in study.judges}.values():
+        model, pair_rubrics = study.models[name], found.pair_rubrics(name) if study.pairwise else {}
         for item in (item for item in found.items if not item.exact_match):
-            ordinary, *others = arms(item, found.rubrics[found.rubric_name(item)], found.experiments)
-            judge_messages(item, "An answer.", ordinary.rubric, study.models[name])
-            if study.models[name].scoring == "digits":
+            if item.id in found.compared:
+                pair_messages(item, ("An answer.", "Another."), pair_rubrics[found.rubric_name(item)], model)
+            if study.pairwise and not study.pairwise.scores:
+                continue
+            ordinary, *others = arms(study, name, Arm(item, found.rubric_of(item), "An answer."), found.experiments)
+            judge_messages(item, ordinary.answer, ordinary.rubric, model)
+            if model.scoring == "digits":
                 digit_questions(ordinary.rubric)
-            for arm in others:
-                check_arm(study, ordinary, arm, name)
-
-
-def _check_imports(study: Study, ledger: Ledger, items: list[Item], answerers: list[str], judges: list[str]) -> None:
-    for name in answerers:
-        if name in ledger.imported_answers:
-            raise InputError(
-                f"{study.path}: the answers of '{name}' were imported, and are never replaced. Give the fresh "
-                "ones another name, or take it out of 'answerers' to judge the imported ones."
-            )
-    for name in judges:
-        if name in ledger.imported_judges:
-            raise InputError(
-                f"{study.path}: the scores of the judge '{name}' were imported, and one judge's scores must not "
-                "mix prompts. Give the new judge another name."
-            )
-    for item in items:
-        known = ledger.items.get(item.id)
-        changed = known is not None and known.prompt is not None and known.prompt.strip() != item.prompt
-        if study.items and changed and any(item.id in answers for answers in ledger.imported_answers.values()):
-            raise InputError(
-                f"{study.path}: item '{item.id}' has another prompt than the one that its imported answers "
-                "were written for. Give the new question another id."
-            )
-
-
-def _check_identities(study: Study, ledger: Ledger, identities: dict[str, str]) -> None:
-    """A name means one model, and a model id one set of weights."""
-    for name, identity in identities.items():
-        imported = ledger.names.get(name) if name in ledger.imported_answers else None
-        if imported and imported.identity not in (None, identity):
-            raise InputError(
-                f"{study.path}: the imported answers of '{name}' are by {imported.model_id}, and [models.{name}] is "
-                "another model. Give this one another name."
-            )
-    for role, listed in (("answerer", study.answerers or []), ("judge", study.judges)):
-        for name, identity in identities.items():
-            earlier = next((found for key, found in ledger.selections.items() if key == (role, name)), None)
-            if earlier and earlier.identity != identity and name not in listed:
-                raise InputError(
-                    f"{study.path}: in the database, the {role} '{name}' is another model than [models.{name}]. "
-                    f"Give this one another name, or list it under '{role}s' to replace that one."
-                )
-    # Calls are shared by model id, so two servers that both say 'model' would be given each other's replies.
-    known = {key: set(endpoints) for key, endpoints in ledger.addresses.items()}
-    for name, model in study.models.items():
-        if current := identities.get(name) or (ledger.names[name].identity if name in ledger.names else None):
-            known[name, current] = set(model.endpoints)
-    for name, identity in identities.items():
-        for (other, other_identity), endpoints in known.items():
-            if other != name and other_identity == identity and not endpoints & known[name, identity]:
-                earlier_run = "" if other in study.models else f" ('{other}' is in the database)"
-                raise InputError(
-                    f"{study.path}: '{name}' and '{other}' are both {study.models[name].model}, at different "
-                    f"addresses{earlier_run}. If they are different models, give each its own revision. If not, use "
-                    "one name, with a list in api_base."
-                )
+            for arm in (arm for arm in others if arm.experiment == REFERENCE):
+                check_without_reference(study, ordinary, arm, name)
 
 
 def _with_imported_fields(items: list[Item], ledger: Ledger) -> list[Item]:

@@ -20,7 +20,12 @@ def merge_files(sources: list[Path], database: Path) -> Result:
     table = frame({"source": str(path), **asdict(counts)} for path, counts in added.items()).drop(columns="rows")
     summary = [_in_words(path, added[path]) if path in others else f"{path} is the target." for path in distinct]
     notes = []
-    for role, then in (("judge", ""), ("rater", " Run the study again to choose the questions by those.")):
+    for role, then in (
+        ("judge", ""),
+        ("comparer", ""),
+        ("rewriter", ""),
+        ("rater", " Run the study again to choose the questions by those."),
+    ):
         if counts := {name: count for (own, name), count in merged.rival_replies.items() if own == role}:
             notes.append(
                 f"{counted(sum(counts.values()), 'call')} to a {role} got different replies in different files "

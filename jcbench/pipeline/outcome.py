@@ -5,9 +5,15 @@ from dataclasses import dataclass, field
 
 from ..errors import counted
 from ..spec.models import Model
-from ..store.ledger import Role
+from ..store.records import Role
 
-_NOUNS = {"rater": "rating", "answerer": "answer", "judge": "judgment"}
+_NOUNS = {
+    "rater": "rating",
+    "answerer": "answer",
+    "rewriter": "rewording",
+    "judge": "judgment",
+    "comparer": "comparison",
+}
 
 
 @dataclass
@@ -18,7 +24,7 @@ class Outcome:
     left: int = 0
     cost_usd: float = 0.0  # of the calls whose price is known
     unpriced: int = 0
-    scored: int = 0  # the study's judgments that have scores, earlier ones included
+    scored: int = 0  # the study's judgments and comparisons that have a verdict, earlier ones included
     budget_reached: bool = False
     notes: list[str] = field(default_factory=list)
 

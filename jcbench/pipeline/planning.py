@@ -1,6 +1,5 @@
 """What a run would send and cost. Nothing is sent, and nothing is written."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -10,16 +9,18 @@ from ..backends.batch import has_batch_api
 from ..backends.batch.protocol import DISCOUNT
 from ..errors import counted, listing
 from ..spec.calls import Request, tokens_in
-from ..spec.items import Item
+from ..spec.experiments import CONTROLS
 from ..spec.references import WRITER, writer_warnings
 from ..spec.study import Study
 from ..store import reader
-from ..store.ledger import Ledger, Role
+from ..store.ledger import Ledger
+from ..store.records import Role
 from . import reuse, worklist
-from .casting import Cast, cast
+from .casting import STAGES, Cast, cast
 from .scope import Scope
 from .screening import screened
-from .tasks import AnswerTask, Task
+from .selecting import select
+from .tasks import AnswerTask, ComparisonTask, RewordingTask, Task
 
 ANSWER_TOKENS = 300  # assumed where an item has no max_chars and the model has not replied yet
 TOKENS_PER_CRITERION = 80
@@ -36,12 +37,13 @@ def load_ledger(database: Path | None) -> Ledger:
 def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
     ledger = load_ledger(database)
     found = cast(study, ledger, scope.only)
-    rows = [_row(found, ledger, "rater", name, Scope(limit=scope.limit, batch=scope.batch)) for name in found.raters]
+    rating = Scope(limit=scope.limit, batch=scope.batch)
+    rows = [_row(found, ledger, "rater", name, rating, {}) for name in found.raters]
     if scope.only != "rate":
         found = screened(found, ledger, stand_in=scope.limit is None)
-        worklist.select(found, ledger)
-        rows += [_row(found, ledger, "answerer", name, scope) for name in found.answerers]
-        rows += [_row(found, ledger, "judge", name, scope) for name in found.judges]
+        select(found, ledger)
+        future = _future_answers(found, ledger, scope.wanted(found.items))
+        rows += [_row(found, ledger, role, name, scope, future) for role in STAGES for name in found.named(role)]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"cost_usd": float})
     unpriced = table.loc[table["cost_usd"].isna(), "name"].unique()
     summary = f"{table['calls'].sum():,} calls to come"
@@ -63,7 +65,8 @@ def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
             for batch in ledger.batches
         ),
         *(
-            f"The judges' calls include the {name} experiment, on {counted(len(items), 'item')}."
+            f"The judges' calls include the {name}{' experiment' * (name != CONTROLS)}, "
+            f"on {counted(len(items), 'item')}."
             for name, items in found.experiments.items()
             if found.judges
         ),
@@ -78,7 +81,7 @@ def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
 def _writer_warnings(found: Cast, ledger: Ledger) -> list[str]:
     answerers, judges = (
         {name: ledger.names[name].family or name for name in names if name in ledger.names}
-        for names in (found.judged, found.judges)
+        for names in (found.judged, found.judges or found.comparers)
     )
     return writer_warnings((item.fields.get(WRITER) for item in found.items), answerers, judges)
 
@@ -99,21 +102,28 @@ def _input_tokens(request: Request) -> int:
     return sum(shared + tokens_in(text) for text in request.digits.questions.values()) if request.digits else shared
 
 
-def _future_answers(found: Cast, ledger: Ledger, wanted: set[str]) -> Iterator[tuple[Item, str, str]]:
-    for name in found.answerers:
-        for task, _ in reuse.outstanding(ledger, worklist.tasks(found, ledger, "answerer", name), wanted):
-            assert isinstance(task, AnswerTask)
-            yield task.item, name, _stand_in(task)
+def _future_answers(found: Cast, ledger: Ledger, wanted: set[str]) -> dict[tuple[str, str], str]:
+    return {
+        (task.item.id, name): _stand_in(task)
+        for name in found.answerers
+        for task, _ in reuse.outstanding(ledger, worklist.tasks(found, ledger, "answerer", name), wanted)
+        if isinstance(task, AnswerTask)
+    }
 
 
-def _row(found: Cast, ledger: Ledger, role: Role, name: str, scope: Scope) -> tuple[object, ...]:
+def _row(
+    found: Cast, ledger: Ledger, role: Role, name: str, scope: Scope, future: dict[tuple[str, str], str]
+) -> tuple[object, ...]:
     model, wanted = found.study.models[name], scope.wanted(found.items)
     seen = {sent.key for batch in ledger.batches for sent in batch.requests}
 
     def assumed(task: Task) -> int:
         if isinstance(task, AnswerTask):
             return tokens_in(_stand_in(task))
-        return 0 if model.scoring == "digits" else TOKENS_PER_CRITERION * len(task.asker.rubric.criteria)
+        if isinstance(task, RewordingTask):
+            return tokens_in(task.answer)
+        criteria = 1 if isinstance(task, ComparisonTask) else len(task.asker.rubric.criteria)
+        return 0 if model.scoring == "digits" else TOKENS_PER_CRITERION * criteria
 
     done, written, to_come = 0, [], []
     for task in worklist.tasks(found, ledger, role, name):
@@ -123,9 +133,8 @@ def _row(found: Cast, ledger: Ledger, role: Role, name: str, scope: Scope) -> tu
         elif task.item.id in wanted and request.key not in seen:
             seen.add(request.key)
             to_come.append((_input_tokens(request), assumed(task)))
-    if role == "judge":
-        future = worklist.judgment_tasks(found, ledger, name, _future_answers(found, ledger, wanted))
-        to_come += [(_input_tokens(next(task.requests())), assumed(task)) for task in future]
+    foreseen = (task for task in worklist.foreseen_tasks(found, ledger, role, name, future) if task.item.id in wanted)
+    to_come += [(_input_tokens(next(task.requests())), assumed(task)) for task in foreseen]
 
     usual = sum(written) / len(written) if written else None
     sizes = [

@@ -2,11 +2,13 @@
 
 from ..errors import InputError
 from ..spec.study import Study
-from ..store.ledger import Ledger, Role
+from ..store.ledger import Ledger
+from ..store.records import Role
 from . import reuse, worklist
-from .casting import Cast, cast
+from .casting import STAGES, Cast, cast
 from .scope import Scope
 from .screening import screened
+from .selecting import select
 
 
 def check_run(study: Study, ledger: Ledger, scope: Scope) -> None:
@@ -22,9 +24,9 @@ def check_run(study: Study, ledger: Ledger, scope: Scope) -> None:
         )
     if scope.only != "rate":
         found = screened(found, ledger, stand_in=True)
-        worklist.select(found, ledger)
-        needed |= set(found.answerers) if needed else _with_calls(found, ledger, "answerer", scope)
-        needed |= set(found.judges) if needed else _with_calls(found, ledger, "judge", scope)
+        select(found, ledger)
+        for role in STAGES:  # what one stage has yet to write, the next has yet to read
+            needed |= set(found.named(role)) if needed else _with_calls(found, ledger, role, scope)
     backends = {name: backend for name, backend in found.backends.items() if name in needed}
     problems = [
         f"[models.{name}]: {text}."

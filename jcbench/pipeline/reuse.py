@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from ..spec.calls import Request
-from ..store.ledger import Call, Ledger
+from ..store.ledger import Ledger
+from ..store.records import Call
 from .tasks import RatingTask, Task
 
 

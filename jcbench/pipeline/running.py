@@ -3,7 +3,7 @@
 import asyncio
 import gc
 from collections import Counter, defaultdict
-from collections.abc import Coroutine, Iterator
+from collections.abc import Coroutine, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -17,8 +17,9 @@ from ..backends.budget import Budget
 from ..errors import counted, listing
 from ..spec.study import Study
 from ..store import reader
-from ..store.ledger import Ledger, Role
+from ..store.ledger import Ledger
 from ..store.loading import judged_slots
+from ..store.records import Role
 from ..store.writer import Writer, writing
 from . import reuse, worklist
 from .batching import Batching
@@ -28,10 +29,13 @@ from .planning import load_ledger
 from .preflight import check_run
 from .scope import Scope
 from .screening import screened
+from .selecting import select
 from .sending import Progress, Sender, Shared
 
 FOLD_SECONDS = 30.0
 SYNC_SECONDS = 0.1  # a written reply survives a kill at once, and a power cut after the next sync
+
+_Awaited = dict[str | None, list[asyncio.Task[None]]]  # what each part of a judge's work waits for
 
 
 def run_study(study: Study, database: Path, scope: Scope, progress: Progress) -> Outcome:
@@ -129,11 +133,17 @@ class _Run:
             self.cast = screened(self.cast, self.ledger)
             self.wanted = self.scope.wanted(self.cast.items)
             self.outcome.notes[:0] = self.cast.notes
-            worklist.select(self.cast, self.ledger)
+            select(self.cast, self.ledger)
             async with asyncio.TaskGroup() as group:
                 answering = {name: group.create_task(self._work("answerer", name)) for name in self.cast.answerers}
+                answers = list(answering.values())
+                rewording = [group.create_task(self._work("rewriter", n, answers)) for n in self.cast.named("rewriter")]
+                awaited: _Awaited = {name: [task] for name, task in answering.items()}
+                awaited[worklist.LAST] = answers + rewording
                 for name in self.cast.judges:
-                    group.create_task(self._judge(name, answering))
+                    group.create_task(self._judge(name, awaited))
+                for name in self.cast.comparers:
+                    group.create_task(self._work("comparer", name, answers))
             self._score_choices()
         self._closing_notes()
 
@@ -162,35 +172,38 @@ class _Run:
         sender.in_batches = self.scope.batch and name in self.batchings
         return sender
 
-    async def _work(self, role: Role, name: str) -> None:
+    async def _work(self, role: Role, name: str, after: Sequence[asyncio.Task[None]] = ()) -> None:
         sender, identity = self._sender(role, name), self.cast.identities[name]
+        if after:
+            await asyncio.wait(after)
         async with self.turns[role, identity]:
             await sender.resume(identity)
             await sender.send(partial(worklist.tasks, self.cast, self.ledger, role, name), self.wanted)
         self._take_stock(sender)
 
-    async def _judge(self, name: str, answering: dict[str, asyncio.Task[None]]) -> None:
+    async def _judge(self, name: str, awaited: _Awaited) -> None:
         """Takes the answerers as they finish, so that a slow one holds up nobody."""
         sender, identity, models = self._sender("judge", name), self.cast.identities[name], self.cast.study.models
+        waiting = worklist.expected_judgments(self.cast, self.ledger, name, self.wanted)
         # A batch takes up to a day whatever its size, and a local model is slow to load again.
         first = [
             task
-            for other, task in answering.items()
-            if sender.in_batches or (models[name].is_local and models[other].is_local)
+            for part in waiting
+            for task in awaited.get(part, ())
+            if sender.in_batches or (models[name].is_local and (part is None or models[part].is_local))
         ]
         if first:
             await asyncio.wait(first)
-        waiting, each = list(self.cast.judged), worklist.judgments_per_answerer(self.cast, self.wanted)
         while waiting:
-            busy = [other for other in waiting if other in answering and not answering[other].done()]
-            if busy == waiting:
-                await asyncio.wait([answering[other] for other in busy], return_when=asyncio.FIRST_COMPLETED)
+            busy = {part: [task for task in awaited.get(part, ()) if not task.done()] for part in waiting}
+            if not (ready := [part for part in waiting if not busy[part]]):
+                await asyncio.wait({task for part in busy for task in busy[part]}, return_when=asyncio.FIRST_COMPLETED)
                 continue
-            ready, waiting = [other for other in waiting if other not in busy], busy
+            waiting = {part: count for part, count in waiting.items() if busy[part]}
             async with self.turns["judge", identity]:
                 await sender.resume(identity)
                 tasks = partial(worklist.tasks, self.cast, self.ledger, "judge", name, ready)
-                await sender.send(tasks, self.wanted, each * len(waiting))
+                await sender.send(tasks, self.wanted, sum(waiting.values()))
         self._take_stock(sender)
 
     def _score_choices(self) -> None:
@@ -207,7 +220,7 @@ class _Run:
                 unasked = held is None or (held[1] != "error" and sender.stopped and reuse.needed(self.ledger, task))
                 counts["not sent" if unasked or held is None else held[1]] += 1
         self.outcome.left += counts["error"] + counts["not sent"]
-        self.outcome.scored += counts["ok"] if role == "judge" else 0
+        self.outcome.scored += counts["ok"] if role in ("judge", "comparer") else 0
         for text in sender.backend.cautions() if sender.used else []:
             self.outcome.note(f"'{name}': {text}.")
         if counts["ok"] < counts.total():

@@ -10,7 +10,8 @@ from ..backends.protocol import Stopped
 from ..errors import counted
 from ..spec.calls import Reply, Request, Sent
 from ..spec.thinking import split_thinking
-from ..store.ledger import Call, Ledger, Role
+from ..store.ledger import Ledger
+from ..store.records import Call, Role
 from . import reuse
 from .batching import Batching, NoBatchApi
 from .outcome import Outcome
@@ -19,7 +20,7 @@ from .tasks import Task
 Progress = Callable[[str, int, int], None]
 """Told a label, how many of its tasks have ended, and how many there are. The total may change."""
 
-_VERBS = {"rater": "rates", "answerer": "answers", "judge": "judges"}
+_VERBS = {"rater": "rates", "answerer": "answers", "rewriter": "rewords", "judge": "judges", "comparer": "compares"}
 
 
 @dataclass(frozen=True)

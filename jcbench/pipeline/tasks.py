@@ -1,21 +1,23 @@
-"""One rating, answer or judgment: the requests that it may need, and how a reply is recorded.
+"""One rating, answer, rewording, judgment or comparison: the requests that it may need, and how a reply is recorded.
 
 A request is built only when asked for, so that counting tasks costs little.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from ..judging import prompt
+from ..judging import interventions, pairs, prompt
 from ..judging.choices import is_decided
-from ..judging.reply import Parsed, parse_reply
+from ..judging.reply import Parsed, is_refusal, parse_reply
 from ..spec.calls import Request, Status
+from ..spec.dataset import TIE
 from ..spec.items import Item
 from ..spec.models import Model
 from ..spec.rubric import Rubric
 from ..spec.thinking import split_thinking
-from ..store.ledger import Answer, AnswerSlot, Call, JudgmentSlot, Ledger, Rating
+from ..store.ledger import Ledger
+from ..store.records import Answer, AnswerSlot, Call, ComparisonSlot, JudgmentSlot, Rating, RewordingSlot
 
 Held = tuple[int | None, Status] | None
 """The call that a task's result came from, and its status."""
@@ -28,6 +30,7 @@ class Asker:
     identity: str
     model: Model
     rubric: Rubric
+    remark: str = ""
     _starts: list[str] = field(default_factory=list)
 
     @cached_property
@@ -36,7 +39,7 @@ class Asker:
 
     def requests(self, item: Item, answer: str, repeat: int = 0) -> Iterator[Request]:
         """The request, and then the one for when its verdict is unreadable."""
-        messages = prompt.judge_messages(item, answer, self.rubric, self.model)
+        messages = prompt.followed(prompt.judge_messages(item, answer, self.rubric, self.model), self.remark)
         if self.model.scoring == "digits":
             yield Request(self.identity, self.model, messages, repeat, digits=prompt.digit_questions(self.rubric))
             return
@@ -132,4 +135,73 @@ class RatingTask:
         return parsed.status
 
 
-Task = AnswerTask | JudgmentTask | RatingTask
+@dataclass(frozen=True)
+class RewordingTask:
+    name: str
+    item: Item
+    slot: RewordingSlot
+    identity: str
+    model: Model
+    answer: str
+
+    def requests(self) -> Iterator[Request]:
+        yield Request(self.identity, self.model, interventions.rewording_messages(self.answer))
+
+    def held(self, ledger: Ledger) -> Held:
+        found = ledger.rewordings.get(self.slot)
+        return found and (found[0], found[1].status)
+
+    def _rewording(self, call: Call) -> Answer:
+        text = interventions.unwrapped(split_thinking(call.reply).text)
+        declined = is_refusal(text) and not is_refusal(self.answer)
+        if call.finish == "ok" and (declined or (not text and self.answer.strip())):
+            return Answer("refused", text)
+        return Answer(call.finish, None if call.finish == "error" else text)
+
+    def status_of(self, call: Call) -> Status:
+        return self._rewording(call).status
+
+    def record(self, ledger: Ledger, call: Call) -> Status:
+        ledger.add_rewording(self.slot, call, rewording := self._rewording(call))
+        return rewording.status
+
+
+@dataclass(frozen=True)
+class ComparisonTask:
+    name: str
+    item: Item
+    slot: ComparisonSlot
+    identity: str
+    model: Model
+    rubric: Rubric  # with the prompt for pairs
+    answers: tuple[str, str]
+
+    def requests(self) -> Iterator[Request]:
+        messages = prompt.pair_messages(self.item, self.answers, self.rubric, self.model)
+        request = Request(self.identity, self.model, messages, self.slot.repeat)
+        if self.model.scoring == "digits":
+            yield replace(request, digits=pairs.digit_question(self.rubric.language))
+            return
+        yield (request := replace(request, schema=pairs.SCHEMA if prompt.has_our_format(self.rubric) else None))
+        yield replace(request, messages=prompt.reminded(messages, self.rubric, pair=True), attempt=1)
+
+    def held(self, ledger: Ledger) -> Held:
+        return ledger.comparisons.get(self.slot)
+
+    def _preference(self, call: Call) -> pairs.Preference:
+        if call.finish != "ok":
+            return pairs.Preference(call.finish)
+        digits = self.model.scoring == "digits"
+        return pairs.read_digits(call.reply) if digits else pairs.read_preference(call.reply, self.answers)
+
+    def status_of(self, call: Call) -> Status:
+        return self._preference(call).status
+
+    def record(self, ledger: Ledger, call: Call) -> Status:
+        found = self._preference(call)
+        winners = {"first": self.slot.model_first, "second": self.slot.model_second, "tie": TIE, None: None}
+        ledger.add_comparison(self.slot, call.seq, found.status, winners[found.side])
+        return found.status
+
+
+Task = AnswerTask | JudgmentTask | RatingTask | RewordingTask | ComparisonTask

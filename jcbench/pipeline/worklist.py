@@ -1,65 +1,84 @@
-"""The ratings, answers and judgments that a study asks for."""
+"""The ratings, answers, rewordings, judgments and comparisons that a study asks for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, permutations
+from typing import NamedTuple
 
 from ..judging import choices
 from ..spec import shipped
-from ..spec.calls import settings
 from ..spec.dataset import CORRECT, EXACT_MATCH
-from ..spec.hashing import digest
+from ..spec.experiments import CONTROLS, WORDING
 from ..spec.items import Item
 from ..spec.rubric import load_rubric
-from ..store.ledger import AnswerSlot, JudgmentSlot, Ledger, Role, Selection, text_hash
-from .casting import ALL_ITEMS, Cast
-from .experiments import arms
-from .tasks import AnswerTask, Asker, JudgmentTask, RatingTask, Task
+from ..store.ledger import Ledger, text_hash
+from ..store.records import AnswerSlot, ComparisonSlot, JudgmentSlot, RewordingSlot, Role
+from .casting import Cast
+from .experiments import Arm, arms, control_arms
+from .selecting import setup
+from .tasks import AnswerTask, Asker, ComparisonTask, JudgmentTask, RatingTask, RewordingTask, Task
+
+LAST = None
+"""In place of an answerer: the part of a judge's work that waits for all of them, or belongs to none."""
 
 
-def select(cast: Cast, ledger: Ledger) -> None:
-    """Makes this study's items, answerers and judges the ones that the views show."""
-    ledger.select_items(cast.items)
-    for name, identity in cast.identities.items():
-        ledger.describe(name, cast.study.models[name], identity)
-    for name in cast.answerers:
-        selection = Selection(cast.identities[name], _setup(cast, name), 1, {}, [], {})
-        ledger.select("answerer", name, selection, cast.study.models[name])
-    for name in cast.judges:
-        model, setup = cast.study.models[name], _setup(cast, name)
-        versions = {key: rubric.version(model.scoring) for key, rubric in cast.rubrics.items()}
-        for key, version in versions.items():
-            ledger.keep_rubric(version, cast.rubrics[key])
-        # Other items, with rubrics of their own, keep the judgments that an earlier study made of them.
-        earlier = ledger.selections.get(("judge", name))
-        if earlier and ALL_ITEMS not in versions and ALL_ITEMS not in earlier.rubrics:
-            versions = earlier.rubrics | versions
-        experiments = {key: sorted(items) for key, items in cast.experiments.items()}
-        selection = Selection(cast.identities[name], setup, cast.study.repeats, versions, cast.judged, experiments)
-        ledger.select("judge", name, selection, model)
+class Written(NamedTuple):
+    item: Item
+    model: str
+    text: str
 
 
-def _setup(cast: Cast, name: str) -> str:
-    model = cast.study.models[name]
-    return digest(cast.identities[name], settings(model), model.system, model.max_tokens)
-
-
-def tasks(cast: Cast, ledger: Ledger, role: Role, name: str, judged: list[str] | None = None) -> Iterator[Task]:
-    """One model's. A judge's are of the complete answers that the ledger holds by now, by the `judged` or by all."""
+def tasks(
+    cast: Cast, ledger: Ledger, role: Role, name: str, parts: Sequence[str | None] | None = None
+) -> Iterator[Task]:
+    """One model's, on the complete answers that the ledger holds by now. A judge's may be kept to some `parts`."""
     if role == "rater":
-        return _rating_tasks(cast, name)
-    if role == "judge":
-        return judgment_tasks(cast, ledger, name, _answers(cast, ledger, cast.judged if judged is None else judged))
-    model, setup, identity = cast.study.models[name], _setup(cast, name), cast.identities[name]
-    return (
-        AnswerTask(name, item, AnswerSlot(item.id, item.question, name, setup), identity, model) for item in cast.items
-    )
+        yield from _rating_tasks(cast, name)
+    elif role == "answerer":
+        model, chosen, identity = cast.study.models[name], setup(cast, name), cast.identities[name]
+        for item in cast.items:
+            yield AnswerTask(name, item, AnswerSlot(item.id, item.question, name, chosen), identity, model)
+    elif role == "rewriter":
+        yield from _rewording_tasks(cast, ledger, name, _answers(cast, ledger, cast.judged))
+    elif role == "comparer":
+        yield from _comparison_tasks(cast, ledger, name, _answers(cast, ledger, cast.judged))
+    else:
+        judge = _Judge(cast, ledger, name)
+        yield from judge.of_answers(
+            _answers(cast, ledger, [one for one in cast.judged if parts is None or one in parts])
+        )
+        if parts is None or LAST in parts:
+            yield from judge.of_rewordings(_answers(cast, ledger, cast.judged), _stored_rewording)
+            yield from judge.of_controls()
 
 
-def _answers(cast: Cast, ledger: Ledger, judged: list[str]) -> Iterator[tuple[Item, str, str]]:
-    for item in cast.items:
-        for answerer in judged:
-            answer = ledger.current_answer(answerer, item)
-            if answer and answer.status == "ok" and answer.text is not None:
-                yield item, answerer, answer.text
+def foreseen_tasks(
+    cast: Cast, ledger: Ledger, role: Role, name: str, future: Mapping[tuple[str, str], str]
+) -> Iterator[Task]:
+    """Those that wait for replies still to come. `future` holds stand-ins for answers, by item and model."""
+    everything = list(_answers(cast, ledger, cast.judged, future))
+    new = [answer for answer in everything if (answer.item.id, answer.model) in future]
+    if role == "rewriter":
+        yield from _rewording_tasks(cast, ledger, name, new)
+    elif role == "comparer":
+        for task in _comparison_tasks(cast, ledger, name, everything):
+            if any((task.item.id, model) in future for model in (task.slot.model_first, task.slot.model_second)):
+                yield task
+    elif role == "judge":
+        judge = _Judge(cast, ledger, name)
+        yield from judge.of_answers(new)
+        yield from judge.of_rewordings(everything, _awaited_rewording)
+
+
+def _answers(
+    cast: Cast, ledger: Ledger, judged: list[str], future: Mapping[tuple[str, str], str] | None = None
+) -> Iterator[Written]:
+    for item in (item for item in cast.items if not item.exact_match):
+        for model in judged:
+            answer = ledger.current_answer(model, item)
+            if future and (item.id, model) in future:
+                yield Written(item, model, future[item.id, model])
+            elif answer and answer.status == "ok" and answer.text is not None:
+                yield Written(item, model, answer.text)
 
 
 def _rating_tasks(cast: Cast, name: str) -> Iterator[RatingTask]:
@@ -70,29 +89,87 @@ def _rating_tasks(cast: Cast, name: str) -> Iterator[RatingTask]:
     return (RatingTask(name, items[question.qid], asker, question.lettered()) for question in jamcqa.questions)
 
 
-def judgment_tasks(
-    cast: Cast, ledger: Ledger, name: str, answers: Iterable[tuple[Item, str, str]]
-) -> Iterator[JudgmentTask]:
-    """`answers` holds each one's item, answerer and text."""
-    model, selection = cast.study.models[name], ledger.selections["judge", name]
-    askers: dict[tuple[str, str | None, str | None], Asker] = {}
-    for item, answerer, text in answers:
-        if item.exact_match:
-            continue
-        rubric_name, judged = cast.rubric_name(item), (item.id, item.version, answerer, str(text_hash(text)))
-        for arm in arms(item, cast.rubrics[rubric_name], cast.experiments):
-            if (kind := (rubric_name, arm.experiment, arm.name)) not in askers:
-                askers[kind] = Asker(cast.identities[name], model, arm.rubric)
-            for repeat in range(cast.study.repeats):
-                slot = JudgmentSlot(*judged, name, selection.setup, selection.rubrics[rubric_name], repeat, *kind[1:])
-                yield JudgmentTask(name, arm.item, slot, askers[kind], text)
+def _rewording_tasks(cast: Cast, ledger: Ledger, name: str, answers: Iterable[Written]) -> Iterator[RewordingTask]:
+    chosen = ledger.selections["rewriter", name].setup
+    for item, model, text in answers:
+        if item.id in cast.experiments[WORDING]:
+            slot = RewordingSlot(item.id, model, str(text_hash(text)), name, chosen)
+            yield RewordingTask(name, item, slot, cast.identities[name], cast.study.models[name], text)
 
 
-def judgments_per_answerer(cast: Cast, wanted: set[str]) -> int:
-    items = [item for item in cast.items if item.id in wanted and not item.exact_match]
-    return cast.study.repeats * sum(
-        len(arms(item, cast.rubrics[cast.rubric_name(item)], cast.experiments)) for item in items
-    )
+def _stored_rewording(ledger: Ledger, task: RewordingTask) -> str | None:
+    found = ledger.rewordings.get(task.slot)
+    return found[1].text if found and found[1].status == "ok" else None
+
+
+def _awaited_rewording(ledger: Ledger, task: RewordingTask) -> str | None:
+    """The original stands in for a rewording that is still to come."""
+    held = task.held(ledger)
+    return task.answer if held is None or held[1] == "error" else None
+
+
+def _comparison_tasks(cast: Cast, ledger: Ledger, name: str, answers: Iterable[Written]) -> Iterator[ComparisonTask]:
+    assert cast.study.pairwise is not None
+    selection, baseline = ledger.selections["comparer", name], cast.study.pairwise.baseline
+    model, rubrics = cast.study.models[name], cast.pair_rubrics(name)
+    for _, group in groupby((one for one in answers if one.item.id in cast.compared), lambda one: one.item.id):
+        for first, second in permutations(list(group), 2):
+            if baseline in (None, first.model, second.model):
+                item, rubric = first.item, cast.rubric_name(first.item)
+                pair = first.model, second.model, str(text_hash(first.text)), str(text_hash(second.text))
+                for repeat in range(cast.study.repeats):
+                    asked = name, selection.setup, selection.rubrics[rubric], repeat
+                    slot = ComparisonSlot(item.id, item.version, *pair, *asked)
+                    texts = first.text, second.text
+                    yield ComparisonTask(name, item, slot, cast.identities[name], model, rubrics[rubric], texts)
+
+
+class _Judge:
+    def __init__(self, cast: Cast, ledger: Ledger, name: str) -> None:
+        self.cast, self.ledger, self.name, self.selection = cast, ledger, name, ledger.selections["judge", name]
+        self._askers: dict[tuple[str, str | None, str | None], Asker] = {}
+
+    def of_answers(self, answers: Iterable[Written]) -> Iterator[JudgmentTask]:
+        cast = self.cast
+        for item, model, text in answers:
+            for arm in arms(cast.study, self.name, Arm(item, cast.rubric_of(item), text), cast.experiments):
+                yield from self._repeated(item, model, text_hash(text), arm)
+
+    def of_rewordings(
+        self, answers: Iterable[Written], reworded: Callable[[Ledger, RewordingTask], str | None]
+    ) -> Iterator[JudgmentTask]:
+        cast = self.cast
+        for answer in answers if cast.rewriters else ():
+            for arm, rewriter in cast.rewriters[self.name].items():
+                for task in _rewording_tasks(cast, self.ledger, rewriter, [answer]):
+                    if (text := reworded(self.ledger, task)) is not None:
+                        shown = Arm(answer.item, cast.rubric_of(answer.item), text, WORDING, arm)
+                        yield from self._repeated(answer.item, answer.model, task.slot.text_hash, shown)
+
+    def of_controls(self) -> Iterator[JudgmentTask]:
+        cast = self.cast
+        for item in (item for item in cast.items if item.id in cast.experiments.get(CONTROLS, ())):
+            for arm in control_arms(item, cast.rubric_of(item), cast.mismatches.get(item.id)):
+                yield from self._repeated(item, None, None, arm)
+
+    def _repeated(self, item: Item, model: str | None, written: str | None, arm: Arm) -> Iterator[JudgmentTask]:
+        cast, name, selection, rubric = self.cast, self.name, self.selection, self.cast.rubric_name(item)
+        if (kind := (rubric, arm.experiment, arm.name)) not in self._askers:
+            self._askers[kind] = Asker(cast.identities[name], cast.study.models[name], arm.rubric, arm.remark)
+        varied = arm.experiment, arm.name, selection.variants.get(f"{arm.experiment}/{arm.name}")
+        for repeat in range(cast.study.repeats):
+            asked = name, selection.setup, selection.rubrics[rubric], repeat
+            slot = JudgmentSlot(item.id, item.version, model, written, *asked, *varied)
+            yield JudgmentTask(name, arm.item, slot, self._askers[kind], arm.answer)
+
+
+def expected_judgments(cast: Cast, ledger: Ledger, name: str, wanted: set[str]) -> dict[str | None, int]:
+    """How many each part of a judge's work will bring, if every answer and rewording is complete."""
+    judge, items = _Judge(cast, ledger, name), [item for item in cast.items if item.id in wanted]
+    each = sum(1 for _ in judge.of_answers(Written(item, "", "") for item in items if not item.exact_match))
+    reworded = len(cast.experiments.get(WORDING, set()) & wanted) * len(cast.judged) * 2 * cast.study.repeats
+    last = reworded + sum(task.item.id in wanted for task in judge.of_controls())
+    return {**dict.fromkeys(cast.judged, each), **({LAST: last} if last else {})}
 
 
 def score_choices(cast: Cast, ledger: Ledger) -> dict[str, list[int | None]]:

@@ -11,7 +11,6 @@ from .rubric import Rubric
 HUMAN = "human:"
 EXACT_MATCH, CORRECT = "exact_match", "correct"  # the judge and the criterion of multiple-choice results
 OVERALL = "overall"
-REFERENCE, WITHOUT = "reference", "without"  # an experiment, and its arm
 
 JUDGMENT = ["item", "model", "judge", "repeat"]
 SCORE_COLUMNS = ["item", "model", "judge", "criterion", "repeat", "score", "scale_low", "scale_high"]
@@ -33,6 +32,7 @@ class Dataset:
     notes: list[str] = field(default_factory=list)  # what the reader had to assume or leave out
     experiment_scores: pd.DataFrame | None = None  # experiment, arm, SCORE_COLUMNS
     experiment_judgments: pd.DataFrame | None = None  # experiment, arm, JUDGMENT, status
+    rewordings: pd.DataFrame | None = None  # rewriter, answers, failed, unchanged, length_ratio
     comparisons: pd.DataFrame | None = None  # COMPARISON, status, winner (a model, or TIE); from a file, also reply
     rubrics: dict[str, Rubric] = field(default_factory=dict)  # by which a file's replies can be read again
     costs: pd.DataFrame | None = None  # role, name, calls, cost_usd: of the priced calls behind answers and judgments

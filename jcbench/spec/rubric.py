@@ -48,6 +48,13 @@ class Rubric(Section):
     def prompt(self, scoring: Literal["text", "digits"]) -> str:
         return self.template or _shipped_prompt(f"{scoring}-{self.language}")
 
+    def without_reference(self) -> "Rubric":
+        criteria = {name: criterion for name, criterion in self.criteria.items() if not criterion.needs_reference}
+        return self.model_copy(update={"criteria": criteria})
+
+    def for_pairs(self, scoring: Literal["text", "digits"], template: str | None) -> "Rubric":
+        return self.model_copy(update={"template": template or _shipped_prompt(f"pair-{scoring}-{self.language}")})
+
     def version(self, scoring: Literal["text", "digits"]) -> str:
         """A hash of the rubric with its prompt. The criteria's order is part of the prompt, so it counts."""
         criteria = [(name, found.model_dump(exclude_defaults=True)) for name, found in self.criteria.items()]

@@ -7,7 +7,8 @@ from pydantic import Field, field_validator
 
 from ..errors import InputError, suggestion
 from . import shipped
-from .dataset import EXACT_MATCH, HUMAN, REFERENCE
+from .dataset import EXACT_MATCH, HUMAN
+from .experiments import WORDING, Experiment, Pairwise, experiment_tables
 from .items import Item, load_items
 from .jamcqa import NAME as JAMCQA
 from .jamcqa import JamcQa, holds_jamcqa, load_jamcqa
@@ -15,14 +16,7 @@ from .jamcqa import Settings as JamcQaSettings
 from .models import LOCAL, Model
 from .references import Reference, load_references
 from .rubric import Rubric, load_rubric, load_template
-from .toml_files import Names, Section, as_list, load_toml
-
-EXPERIMENTS = (REFERENCE,)
-
-
-class Experiment(Section):
-    items: int | None = Field(default=None, ge=1, strict=True)  # the size of a seeded sample; None is all
-    seed: int = Field(default=0, ge=0, strict=True)
+from .toml_files import Names, Section, load_toml
 
 
 class _Panel(Section):
@@ -38,18 +32,20 @@ class _StudyFile(_Panel):
     template: str | None = None
     references: str | None = None
     experiments: dict[str, Experiment] = Field(default_factory=dict)
+    pairwise: Pairwise | None = None
     jamcqa: JamcQaSettings | None = None
 
     @field_validator("experiments", mode="before")
     @classmethod
     def _by_name(cls, given: object) -> object:
-        """A list of names is short for their tables."""
-        given = as_list(given)
-        tables = {str(name): {} for name in given} if isinstance(given, list) else given
-        for name in tables if isinstance(tables, dict) else ():
-            if name not in EXPERIMENTS:
-                raise ValueError(f"there is no experiment '{name}'. {suggestion(name, EXPERIMENTS)}")
-        return tables
+        return experiment_tables(given)
+
+    @field_validator("pairwise", mode="before")
+    @classmethod
+    def _switched(cls, given: object) -> object:
+        if not isinstance(given, bool | dict):
+            raise ValueError("write true, false or a [pairwise] table")
+        return {} if given is True else None if given is False else given
 
 
 @dataclass(frozen=True)
@@ -66,6 +62,7 @@ class Study:
     template: str | None  # the judge prompt for every rubric
     references: dict[str, Reference]
     experiments: dict[str, Experiment]
+    pairwise: Pairwise | None
     jamcqa: JamcQa | None  # its items are among `items`
 
     def unknown_model(self, name: str, role: str, others: list[str]) -> InputError:
@@ -90,6 +87,9 @@ def load_study(path: Path) -> Study:
         else:
             judges.append(name)
     items, jamcqa = _items(file, path)
+    pairwise = file.pairwise
+    if pairwise and pairwise.template is not None:
+        pairwise = pairwise.model_copy(update={"template": load_template(pairwise.template, folder)})
     study = Study(
         path,
         items,
@@ -101,6 +101,7 @@ def load_study(path: Path) -> Study:
         None if file.template is None else load_template(file.template, folder),
         {} if file.references is None else load_references(folder / file.references),
         file.experiments,
+        pairwise,
         jamcqa,
     )
     _check_names(study)
@@ -151,8 +152,12 @@ def _check_names(study: Study) -> None:
                 raise InputError(f"{study.path}: the {role} '{name}' is listed twice.")
     if study.jamcqa and study.jamcqa.rater not in (None, *study.models):
         raise study.unknown_model(str(study.jamcqa.rater), "rater", [])
-    if study.experiments and not study.judges:
-        raise InputError(f"{study.path}: an experiment needs 'judges'.")
+    if (study.experiments or study.pairwise) and not study.judges:
+        raise InputError(f"{study.path}: {'an experiment' if study.experiments else 'pairwise'} needs 'judges'.")
+    if study.experiments and study.pairwise and not study.pairwise.scores:
+        raise InputError(f"{study.path}: experiments are on scores, so remove them or `scores = false` in [pairwise].")
+    if WORDING in study.experiments and (outside := study.experiments[WORDING].outside) not in (None, *study.models):
+        raise study.unknown_model(str(outside), "outside model", [])
     for name in study.judges:
         if name not in study.models:
             raise study.unknown_model(name, "judge", list(shipped.panels()))

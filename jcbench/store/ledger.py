@@ -4,9 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
-from ..spec.calls import Finish, Reply, Sent, Status
+from ..spec.calls import Reply, Sent, Status
+from ..spec.dataset import OVERALL
 from ..spec.families import known_family
 from ..spec.hashing import digest
 from ..spec.items import Item
@@ -16,67 +17,20 @@ from ..version import __version__
 from .batches import Batch, State, open_batches
 from .index import Index
 from .journal import Entry, Row
+from .records import (
+    Answer,
+    AnswerSlot,
+    Call,
+    ComparisonSlot,
+    JudgmentSlot,
+    Name,
+    Rating,
+    RewordingSlot,
+    Role,
+    Selection,
+)
 from .schema import Connection, last_seq
 from .writer import Writer
-
-Role = Literal["rater", "answerer", "judge"]
-
-
-class Call(NamedTuple):
-    seq: int
-    finish: Finish
-    reply: str
-    max_tokens: int | None
-    output_tokens: int | None
-
-
-class AnswerSlot(NamedTuple):
-    item: str
-    question: str
-    model: str
-    setup: str
-
-
-class JudgmentSlot(NamedTuple):
-    item: str
-    item_version: str
-    model: str
-    text_hash: str
-    judge: str
-    setup: str
-    rubric: str
-    repeat: int
-    experiment: str | None = None
-    arm: str | None = None
-
-
-class Rating(NamedTuple):
-    call: int
-    status: Status
-    score: float | None
-
-
-class Answer(NamedTuple):
-    status: Status
-    text: str | None
-
-
-class Selection(NamedTuple):
-    identity: str
-    setup: str
-    repeats: int
-    rubrics: dict[str, str]
-    judged: list[str]
-    experiments: dict[str, list[str]]
-
-
-class Name(NamedTuple):
-    family: str | None
-    model_id: str | None
-    revision: str | None
-    identity: str | None
-    base: str | None
-    endpoints: list[str]
 
 
 @dataclass
@@ -96,11 +50,13 @@ class Ledger:
     answers: Index[AnswerSlot, tuple[int, Answer]] = field(default_factory=Index)
     # An exact match has no call.
     judgments: Index[JudgmentSlot, tuple[int | None, Status]] = field(default_factory=Index)
+    rewordings: Index[RewordingSlot, tuple[int, Answer]] = field(default_factory=Index)
+    comparisons: Index[ComparisonSlot, tuple[int, Status]] = field(default_factory=Index)
     # By question and rater.
     relevance: dict[tuple[str, str], Rating] = field(default_factory=dict)
     # By model, then item.
     imported_answers: dict[str, dict[str, Answer]] = field(default_factory=dict)
-    imported_judges: set[str] = field(default_factory=set)
+    imported_judges: set[tuple[Role, str]] = field(default_factory=set)
     # Those still open.
     batches: list[Batch] = field(default_factory=list)
     last_seq: int = 0
@@ -122,28 +78,36 @@ class Ledger:
         addresses = defaultdict[tuple[str, str], set[str]](set)
         for name, identity, endpoints in rows("name, identity, endpoints", "stored_models WHERE endpoints IS NOT NULL"):
             addresses[name, identity] |= set(json.loads(endpoints))
-        made = "WHERE setup IS NOT NULL"
-        answers, judgments = Index[AnswerSlot, Any](), Index[JudgmentSlot, Any]()
-        for *slot, call, status, text in rows(
-            f"{', '.join(AnswerSlot._fields)}, call, status, text", f"stored_answers {made}"
-        ):
-            answers[AnswerSlot(*slot)] = call, Answer(status, text)
-        for *slot, call, status in rows(f"{', '.join(JudgmentSlot._fields)}, call, status", f"stored_judgments {made}"):
-            judgments[JudgmentSlot(*slot)] = call, status
+
+        def slots(shape: Any, table: str, with_text: bool = False) -> Index[Any, Any]:
+            found = Index[Any, Any]()
+            columns = f"{', '.join(shape._fields)}, call, status, {'text' if with_text else 'NULL'}"
+            for *slot, call, status, text in rows(columns, f"{table} WHERE setup IS NOT NULL"):
+                found[shape(*slot)] = call, Answer(status, text) if with_text else status
+            return found
+
         selections = rows(f"role, name, {', '.join(Selection._fields)}", "current_selections")
         ratings = rows(f"qid, rater, {', '.join(Rating._fields)}", "stored_relevance")
         names = rows(f"name, {', '.join(Name._fields)}", "current_models")
-        imported_judges = connection.execute("SELECT DISTINCT judge FROM stored_judgments WHERE setup IS NULL")
+        imported_judges = connection.execute(
+            "SELECT 'judge', judge FROM stored_judgments WHERE setup IS NULL "
+            "UNION SELECT 'comparer', judge FROM stored_comparisons WHERE setup IS NULL"
+        )
         ledger = cls(
-            imported_judges={judge for (judge,) in imported_judges.fetchall()},
+            imported_judges=set(imported_judges.fetchall()),
             items={item: Item(item, json.loads(fields)) for item, fields in rows("item, fields", "current_items")},
             names={row[0]: Name._make([*row[1:-1], json.loads(row[-1] or "[]")]) for row in names},
             rubrics={v: Rubric.model_validate_json(text) for v, text in rows("version, rubric", "stored_rubrics")},
-            selections={row[:2]: Selection._make([*row[2:5], *map(json.loads, row[5:])]) for row in selections},
+            selections={
+                row[:2]: Selection._make([*row[2:5], *(json.loads(text or "{}") for text in row[5:])])
+                for row in selections
+            },
             addresses=dict(addresses),
             calls=calls,
-            answers=answers,
-            judgments=judgments,
+            answers=slots(AnswerSlot, "stored_answers", with_text=True),
+            judgments=slots(JudgmentSlot, "stored_judgments"),
+            rewordings=slots(RewordingSlot, "stored_rewordings", with_text=True),
+            comparisons=slots(ComparisonSlot, "stored_comparisons"),
             relevance={row[:2]: Rating(*row[2:]) for row in ratings},
             imported_answers=dict(imported),
             batches=open_batches(connection),
@@ -191,7 +155,7 @@ class Ledger:
         self.selections[role, name] = selection
         settings = model.model_dump_json(exclude={"api_base", "api_key_env"}, exclude_defaults=True)
         row = {"role": role, "name": name, **selection._asdict()}
-        row |= {key: json.dumps(row[key]) for key in ("rubrics", "judged", "experiments")}
+        row |= {key: json.dumps(row[key]) for key in ("rubrics", "judged", "experiments", "variants")}
         self._add([("stored_selections", row | {"settings": settings, "jcbench_version": __version__})])
 
     def add_call(self, name: str, role: str, sent: Sent, reply: Reply) -> Call:
@@ -239,6 +203,15 @@ class Ledger:
             [("stored_judgments", slot._asdict() | {"seq": seq, "call": call, "status": status})]
             + [("stored_scores", shared | {"criterion": name, "score": score}) for name, score in scores.items()]
         )
+
+    def add_rewording(self, slot: RewordingSlot, call: Call, rewording: Answer) -> None:
+        self.rewordings[slot] = call.seq, rewording
+        self._add([("stored_rewordings", slot._asdict() | rewording._asdict() | {"call": call.seq})])
+
+    def add_comparison(self, slot: ComparisonSlot, call: int, status: Status, winner: str | None) -> None:
+        self.comparisons[slot] = call, status
+        verdict = {"criterion": OVERALL, "call": call, "status": status, "winner": winner}
+        self._add([("stored_comparisons", slot._asdict() | verdict)])
 
     def add_rating(self, qid: str, rater: str, rating: Rating) -> None:
         self.relevance[qid, rater] = rating

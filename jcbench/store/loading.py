@@ -1,4 +1,4 @@
-"""A database's current scores, and its progress, as frames."""
+"""A database's current scores as frames."""
 
 import json
 from collections.abc import Sequence
@@ -60,6 +60,12 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         name=name,
         experiment_scores=frame("SELECT * FROM experiment_scores"),
         experiment_judgments=frame("SELECT * EXCLUDE (reply, error, call) FROM experiment_judgments"),
+        rewordings=frame(
+            """SELECT rewriter, count(*) AS answers, count(*) FILTER (r.status <> 'ok') AS failed,
+                      count(*) FILTER (r.status = 'ok' AND r.text = trim(a.text)) AS unchanged,
+                      median(length(r.text) / nullif(a.chars, 0)) FILTER (r.status = 'ok') AS length_ratio
+               FROM rewordings r JOIN answers a USING (item, model) GROUP BY ALL ORDER BY ALL"""
+        ),
         comparisons=frame("SELECT * EXCLUDE (reply) FROM comparisons"),
         costs=frame(
             "SELECT role, model AS name, count(*) AS calls, sum(cost_usd) AS cost_usd FROM stored_calls "
@@ -67,60 +73,3 @@ def _dataset(connection: Connection, name: str) -> Dataset:
             "AND seq IN (SELECT call FROM current_answers UNION ALL SELECT call FROM current_judgments) GROUP BY ALL"
         ),
     )
-
-
-# An answerer is expected on every item that has a prompt, and a judge on the answers of those it was set on:
-# once, and once more for each experiment that the item is in.
-_PROGRESS = """
-WITH expected AS (
-    SELECT role, name, (SELECT count(*) FROM items WHERE prompt IS NOT NULL) AS expected
-    FROM current_selections WHERE role = 'answerer'
-    UNION ALL
-    SELECT s.role, s.name,
-           s.repeats * sum(1 + len(list_filter(json_extract_string(s.experiments, '$.*[*]'), lambda x: x = a.item)))
-    FROM current_selections s
-    JOIN answers a ON a.status = 'ok' AND a.text IS NOT NULL
-        AND list_contains(json_extract_string(s.judged, '$[*]'), a.model)
-    JOIN items i ON i.item = a.item AND json_extract_string(i.fields, '$.exact_match') IS NULL
-    WHERE s.role = 'judge' GROUP BY s.role, s.name, s.repeats
-    UNION ALL SELECT role, name, 0 FROM current_selections WHERE role = 'judge'
-), due AS (
-    SELECT role, name, max(expected)::BIGINT AS expected FROM expected GROUP BY role, name
-), results AS (
-    SELECT 'answerer' AS role, model AS name, status FROM answers
-    UNION ALL SELECT 'rater', rater, status FROM relevance
-    UNION ALL SELECT 'judge', j.judge, j.status FROM standing_judgments j
-    LEFT JOIN current_selections s ON s.role = 'judge' AND s.name = j.judge
-    WHERE j.experiment IS NULL
-       OR list_contains(json_extract_string(json_extract(s.experiments, '$.' || j.experiment), '$[*]'), j.item)
-), counts AS (
-    SELECT role, name, count(*) AS total, count(*) FILTER (status = 'ok') AS ok,
-           count(*) FILTER (status = 'refused') AS refused, count(*) FILTER (status = 'truncated') AS truncated,
-           count(*) FILTER (status = 'unparsed') AS unparsed,
-           count(*) FILTER (status = 'out_of_scale') AS out_of_scale, count(*) FILTER (status = 'error') AS error
-    FROM results GROUP BY role, name
-), spent AS (
-    SELECT role, model AS name, count(*) AS calls, sum(input_tokens)::BIGINT AS input_tokens,
-           sum(output_tokens)::BIGINT AS output_tokens, sum(cost_usd) AS cost_usd,
-           count(*) FILTER (cost_usd IS NULL AND finish <> 'error') AS unpriced_calls
-    FROM stored_calls GROUP BY role, model
-)
-SELECT role, name, coalesce(ok, 0) AS ok, greatest(coalesce(expected, 0) - coalesce(total, 0), 0) AS missing,
-       coalesce(COLUMNS('^(refused|truncated|unparsed|out_of_scale|error|calls)$'), 0) AS '\\1',
-       input_tokens, output_tokens, cost_usd, coalesce(unpriced_calls, 0) AS unpriced_calls
-FROM due FULL JOIN counts USING (role, name) FULL JOIN spent USING (role, name)
-ORDER BY role, name
-"""
-
-
-def load_progress(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Counts and costs per answerer and judge, and the errors that still stand."""
-    errors = """
-        SELECT c.model AS name, c.error, count(*) AS calls FROM stored_calls c
-        WHERE c.seq IN (SELECT call FROM current_answers UNION ALL SELECT call FROM standing_judgments
-                        UNION ALL SELECT call FROM relevance)
-          AND c.finish = 'error'
-        GROUP BY ALL ORDER BY calls DESC, name, error LIMIT 10
-    """
-    with reading(path) as connection:
-        return connection.execute(_PROGRESS).df(), connection.execute(errors).df()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..spec.calls import Status
+from ..spec.experiments import REFERENCE
 from ..spec.rubric import Rubric
 from . import files, schema
 from .schema import Connection
@@ -21,10 +22,10 @@ _REPLIES = """
 WITH latest AS (
     SELECT * FROM stored_judgments WHERE rubric IS NOT NULL
     QUALIFY seq = max(seq) OVER (
-        PARTITION BY item, item_version, model, text_hash, judge, setup, rubric, repeat, experiment, arm)
+        PARTITION BY item, item_version, model, text_hash, judge, setup, rubric, repeat, experiment, arm, variant)
 ), texts AS (SELECT text_hash, any_value(text) AS text FROM stored_answers GROUP BY text_hash)
 SELECT j.seq, j.item, j.model, j.judge, j.repeat, j.setup IS NULL, j.status,
-       coalesce(j.reply, c.reply), t.text, j.rubric
+       coalesce(j.reply, c.reply), t.text, j.rubric, j.experiment
 FROM latest j LEFT JOIN stored_calls c ON c.seq = j.call LEFT JOIN texts t ON t.text_hash = j.text_hash
 WHERE j.rubric IN (SELECT version FROM stored_rubrics)
   AND (c.finish = 'ok' OR (j.setup IS NULL AND j.reply IS NOT NULL))
@@ -35,7 +36,7 @@ ORDER BY j.seq
 class StoredReply(NamedTuple):
     seq: int
     item: str
-    model: str
+    model: str | None
     judge: str
     repeat: int
     imported: bool
@@ -75,7 +76,11 @@ def _replies(connection: Connection) -> list[StoredReply]:
     ).fetchall():
         scores[judgment][criterion] = score
     rows = connection.execute(_REPLIES).fetchall()
-    return [StoredReply._make([*row[:-1], rubrics[row[-1]], scores[row[0]]]) for row in rows]
+    blind = {version: rubric.without_reference() for version, rubric in rubrics.items()}
+    return [
+        StoredReply._make([*row, (blind if experiment == REFERENCE else rubrics)[version], scores[row[0]]])
+        for *row, version, experiment in rows
+    ]
 
 
 def _append(connection: Connection, writer: Writer, changed: list[tuple[StoredReply, Verdict]]) -> None:

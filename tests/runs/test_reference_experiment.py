@@ -60,6 +60,7 @@ def test_a_planted_effect_is_recovered_and_the_ranking_turns(planted, db, server
     assert result.details["leaderboard_without_references"]["model"].tolist() == ["b", "a", "c"]
     assert result.summary[0].startswith("Without the references, b is first, and a falls to rank 2.")
     assert jcbench.run(path, db).sent == 0
+    assert jcbench.reparse(db).details["changes"].empty  # the arm's replies are read by its own, shorter rubric
 
 
 def test_none_is_found_where_none_was_planted(planted, db):

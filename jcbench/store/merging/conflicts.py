@@ -54,7 +54,7 @@ def _items(files: Files) -> None:
     # A file may lag behind a copy of itself, unless a run there has used the version that it has.
     used = " UNION ".join(
         f"SELECT file, item FROM {files.each(table)} WHERE setup IS NOT NULL"
-        for table in ("stored_answers", "stored_judgments")
+        for table in ("stored_answers", "stored_judgments", "stored_comparisons")
     )
     rows = f"""SELECT file, item, version, fields FROM {latest(files, "stored_items", "item")}
                LEFT JOIN (SELECT *, true AS used FROM ({used})) USING (file, item) WHERE used OR NOT behind"""
@@ -128,6 +128,9 @@ def _selections(files: Files) -> None:
         overruled = x and y and ("*" in x) != ("*" in y) and set(x.values()) != set(y.values())
         if overruled or any(x[name] != y[name] for name in x.keys() & y.keys()):
             _refuse(files, a, b, f"the judge '{a['name']}' has different rubrics or judge prompts", way_out)
+        x, y = json.loads(a["variants"] or "{}"), json.loads(b["variants"] or "{}")
+        for arm in sorted(arm for arm in x.keys() & y.keys() if x[arm] != y[arm] and "/" in arm):
+            _refuse(files, a, b, f"the judge '{a['name']}' was shown different things in the arm {arm}", way_out)
 
 
 def _settings(selection: Record) -> Record:
@@ -145,7 +148,11 @@ def _raters(files: Files) -> None:
 
 
 def _origins(files: Files) -> None:
-    for role, table, column in (("answerer", "stored_answers", "model"), ("judge", "stored_judgments", "judge")):
+    for role, table, column in (
+        ("answerer", "stored_answers", "model"),
+        ("judge", "stored_judgments", "judge"),
+        ("comparer", "stored_comparisons", "judge"),
+    ):
         rows = f"""SELECT DISTINCT file, {column} AS name, true AS imported FROM {files.each(table)} WHERE setup IS NULL
                    UNION ALL SELECT file, name, false FROM {files.each("current_selections")} WHERE role = '{role}'"""
         if found := _first(files, rows, "name", "a.imported <> b.imported"):
@@ -201,7 +208,7 @@ def _comparisons(files: Files) -> None:
     key = "item, judge, model_first, model_second, criterion, repeat"
     rows = f"""SELECT file, {key}, list_sort(list(concat_ws(' ', status, winner))) AS verdicts,
                       min(first_hash) AS first_hash, min(second_hash) AS second_hash
-               FROM {files.each("stored_comparisons")} GROUP BY ALL"""
+               FROM {files.each("stored_comparisons")} WHERE setup IS NULL GROUP BY ALL"""
     differ = """NOT (list_has_all(a.verdicts, b.verdicts) OR list_has_all(b.verdicts, a.verdicts))
                 OR a.first_hash <> b.first_hash OR a.second_hash <> b.second_hash"""
     if found := _first(files, rows, key, differ):

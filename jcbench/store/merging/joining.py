@@ -116,7 +116,7 @@ def _added(files: Files, file: int) -> Added:
                (SELECT count(*) {new("stored_judgments", "standing_judgments")}) AS judgments,
                (SELECT count(*) {new("stored_scores")}
                 AND judgment IN (SELECT seq FROM {own("standing_judgments")})) AS scores,
-               (SELECT count(*) {new("stored_comparisons")}) AS comparisons,
+               (SELECT count(*) {new("stored_comparisons", "current_comparisons")}) AS comparisons,
                (SELECT count(DISTINCT (qid, rater)) {new("stored_relevance")}) AS ratings,
                count(*) AS calls, coalesce(sum(cost_usd), 0) AS cost_usd,
                count(*) FILTER (cost_usd IS NULL AND finish <> 'error') AS unpriced_calls, {everything} AS "rows"

@@ -30,7 +30,7 @@ _TIMELESS = {
     ),
     "stored_scores": _Sameness("true", "judgment, criterion"),
     "stored_comparisons": _Sameness(
-        "true", "item, judge, criterion, repeat, model_first, model_second, status, winner"
+        "setup IS NULL", "item, judge, criterion, repeat, model_first, model_second, status, winner"
     ),
 }
 

@@ -6,7 +6,7 @@ Rows are only ever added, so the right one is written once more, at the end.
 import json
 from typing import Any
 
-from ..ledger import AnswerSlot, JudgmentSlot
+from ..records import AnswerSlot, ComparisonSlot, JudgmentSlot, RewordingSlot
 from .rows import latest
 from .sources import Files
 
@@ -16,6 +16,8 @@ Change = tuple[str, int, dict[str, Any]]
 _SLOTS = {
     "stored_answers": ", ".join(AnswerSlot._fields),
     "stored_judgments": ", ".join(JudgmentSlot._fields),
+    "stored_rewordings": ", ".join(RewordingSlot._fields),
+    "stored_comparisons": ", ".join(ComparisonSlot._fields),
     "stored_relevance": "qid, rater",
 }
 _DESCRIPTION = ("family", "model_id", "revision", "identity", "endpoints", "base")
@@ -39,14 +41,16 @@ def _model(rows: list[dict[str, Any]]) -> dict[str, Any]:
 
 def _selection(rows: list[dict[str, Any]]) -> dict[str, Any]:
     rubrics: dict[str, str] = {}
+    variants: dict[str, str] = {}
     judged: set[str] = set()
     experiments: dict[str, list[str]] = {}
     for row in rows:
         rubrics |= json.loads(row["rubrics"])
+        variants = json.loads(row["variants"] or "{}") | variants
         judged |= set(json.loads(row["judged"]))
         for name, items in json.loads(row["experiments"]).items():
             experiments[name] = sorted({*experiments.get(name, []), *items})
-    joint = {"rubrics": rubrics, "judged": sorted(judged), "experiments": experiments}
+    joint = {"rubrics": rubrics, "judged": sorted(judged), "experiments": experiments, "variants": variants}
     repeats = max(row["repeats"] for row in rows)
     return {"repeats": repeats} | {name: json.dumps(value, sort_keys=True) for name, value in joint.items()}
 

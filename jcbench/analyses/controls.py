@@ -1,6 +1,0 @@
-from .result import Result
-from .selection import Selection
-
-
-def controls(selection: Selection) -> Result:
-    raise NotImplementedError

@@ -1,0 +1,70 @@
+"""What a study may not do to the names and imports that a database holds."""
+
+from ..errors import InputError
+from ..spec.items import Item
+from ..spec.study import Study
+from ..store.ledger import Ledger
+from ..store.records import Role
+
+
+def check_imports(
+    study: Study, ledger: Ledger, items: list[Item], answerers: list[str], judges: dict[Role, list[str]]
+) -> None:
+    for name in answerers:
+        if name in ledger.imported_answers:
+            raise InputError(
+                f"{study.path}: the answers of '{name}' were imported, and are never replaced. Give the fresh "
+                "ones another name, or take it out of 'answerers' to judge the imported ones."
+            )
+    for role, name in ((role, name) for role, names in judges.items() for name in names):
+        if (role, name) in ledger.imported_judges:
+            made = "scores" if role == "judge" else "verdicts"
+            raise InputError(
+                f"{study.path}: the {made} of the judge '{name}' were imported, and one judge's {made} must not "
+                "mix prompts. Give the new judge another name."
+            )
+    for item in items:
+        known = ledger.items.get(item.id)
+        changed = known is not None and known.prompt is not None and known.prompt.strip() != item.prompt
+        if study.items and changed and any(item.id in answers for answers in ledger.imported_answers.values()):
+            raise InputError(
+                f"{study.path}: item '{item.id}' has another prompt than the one that its imported answers "
+                "were written for. Give the new question another id."
+            )
+
+
+def check_identities(study: Study, ledger: Ledger, identities: dict[str, str]) -> None:
+    """A name means one model, and a model id one set of weights."""
+    for name, identity in identities.items():
+        imported = ledger.names.get(name) if name in ledger.imported_answers else None
+        if imported and imported.identity not in (None, identity):
+            raise InputError(
+                f"{study.path}: the imported answers of '{name}' are by {imported.model_id}, and [models.{name}] is "
+                "another model. Give this one another name."
+            )
+    replaced = {"answerer": study.answerers or [], "judge": study.judges, "comparer": study.judges}
+    for (role, name), earlier in ledger.selections.items():
+        if (
+            role in replaced
+            and identities.get(name, earlier.identity) != earlier.identity
+            and name not in replaced[role]
+        ):
+            noun = "answerer" if role == "answerer" else "judge"
+            raise InputError(
+                f"{study.path}: in the database, the {noun} '{name}' is another model than [models.{name}]. "
+                f"Give this one another name, or list it under '{noun}s' to replace that one."
+            )
+    # Calls are shared by model id, so two servers that both say 'model' would be given each other's replies.
+    known = {key: set(endpoints) for key, endpoints in ledger.addresses.items()}
+    for name, model in study.models.items():
+        if current := identities.get(name) or (ledger.names[name].identity if name in ledger.names else None):
+            known[name, current] = set(model.endpoints)
+    for name, identity in identities.items():
+        for (other, other_identity), endpoints in known.items():
+            if other != name and other_identity == identity and not endpoints & known[name, identity]:
+                earlier_run = "" if other in study.models else f" ('{other}' is in the database)"
+                raise InputError(
+                    f"{study.path}: '{name}' and '{other}' are both {study.models[name].model}, at different "
+                    f"addresses{earlier_run}. If they are different models, give each its own revision. If not, use "
+                    "one name, with a list in api_base."
+                )
