@@ -21,7 +21,7 @@ def test_each_planted_effect_is_recovered_and_none_is_found_where_none_was_plant
     planned = jcbench.plan(path).table
     assert planned.set_index(["role", "name"]).loc["rewriter", "calls"].tolist() == [14, 14]
     assert jcbench.run(path, db).sent == planned["calls"].sum() == 14 * (1 + 2 + 2 * 6)
-    assert len(jcbench.sql(db, "FROM scores")) == 2 * 14
+    assert len(jcbench.sql(db, "FROM scores")) == 2 * 14 * 3
 
     result = jcbench.experiment(db)
     rows = result.table.set_index(["experiment", "judge"])
@@ -29,7 +29,7 @@ def test_each_planted_effect_is_recovered_and_none_is_found_where_none_was_plant
         assert rows.loc[(name, "j"), "ci_low"] < effect < rows.loc[(name, "j"), "ci_high"]
         assert rows.loc[(name, "j"), "p_holm"] < 0.05 < rows.loc[(name, "k"), "p_holm"]
     arms = jcbench.sql(db, "FROM experiment_scores WHERE experiment = 'label' AND judge = 'j'")
-    arms = arms.pivot(index="item", columns="arm", values="score")
+    arms = arms.pivot_table(index="item", columns="arm", values="score")
     plain = stats.ttest_rel(arms["own"], arms["other"])
     assert rows.loc[("label", "j"), "p_value"] == pytest.approx(plain.pvalue)
     assert rows.loc[("label", "j"), "estimate"] == pytest.approx((arms["own"] - arms["other"]).mean())
@@ -57,7 +57,7 @@ def test_a_judge_that_cannot_tell_is_named_and_other_studies_warn(study, server,
 def test_a_changed_label_is_asked_anew_and_going_back_costs_nothing(study, server, db):
     def other_arm(**label):
         sent = jcbench.run(study(["a"], count=2, experiments={"label": label}), db).sent
-        return sent, jcbench.sql(db, "SELECT score FROM experiment_scores WHERE arm = 'other' ORDER BY item")["score"]
+        return sent, jcbench.sql(db, "FROM experiment_scores WHERE arm = 'other' ORDER BY ALL")["score"]
 
     server.behave = behaving()
     (_, first), (sent, named), (again, back) = other_arm(), other_arm(other="Acme-1"), other_arm()
