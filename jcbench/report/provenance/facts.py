@@ -1,0 +1,68 @@
+"""What is known of a report's data, from its results and, if there is one, its database."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from ...analyses.options import Options
+from ...analyses.result import Result
+from ...analyses.selection import select
+from ...spec.dataset import Dataset
+from ...store.files import is_database
+from ...store.loading import load_dataset
+from ...store.provenance import History, Setup, load_history
+
+STATUSES = ["role", "name", "status", "count"]
+_IN_STUDIES = ("answerer", "judge", "comparer")
+
+
+@dataclass(frozen=True)
+class Facts:
+    path: Path | None
+    results: list[Result]
+    options: Options
+    dataset: Dataset | None
+    history: History | None  # a database's
+
+    @classmethod
+    def of(cls, source: object, results: list[Result], options: Options, dataset: Dataset | None) -> "Facts":
+        path, history = Path(source) if isinstance(source, str | os.PathLike) else None, None
+        if path is not None and is_database(path):
+            dataset, history = dataset or load_dataset(path), load_history(path)
+        return cls(path, results, options.on(dataset) if dataset else options, dataset, history)
+
+    @cached_property
+    def statuses(self) -> pd.DataFrame:
+        """Of the answers and judgments that the studies drew on. Each study repeats the same counts."""
+        found = [result.details["statuses"] for result in self.results if "statuses" in result.details]
+        found = [table[STATUSES] for table in found if set(STATUSES) <= set(table)]
+        return pd.concat(found).drop_duplicates(STATUSES[:3]) if found else pd.DataFrame(columns=STATUSES)
+
+    def names(self, role: str) -> list[str]:
+        return sorted(set(self.statuses.loc[self.statuses["role"] == role, "name"]))
+
+    @cached_property
+    def scores(self) -> pd.DataFrame | None:
+        """The panel's, as the options select them."""
+        if self.dataset is None or self.dataset.scores.empty:
+            return None
+        scores = select(self.dataset, self.options).scores
+        return scores if len(scores) else None
+
+    @cached_property
+    def setups(self) -> list[Setup]:
+        """Without the models that the options leave out."""
+        studied = set(self.statuses["name"])
+        return [
+            setup
+            for setup in (self.history.setups if self.history else [])
+            if setup.name in studied or not studied or setup.role not in _IN_STUDIES
+        ]
+
+    @property
+    def simulated(self) -> bool:
+        said = any("These scores are simulated." in result.summary for result in self.results)
+        return self.dataset.simulated if self.dataset else said
