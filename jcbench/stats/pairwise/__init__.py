@@ -1,0 +1,1 @@
+"""Methods for pairwise verdicts: order effects, Bradley-Terry strengths and self-preference."""

@@ -1,0 +1,131 @@
+"""Bradley and Terry's (1952) strengths, with a term for each judge's liking for the first position."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse, special
+from scipy.sparse import csgraph
+
+from ..estimate import BoolArray, Estimate, FloatArray, IntArray
+from ..means import Ranking, ranking
+from ..resampling import Bootstrap, interval, mean_interval, tally
+from .shares import share_interval
+from .verdicts import Verdicts, distinct, unidentified
+
+PRIOR = 10.0  # a standard deviation in log-odds: it moves nothing but a strength that would be infinite
+_LONGEST_STEP = 1.5  # in log-odds; a Newton step of a logistic fit under 1.79 always improves it
+_MOST_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Strengths:
+    """Arrays run over `models`, which comparisons link to each other. Resamples are on the last axis.
+
+    `chance` is that of beating one of the others, drawn at random. `strength` is NaN where it is unbounded, and
+    `position` where it cannot be told from strength.
+    """
+
+    models: IntArray
+    chance: FloatArray
+    chances: FloatArray
+    strength: FloatArray
+    strengths: FloatArray
+    judges: IntArray
+    position: FloatArray
+    clusters: IntArray
+    pairs: IntArray
+
+    @property
+    def ranks(self) -> Ranking:
+        return ranking(self.chance, self.chances - self.chance[:, None], self.clusters)
+
+    def mean(self, at: int) -> Estimate:
+        value, clusters = self.chance[at], int(self.clusters[at])
+        found = share_interval(value, self.chances[at], self.pairs[at], clusters)
+        unseen = mean_interval(value, np.zeros(1), clusters, (0.0, 1.0))
+        if np.isfinite(self.strength[at]) or not (found.high and unseen.high):
+            return found
+        # No resample shows an upset that the data lack.
+        return replace(found, low=min(found.low or 0.0, unseen.low or 0.0), high=max(found.high, unseen.high))
+
+    def log_odds(self, at: int) -> Estimate:
+        if np.isnan(self.strength[at]):
+            return Estimate()
+        return interval(self.strength[at], self.strengths[at], int(self.clusters[at]))
+
+    def lead(self, at: int, other: int) -> Estimate:
+        value, resampled = self.chance[at] - self.chance[other], self.chances[at] - self.chances[other]
+        found = interval(value, resampled, int(self.clusters[[at, other]].min()), bounds=(-1.0, 1.0))
+        return found if found.reason is None else mean_interval(value, np.zeros(1), self.clusters.min(), (-1.0, 1.0))
+
+
+def bradley_terry(verdicts: Verdicts, bootstrap: Bootstrap) -> list[Strengths]:
+    """A fit for each group of models that comparisons link, the largest first. A tie is half a win for each."""
+    group = _components(verdicts.first, verdicts.second, verdicts.models, "weak")[verdicts.first]
+    fits = [_fit(verdicts.where(group == code), bootstrap) for code in np.unique(group)]
+    return sorted(fits, key=lambda fit: (-len(fit.models), -fit.pairs.sum()))
+
+
+def _components(start: IntArray, end: IntArray, size: int, connection: str) -> IntArray:
+    links = sparse.csr_array((np.ones(len(start)), (start, end)), shape=(size, size))
+    return np.asarray(csgraph.connected_components(links, connection=connection)[1])
+
+
+def _fit(verdicts: Verdicts, bootstrap: Bootstrap) -> Strengths:
+    models, judges = np.union1d(verdicts.first, verdicts.second), np.unique(verdicts.judge)
+    rows, cell = distinct(verdicts.judge, verdicts.first, verdicts.second)
+    sides = (verdicts.first[rows, None] == models) * 1.0 - (verdicts.second[rows, None] == models)
+    shown = (verdicts.judge[rows, None] == judges) * 1.0
+    # Where one model was always shown first, its strength and the position are one thing.
+    separable = np.abs(unidentified(np.hstack([sides, shown]))[len(models) :]).sum(axis=1) < 1e-6
+    design = sparse.csr_array(np.hstack([sides, shown[:, separable]]))
+    size, shape = design.shape[1], (len(rows), verdicts.clusters)
+    products = sparse.csr_array(
+        sparse.kron(design, np.ones((1, size)), "csr").multiply(sparse.kron(np.ones((1, size)), design, "csr")).T
+    )
+    wins, games = (tally(cell, verdicts.cluster, part, shape) for part in (verdicts.outcome, np.ones(len(cell))))
+
+    def solved(counts: FloatArray, start: FloatArray) -> FloatArray:
+        return _newton(design, products, wins @ counts, games @ counts, start)
+
+    best = solved(np.ones((verdicts.clusters, 1)), np.zeros((size, 1)))
+    resampled = bootstrap.replicates(lambda counts: solved(counts, best), max(len(rows), size**2))
+    strength = np.hstack([best, resampled])[: len(models)]
+    chance = np.array([special.expit(own - strength).sum(axis=0) - 0.5 for own in strength]) / (len(models) - 1)
+    bounded = _bounded(verdicts, models)
+    strength = np.where(bounded[:, None], strength - strength[bounded].sum(axis=0) / max(bounded.sum(), 1), np.nan)
+    position = np.full(len(judges), np.nan)
+    position[separable] = best[len(models) :, 0]
+    clusters, pairs = (verdicts.distinct_per_model(codes)[models] for codes in (verdicts.cluster, verdicts.pair))
+    return Strengths(
+        models, chance[:, 0], chance[:, 1:], strength[:, 0], strength[:, 1:], judges, position, clusters, pairs
+    )
+
+
+def _newton(
+    design: sparse.csr_array, products: sparse.csr_array, wins: FloatArray, games: FloatArray, start: FloatArray
+) -> FloatArray:
+    """One logistic fit per column of `wins`, all at once."""
+    size = design.shape[1]
+    found, going, across = np.repeat(start, wins.shape[1], axis=1), np.arange(wins.shape[1]), design.T.tocsr()
+    for _ in range(_MOST_STEPS):
+        chance = special.expit(design @ found[:, going])
+        expected = games[:, going] * chance
+        gradient = across @ (wins[:, going] - expected) - found[:, going] / PRIOR**2
+        information = (products @ (expected * (1 - chance))).T.reshape(-1, size, size) + np.eye(size) / PRIOR**2
+        step = np.linalg.solve(information, gradient.T[:, :, None])[:, :, 0].T
+        length = np.abs(design @ step).max(axis=0)
+        found[:, going] += step * _LONGEST_STEP / np.maximum(length, _LONGEST_STEP)
+        if not len(going := going[length > 1e-5]):
+            break
+    return found
+
+
+def _bounded(verdicts: Verdicts, models: IntArray) -> BoolArray:
+    """The largest set of models that each lead to every other by wins and ties (Ford 1957), if there is one."""
+    ahead, behind = verdicts.outcome > 0, verdicts.outcome < 1
+    start = np.append(verdicts.first[ahead], verdicts.second[behind])
+    end = np.append(verdicts.second[ahead], verdicts.first[behind])
+    group = _components(start, end, verdicts.models, "strong")[models]
+    size = np.bincount(group)
+    return (group == size.argmax()) & ((size == size.max()).sum() == 1)
