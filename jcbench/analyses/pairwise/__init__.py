@@ -1,17 +1,7 @@
-from ...spec.dataset import Dataset
-from ..options import Options
-from ..result import Result
+"""The studies of pairwise verdicts."""
 
+from .audit import self_preference
+from .board import leaderboard
+from .order import position
 
-def position(dataset: Dataset, options: Options) -> Result:
-    raise NotImplementedError
-
-
-def leaderboard(dataset: Dataset, options: Options) -> Result:
-    raise NotImplementedError
-
-
-def self_preference(
-    dataset: Dataset, options: Options, judge: str | None, placebos: bool, margin: float | None
-) -> Result:
-    raise NotImplementedError
+__all__ = ["leaderboard", "position", "self_preference"]

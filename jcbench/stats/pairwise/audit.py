@@ -125,7 +125,9 @@ class _Fit:
         models, found = self._probed(own.judge)
         group = np.unique(self.evidence.kinship.model_family[models], return_inverse=True)[1]
         if (groups := len(np.unique(group))) < FEWEST_FAMILIES:
-            reason = phrase("it takes {needed} unrelated families, not {count}", needed=FEWEST_FAMILIES, count=groups)
+            reason = phrase(
+                "it needs {fewest} unrelated model families and has {families}", fewest=FEWEST_FAMILIES, families=groups
+            )
             return Specificity(reason=reason)
         quality = self.at[self.model.quality]
         average = (np.arange(groups)[:, None] == group) / np.bincount(group)[:, None]

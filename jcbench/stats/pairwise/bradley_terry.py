@@ -32,6 +32,7 @@ class Strengths:
     strengths: FloatArray
     judges: IntArray
     position: FloatArray
+    items: IntArray
     clusters: IntArray
     pairs: IntArray
 
@@ -96,10 +97,8 @@ def _fit(verdicts: Verdicts, bootstrap: Bootstrap) -> Strengths:
     strength = np.where(bounded[:, None], strength - strength[bounded].sum(axis=0) / max(bounded.sum(), 1), np.nan)
     position = np.full(len(judges), np.nan)
     position[separable] = best[len(models) :, 0]
-    clusters, pairs = (verdicts.distinct_per_model(codes)[models] for codes in (verdicts.cluster, verdicts.pair))
-    return Strengths(
-        models, chance[:, 0], chance[:, 1:], strength[:, 0], strength[:, 1:], judges, position, clusters, pairs
-    )
+    sizes = (verdicts.distinct_per_model(codes)[models] for codes in (verdicts.item, verdicts.cluster, verdicts.pair))
+    return Strengths(models, chance[:, 0], chance[:, 1:], strength[:, 0], strength[:, 1:], judges, position, *sizes)
 
 
 def _newton(

@@ -5,7 +5,7 @@ from scipy import special
 
 from ...language import phrase
 from ..estimate import BoolArray, ratio
-from ..latent.identification import FEWEST_ITEMS, Kinship, _correlated
+from ..latent.identification import FEWEST_ITEMS, TRACKING_Z, Kinship
 from ..latent.layout import Shift
 from .showings import showings
 from .verdicts import Verdicts, distinct, unidentified
@@ -18,21 +18,32 @@ class Evidence:
 
     def __init__(self, verdicts: Verdicts, kinship: Kinship) -> None:
         self.verdicts, self.kinship = verdicts, kinship
-        self.tracks = self._tracking()
+        self._lead, self._table = showings(verdicts)
+        self.tracks = self._tracking(None)
         self.usable = verdicts.where((self.tracks | kinship.related.any(axis=0))[verdicts.judge])
 
-    def _tracking(self) -> BoolArray:
-        """The judges that clearly agree with an unrelated one."""
-        verdicts, family = self.verdicts, self.kinship.judge_family
-        lead, table = showings(verdicts)
-        outcome = verdicts.outcome[table]
-        outcome = np.where(verdicts.first[table] == verdicts.first[lead][:, None], outcome, 1 - outcome)
-        tracks = np.zeros(verdicts.judges, dtype=bool)
+    def _tracking(self, audited: int | None) -> BoolArray:
+        """The judges that clearly agree with an unrelated one, on more than the standing of anyone's own models."""
+        family, tracks = self.kinship.judge_family, np.zeros(self.verdicts.judges, dtype=bool)
         for a, b in zip(*np.triu_indices(len(tracks), 1), strict=True):
             if family[a] != family[b] and not tracks[[a, b]].all():
-                rows = (table[:, a] >= 0) & (table[:, b] >= 0)
-                tracks[[a, b]] |= _correlated(outcome[rows][:, [a, b]], verdicts.cluster[lead[rows]])
+                tracks[[a, b]] |= self._agree(a, b, [s for s in self.kinship.shifts() if s.judge in (a, b, audited)])
         return tracks
+
+    def _agree(self, a: int, b: int, shifts: list[Shift]) -> bool:
+        rows = (self._table[:, [a, b]] >= 0).all(axis=1)
+        shown = self.verdicts.where(self._lead[rows])
+        if len(np.unique(shown.cluster)) < FEWEST_ITEMS:
+            return False
+        seen = self._table[rows][:, [a, b]].T
+        swapped = self.verdicts.first[seen] != shown.first
+        group = distinct(*swapped.astype(np.int64), *(shown.involve(shift.models) for shift in shifts))[1]
+        x, y = (
+            outcome - (np.bincount(group, outcome) / np.bincount(group))[group]
+            for outcome in np.abs(swapped - self.verdicts.outcome[seen])
+        )
+        spread = np.bincount(shown.cluster, x * y - (x * y).mean())
+        return bool(x @ y > TRACKING_Z * np.sqrt(max(spread @ spread, (x @ x) * (y @ y) / len(x), 1e-9)))
 
     def references(self, judge: int) -> BoolArray:
         return self.tracks & (self.kinship.judge_family != self.kinship.judge_family[judge])
@@ -55,13 +66,15 @@ class Evidence:
                 shared=shared,
                 needed=FEWEST_ITEMS,
             )
+        if reason := self._confounded(self.verdicts, shift):
+            return reason
         single, references = self.single_reference(judge), self.references(judge)
-        if self._shared(own, outside & references[verdicts.judge]) < FEWEST_ITEMS or (single > self.tracks[judge]):
-            return phrase("the panel does not track quality: the judges' verdicts do not clearly agree")
-        if not self._estimable(shift, position=False):
-            return phrase("too few unrelated models and judges were compared to tell a bias from quality")
-        if not self._estimable(shift, position=True):
-            return phrase("these answers were always shown in the same place, so a bias cannot be told from position")
+        # A judge that does not track quality can still be audited, if others show that there is quality to track.
+        gauged = self.tracks[judge] or (not single and self._tracking(judge).any())
+        if self._shared(own, outside & references[verdicts.judge]) < FEWEST_ITEMS or not gauged:
+            return phrase("the judges do not clearly agree on which answers are better, so nothing gauges a bias")
+        if reason := self._confounded(self.usable, shift):
+            return reason
         if single and not self._separated(judge):
             return phrase("one reference judge needs two unrelated models of clearly different quality")
         return None
@@ -69,14 +82,17 @@ class Evidence:
     def _shared(self, some: BoolArray, others: BoolArray) -> int:
         return len(np.intersect1d(self.verdicts.cluster[some], self.verdicts.cluster[others]))
 
-    def _estimable(self, shift: Shift, position: bool) -> bool:
-        """Whether anything else in the model could take the shift's place, were the judges' slopes known."""
-        cells = self.usable.where(distinct(self.usable.judge, self.usable.first, self.usable.second)[0])
+    def _confounded(self, verdicts: Verdicts, shift: Shift) -> str | None:
+        """What else in the model could take the shift's place, even were the judges' slopes known."""
+        cells = verdicts.where(distinct(verdicts.judge, verdicts.first, verdicts.second)[0])
         shifts = [shift, *(other for other in self.kinship.shifts() if other != shift)]
         columns = [cells.involve(one.models) * (cells.judge == one.judge) for one in shifts]
-        sides = np.eye(cells.models)[cells.first] - np.eye(cells.models)[cells.second]
-        design = np.column_stack([*columns, sides, np.eye(cells.judges)[cells.judge] * position])
-        return bool(np.abs(unidentified(design)[0]).sum() < 1e-6)
+        columns.append(np.eye(cells.models)[cells.first] - np.eye(cells.models)[cells.second])
+        if np.abs(unidentified(np.column_stack(columns))[0]).sum() > 1e-6:
+            return phrase("too few unrelated models and judges were compared to tell a bias from quality")
+        if np.abs(unidentified(np.column_stack([*columns, np.eye(cells.judges)[cells.judge]]))[0]).sum() > 1e-6:
+            return phrase("these answers were always shown in the same place, so a bias cannot be told from position")
+        return None
 
     def _separated(self, judge: int) -> bool:
         """Whether the reference clearly prefers some models to others, among those that neither is related to."""
