@@ -4,9 +4,9 @@ import datetime
 import decimal
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,9 @@ class Result:
     notes: list[str] = field(default_factory=list)
     summary: list[str] = field(default_factory=list)
 
+    # By format. They belong to `report`, which stands above the studies, so `api` hands them down.
+    writers: ClassVar[dict[str, Callable[["Result"], str]]] = {}
+
     def __post_init__(self) -> None:
         self.notes = list(dict.fromkeys([*self.summary, *self.notes]))
 
@@ -40,7 +43,20 @@ class Result:
         whole = {"study": self.study, "table": records(self.table), "details": details, "notes": self.notes}
         return json.dumps(whole, ensure_ascii=False, indent=2, allow_nan=False)
 
+    def to_markdown(self) -> str:
+        """The findings, the table and the notes, as `--format markdown` prints them."""
+        return self.writers["markdown"](self)
+
+    def to_latex(self) -> str:
+        """The table, under the notes as comments, as `--format latex` prints them."""
+        return self.writers["latex"](self)
+
+    def _repr_html_(self) -> str | None:
+        return self.writers["html"](self) if "html" in self.writers else None
+
     def __repr__(self) -> str:
+        if "text" in self.writers:
+            return self.writers["text"](self)
         return "\n".join([*self.summary, self.table.to_string(index=False), *self.caveats])
 
 

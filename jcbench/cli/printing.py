@@ -11,6 +11,7 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TextColumn, TimeRemainingColumn
 from rich.progress import Progress as Bars
+from rich.text import Text
 
 from ..analyses.result import Result, records
 from ..pipeline.sending import Progress
@@ -20,7 +21,7 @@ from .flags import Format
 
 
 def _width(stream: TextIO) -> int | None:
-    return min(shutil.get_terminal_size().columns, 120) if stream.isatty() else None
+    return shutil.get_terminal_size().columns if stream.isatty() else None
 
 
 def say(text: str, indent: str = "") -> None:
@@ -32,14 +33,20 @@ def note(text: str, bullet: str = "", wrap: bool = True) -> None:
     print(terminal.paragraph(text, _width(sys.stderr) if wrap else None, bullet), file=sys.stderr)
 
 
+def _print_data(text: str, end: str = "\n") -> None:
+    """Exact in a pipe or a file. A terminal would obey the control characters."""
+    print(plain(text) if sys.stdout.isatty() else text, end=end)
+
+
 def print_table(table: pd.DataFrame, form: Format) -> None:
     if form is Format.json:
-        print(json.dumps(records(table), ensure_ascii=False, indent=2))
+        _print_data(json.dumps(records(table), ensure_ascii=False, indent=2))
     elif form is Format.csv:
-        print(table.to_csv(index=False, lineterminator="\n"), end="")
+        _print_data(table.to_csv(index=False, lineterminator="\n"), end="")
+    elif form is Format.table:
+        print(terminal.table_text(table, rounded=False, width=_width(sys.stdout)))
     else:
-        writers = {Format.markdown: markup.markdown_table, Format.latex: markup.latex_table}
-        print(writers.get(form, terminal.table_text)(table, rounded=False))
+        print((markup.markdown_table if form is Format.markdown else markup.latex_table)(table, rounded=False))
 
 
 def print_result(result: Result, form: Format, details: bool = False) -> None:
@@ -50,16 +57,18 @@ def print_result(result: Result, form: Format, details: bool = False) -> None:
             note("")
     elif form is Format.csv:
         print_table(result.table, form)
+    elif form is Format.json:
+        _print_data(result.to_json())
     else:
-        print({Format.json: Result.to_json, Format.markdown: markup.markdown, Format.latex: markup.latex}[form](result))
+        print((markup.markdown if form is Format.markdown else markup.latex)(result))
     for text in {Format.table: result.caveats, Format.csv: result.notes}.get(form, []):
-        note(text, "- ")
+        note(markup.one_line(text), "- ")
 
 
 @contextmanager
 def working(label: str) -> Iterator[None]:
     """A spinner, on a terminal."""
-    with Console(stderr=True).status(label):
+    with Console(stderr=True).status(Text(plain(label))):
         yield
 
 
