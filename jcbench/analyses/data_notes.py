@@ -6,6 +6,7 @@ from ..errors import counted, listing
 from ..language import joined, phrase
 from ..spec.dataset import HUMAN
 from ..spec.references import REPLACED, WRITER, writer_warnings
+from .controls import control_notes
 from .relatives import Relatives
 from .selection import Selection, unanswered_choices
 
@@ -43,7 +44,7 @@ def data_notes(selection: Selection) -> tuple[list[str], pd.DataFrame]:
         )
     elif not selection.options.judges and selection.judgments["judge"].str.startswith(HUMAN).any():
         notes.append(phrase("All the judges are people, so they are the panel."))
-    notes += _panel_notes(selection) + _reference_notes(selection)
+    notes += control_notes(selection) + _panel_notes(selection) + _reference_notes(selection)
     if selection.options.cluster:
         notes.append(phrase("Items that share a {field} are resampled together.", field=selection.options.cluster))
     return notes, statuses
