@@ -10,7 +10,7 @@ from ..analyses.options import Options
 from ..analyses.relatives import Relatives
 from ..analyses.result import Result
 from ..errors import InputError, counted, listing
-from ..spec.dataset import EXACT_MATCH, Dataset, group_codes
+from ..spec.dataset import EXACT_MATCH, HUMAN, Dataset, group_codes
 from ..store.importing import Added, add_datasets
 from ..store.loading import load_scales
 from ..store.names import load_names
@@ -21,7 +21,7 @@ from .sources import Source, read_all, scales_of
 def import_sources(sources: Sequence[Source], database: Path, reading: Reading) -> Result:
     if not len(sources):
         raise InputError("Name at least one file to import.")
-    datasets = read_all(sources, reading, load_scales(database) if database.exists() else set())
+    datasets = read_all(sources, reading, load_scales(database) if database.exists() else set(), database)
     rows, summary, notes = [], [], []
     for dataset, added in zip(datasets, add_datasets(database, datasets), strict=True):
         rows.append(_counts(dataset, added))
@@ -89,7 +89,7 @@ def _matches(relatives: pd.DataFrame) -> list[str]:
         parts = {"own_model": "is the answerer", "siblings": f"shares the family '{row['family']}' with"}
         if found := [f"{words} {row[column]}" for column, words in parts.items() if pd.notna(row[column])]:
             notes.append(f"The judge {row['judge']} {' and '.join(found)}.")
-        else:
+        elif not row["judge"].startswith(HUMAN):
             apart.append(row["judge"])
     if apart:
         notes.append(f"Judges matched to no answerer: {listing(apart)}. A study's --own and --family say otherwise.")

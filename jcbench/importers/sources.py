@@ -23,6 +23,7 @@ from .means import is_means_table, means_as_scores, read_means
 from .poster import is_poster_repository, read_poster_repository
 from .reading import Reading
 from .scales import Scale
+from .sheets import BlankSheet, id_column, read_sheet
 from .tools.fastchat import read_fastchat
 from .tools.inspect import read_eval_archive, read_inspect
 from .tools.promptfoo import read_promptfoo
@@ -45,7 +46,7 @@ def read_scores_or_means(source: Source, reading: Reading) -> Dataset | pd.DataF
     return read_means(found, reading) if is_means_table(found, reading) else read_layout(found, reading)
 
 
-def _opened(source: Source, reading: Reading) -> Dataset | Table:
+def _opened(source: Source, reading: Reading, database: Path | None = None) -> Dataset | Table:
     """A user's own table, or the whole of anything else."""
     if isinstance(source, pd.DataFrame):
         table = _frame_table(source)
@@ -65,18 +66,32 @@ def _opened(source: Source, reading: Reading) -> Dataset | Table:
             if dataset := read(table, reading):
                 return dataset
         table = _unwrapped(table)
-    return table
+    return table if id_column(table) is None else read_sheet(table, reading, database)
 
 
-def read_all(sources: Sequence[Source], reading: Reading, scales: set[Scale]) -> list[Dataset]:
-    """A dataset for each file. Scores without a scale are taken to be on the one so far, if they fit it."""
+def read_all(
+    sources: Sequence[Source], reading: Reading, scales: set[Scale], database: Path | None = None
+) -> list[Dataset]:
+    """A dataset for each file. Scores without a scale are taken to be on the one so far, if they fit it.
+
+    Rating sheets are held against `database`.
+    """
     datasets: list[Dataset] = []
+    blank: list[BlankSheet] = []
     for source in (file for given in sources for file in _files(given)):
         scales = scales | scales_of(datasets[-1]) if datasets else scales
         reading = replace(reading, known_scale=min(scales) if len(scales) == 1 else None)
-        if isinstance(found := _opened(source, reading), Table):
+        try:
+            found = _opened(source, reading, database)
+        except BlankSheet as error:  # one rater who has not begun must not hold up the others
+            blank.append(error)
+            continue
+        if isinstance(found, Table):
             found = (means_as_scores if is_means_table(found, reading) else read_layout)(found, reading)
         datasets.append(found)
+    if not datasets:
+        raise blank[0]
+    datasets[-1].notes.extend(map(str, blank))
     return datasets
 
 

@@ -33,10 +33,10 @@ class Matched:
     def consensus(self) -> FloatArray:
         return _mean(self.people)
 
-    def rated(self) -> "Matched":
+    def rated(self, cluster_of_item: IntArray) -> "Matched":
         """The answers that people rated, with resamples of those alone."""
         keep = np.isfinite(self.people).any(axis=1)
-        clusters, cluster = np.unique(self.cluster[keep], return_inverse=True)
+        clusters, cluster = np.unique(cluster_of_item[self.item[keep]], return_inverse=True)
         judges = {name: scores[keep] for name, scores in self.judges.items()}
         bootstrap = replace(self.bootstrap, clusters=max(len(clusters), 1))
         return Matched(
@@ -51,6 +51,7 @@ class Comparison:
     parts: dict[str, Matched]
     panel: Sample
     people: Sample
+    clusters: IntArray  # of the rated items, numbered by both sides' scores, so that no name changes a resample
     notes: list[str]
 
     @property
@@ -80,12 +81,16 @@ class Comparison:
             )
         rated = Sample.of(people, options)
         ours, theirs = panel.overall_and_criteria(), rated.overall_and_criteria()
-        if list(ours) != [OVERALL] and list(theirs) != [OVERALL]:
+        if partial:
             theirs[OVERALL] = rated.part(whole)
+            rated = theirs[OVERALL] if whole.any() else rated  # under --total, only whole judgments show the scale
         names = [name for name in ours if name in theirs]
         if len(names) == 2 == len(ours) and (options.by == "criterion" or options.criterion):
             names = names[1:]
-        return cls({name: _matched(ours[name], theirs[name]) for name in names}, panel, rated, notes)
+        joint = Sample.of(pd.concat([scores[scores["item"].isin(rated.items)], people]), options)
+        clusters = np.zeros(len(panel.items), dtype=np.int64)
+        clusters[pd.Index(panel.items).get_indexer(joint.items)[joint.rows["item"]]] = joint.rows["cluster"]
+        return cls({name: _matched(ours[name], theirs[name]) for name in names}, panel, rated, clusters, notes)
 
 
 def _mean(scores: FloatArray) -> FloatArray:

@@ -42,7 +42,7 @@ def _humans(selection: Selection, epsilon: float) -> Result:
         )
         return Result("humans", frame([], COLUMNS), summary=[needs])
     panel = f"{PANEL} (mean)" if PANEL in comparison.panel.judges else PANEL
-    parts = {name: part.rated() for name, part in comparison.parts.items()}
+    parts = {name: part.rated(comparison.clusters) for name, part in comparison.parts.items()}
     rated = Rated(comparison, parts, None if selection.options.by == "judge" else panel)
     results = [_against_people(rated), between_people(rated), annotator_tests(rated, epsilon)]
     if len(rated.main[1].panel):
