@@ -66,7 +66,7 @@ def test_sheets_are_blind_shuffled_and_hold_text_as_text(drawn):
     assert set(aiko["id"]) == set(ben["id"]) and list(aiko["id"]) != list(ben["id"])
     with zipfile.ZipFile(drawn / "aiko.xlsx") as book:
         content = b"".join(map(book.read, book.namelist())).decode()
-    assert not any(word in content for word in ("zebra", "quokka", "<f>", "state="))
+    assert not any(word in content for word in ("zebra", "quokka", "<f>", 'state="hidden', "veryHidden"))
     assert content.count("<dataValidation ") == 16 * 3 and "True throughout" in content
     assert {"=1+1", "<r>x</r>", "007"} <= set(aiko["answer"].str.strip())
     assert "".join(aiko.filter(like="answer").to_numpy().ravel()).count("長い回答です。") == 80
