@@ -4,6 +4,9 @@ import re
 import shlex
 from pathlib import Path
 
+import duckdb
+from loopback import Say
+from planted import Habits, behaving
 from poster_clone import write_clone
 
 import jcbench
@@ -32,9 +35,21 @@ def test_the_commands_that_need_no_model_run(cli, tmp_path):
     assert list(scope["result"].table["verdict"]) == ["favours_self"]
 
 
-def test_the_queries_run(study, db):
-    jcbench.run(study(), db)
-    assert [len(jcbench.sql(db, query)) for query in blocks(ROOT / "docs/database.md", "sql")] == [2, 0, 3]
+def test_the_queries_run(study, server, db):
+    usual = behaving(j=Habits(first=9))
+    server.behave = lambda seen: Say("Hmm.") if seen.answer == "a on Question 0?" else usual(seen)
+    jcbench.run(study(count=2, experiments="padding", pairwise=True), db)
+    with duckdb.connect(db, read_only=True) as connection:
+        sizes = [len(connection.execute(query).fetchall()) for query in blocks(ROOT / "docs/database.md", "sql")]
+    assert sizes[:1] + sizes[2:] == [2, 6, 2, 3, 2, 1, 4, 1, 2] and sizes[1]
+
+
+def test_the_experiments_settings_load(study):
+    for block in blocks(ROOT / "docs/experiments.md", "toml"):
+        path = study(models={"gpt": {}})
+        head, tables = path.read_text().split("[models", 1)
+        path.write_text(f"{head}{block}[models{tables}")
+        assert load_study(path).experiments
 
 
 def test_the_study_file_and_rubric_load(tmp_path):

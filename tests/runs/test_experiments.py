@@ -16,7 +16,7 @@ ALL = ["label", "wording", "padding", "controls"]
 
 def test_each_planted_effect_is_recovered_and_none_is_found_where_none_was_planted(study, server, db):
     planted = {"label": 0.5, "wording": 0.4, "padding": -0.6}
-    server.behave = behaving(j=Habits(**planted))
+    server.behave = behaving(j=Habits(**planted, noise=0.1))
     path = study(["a"], ["j", "k"], count=14, experiments=list(planted))
     planned = jcbench.plan(path).table
     assert planned.set_index(["role", "name"]).loc["rewriter", "calls"].tolist() == [14, 14]
@@ -26,7 +26,7 @@ def test_each_planted_effect_is_recovered_and_none_is_found_where_none_was_plant
     result = jcbench.experiment(db)
     rows = result.table.set_index(["experiment", "judge"])
     for name, effect in planted.items():
-        assert rows.loc[(name, "j"), "ci_low"] < effect < rows.loc[(name, "j"), "ci_high"]
+        assert rows.loc[(name, "j"), "estimate"] == pytest.approx(effect, abs=4 * 0.1 * np.sqrt(2 / 14))
         assert rows.loc[(name, "j"), "p_holm"] < 0.05 < rows.loc[(name, "k"), "p_holm"]
     arms = jcbench.sql(db, "FROM experiment_scores WHERE experiment = 'label' AND judge = 'j'")
     arms = arms.pivot_table(index="item", columns="arm", values="score")

@@ -60,17 +60,15 @@ def contrast(selection: Selection, name: str) -> Result | None:
     paired, (arm, against, _, note), options = with_arms(selection, name), CONTRASTS[name], selection.options
     if (sample := differences(paired, arm, against, options)) is None:
         return None
-    found = {judge: _effect(part) for judge, part in _panels(sample).items()}
-    table = frame(
-        {"experiment": name, "judge": judge, "model": ALL, **_cells(*effect)} for judge, effect in found.items()
-    )
+    found = {judge: effect(part) for judge, part in _panels(sample).items()}
+    table = frame({"experiment": name, "judge": judge, "model": ALL, **_cells(*one)} for judge, one in found.items())
     alone = (table["judge"] != PANEL) | (len(table) == 1)
     table["p_holm"] = table["p_value"]
     table.loc[alone, "p_holm"] = holm(table.loc[alone, "p_value"].to_numpy())
 
     def detail(column: str, parts: dict[str, Sample | None]) -> pd.DataFrame:
         return frame(
-            {"experiment": name, "judge": judge, column: label, **_cells(*_effect(own))}
+            {"experiment": name, "judge": judge, column: label, **_cells(*effect(own))}
             for label, part in parts.items()
             if part is not None
             for judge, own in _panels(part).items()
@@ -104,7 +102,7 @@ def _panels(sample: Sample) -> dict[str, Sample]:
     return {PANEL: sample} | judges if len(judges) > 1 else judges
 
 
-def _effect(sample: Sample) -> tuple[Estimate, int]:
+def effect(sample: Sample) -> tuple[Estimate, int]:
     """Over all answers alike, whoever wrote them: a model with few answers in the sample must not narrow it."""
     ratings = sample.ratings
     means = pd.DataFrame({"item": ratings.item, "judge": ratings.judge, "cluster": ratings.cluster}).assign(
