@@ -1,10 +1,12 @@
 """The command that writes the report."""
 
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Context
+from typer import Context, Option
 
 from ..errors import InputError
 from . import flags
@@ -18,6 +20,11 @@ def report(
     context: Context,
     source: flags.Source,
     output: flags.Output = Path("report.html"),
+    lang: Annotated[str, Option(metavar="en|ja", help="The report's language.")] = "en",
+    assets: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Also save the figures as SVG, PNG and PDF, and the tables as LaTeX and Markdown."),
+    ] = None,
     axis: flags.Axis = None,
     criterion: flags.Criterion = None,
     by: flags.By = None,
@@ -38,31 +45,47 @@ def report(
     """Write the studies as one HTML file, and print their findings."""
     if output.resolve() == source.resolve():
         raise InputError(f"{output}: the report would overwrite its own source. Choose another name.")
-    report_on(source, output, **study_keywords(context))
+    report_on(source, output, lang, assets, **study_keywords(context))
 
 
-def report_on(source: Path, output: Path, **keywords: Any) -> None:
+def report_on(source: Path, output: Path, lang: str = "en", assets: Path | None = None, **keywords: Any) -> None:
     from .. import api
-    from .printing import working
+    from ..report.assets import INDEX
+    from .printing import note, working
 
-    with working("Computing the studies"):
-        results = api.write_report(source, output, **keywords)
-    _print_findings(results)
+    with working("Computing the studies"), warnings.catch_warnings(record=True) as caught:
+        results = api.write_report(source, output, lang=lang, assets=assets, **keywords)
+    _print_findings(results, keywords.get("by"), lang)
+    for warning in caught:
+        note(str(warning.message), "- ")
     print(f"Report: {output}")
+    if assets is not None:
+        print(f"Figures and tables: {assets} (listed in {INDEX})")
 
 
-def _print_findings(results: list["Result"]) -> None:
-    from ..report.html import QUESTIONS, shared_notes
+def _print_findings(results: list["Result"], by: str | None, lang: str) -> None:
+    """Each study's findings, and last, where the eye ends, the report's first screen."""
+    from ..language import in_language, joined, phrase
+    from ..report.findings import findings, warning
+    from ..report.studied import Studied
     from ..report.terminal import table_text
+    from ..report.titles import STUDIES, detail_title
     from .printing import note, say
 
-    shared = shared_notes(results)
-    for result in results:
-        print(QUESTIONS[result.study])
-        for sentence in result.summary:
-            say(sentence, "  ")
-        if (board := result.details.get("leaderboard_without_references")) is not None:
-            print(indent(f"\nThe leaderboard without references:\n{table_text(board)}", "  "))
+    def block(heading: str, sentences: Sequence[str]) -> None:
+        say(in_language(heading, lang))
+        for sentence in sentences:
+            say(in_language(sentence, lang), "  ")
+
+    studied = Studied(results, by)
+    simulated = [phrase("These scores are simulated.")] * studied.says("These scores are simulated.")
+    for result in (result for result in results if studied.ran(result.study)):
+        block(STUDIES[result.study][0], simulated + studied.summary(result.study))
+        if (board := result.details.get(name := "leaderboard_without_references")) is not None:
+            print(indent(f"\n{in_language(detail_title(name), lang)}:\n{table_text(board)}", "  "))
         print()
-    for text in shared:
-        note(text, "- ")
+    for text in studied.shared_notes:
+        note(in_language(text, lang), "- ")
+    lines = [joined([one.question, one.answer.headline or one.answer.sentences[0]]) for one in findings(studied)]
+    block(phrase("In short"), [*simulated, *filter(None, [warning(studied)]), *lines])
+    print()

@@ -1,32 +1,34 @@
-"""Running every study that the data allow, and writing the report on them."""
+"""From a source's contents to the report's files."""
 
 from pathlib import Path
 
 import pandas as pd
 
-from ..analyses.agreement import agreement
-from ..analyses.correlation import correlation, correlation_of_means
-from ..analyses.experiment import experiment, has_experiments
-from ..analyses.leaderboard import leaderboard
 from ..analyses.options import Options
 from ..analyses.result import Result
-from ..analyses.selection import select_scores
-from ..analyses.self_preference import self_preference
+from ..errors import InputError, listing
+from ..language import LANGUAGES
 from ..spec.dataset import Dataset
-from .html import write_html
+from .assets import INDEX, write_assets
+from .contents import contents_of
+from .output import check_writable, write_file
+from .page import page
+from .studied import Studied
+from .studies import every_study
 
 
 def write_report_on(
     found: Dataset | pd.DataFrame, source: object, output: Path, options: Options, lang: str, assets: Path | None
 ) -> list[Result]:
-    name = "a DataFrame" if isinstance(source, pd.DataFrame) else Path(str(source)).name
-    if isinstance(found, pd.DataFrame):
-        results, selection = [correlation_of_means(found, options)], None
-    else:
-        selection = select_scores(found, options.on(found))
-        audit = self_preference(selection, judge=None, placebos=True, margin=None, details=True)
-        results = [agreement(selection), audit, leaderboard(selection)]
-        results += [experiment(selection)] if has_experiments(selection) else []
-        results.append(correlation(selection, None))
-    write_html(output, name, results, selection, selection.options if selection else options)
+    if lang not in LANGUAGES:
+        raise InputError(f"--lang takes one of {listing(LANGUAGES)}, not '{lang}'.")
+    check_writable(output)
+    if assets is not None:
+        check_writable(assets / INDEX)
+    options = options.on(found) if isinstance(found, Dataset) else options
+    results, selection = every_study(found, options)
+    contents = contents_of(Studied(results, options.by), source, selection, options)
+    write_file(output, page(contents, lang))
+    if assets is not None:
+        write_assets(contents, assets, lang)
     return results

@@ -1,0 +1,34 @@
+"""Which figures each study has."""
+
+from collections.abc import Callable, Iterator
+
+from ..studied import Studied
+from . import checks, models, panel
+from .figure import Figure
+
+_MOST_GROUPS = 16
+
+_FIGURES: dict[str, Callable[[Studied, str], Iterator[Figure]]] = {
+    "agreement": panel.agreement,
+    "self-preference": panel.self_preference,
+    "leaderboard": models.leaderboard,
+    "correlation": models.correlation,
+    "compare": models.compare,
+    "controls": checks.controls,
+    "experiment": checks.experiment,
+    "length": checks.length,
+    "stability": checks.stability,
+    "power": checks.power,
+    "humans": panel.humans,
+    "items": panel.items,
+}
+
+
+def figures_of(study: str, studied: Studied) -> dict[str, list[Figure]]:
+    """By group, without those that would have nothing in them."""
+    drawn = {
+        group: [figure for figure in _FIGURES[study](studied, group) if not figure.chart.empty]
+        for group in list(studied.groups(study))[:_MOST_GROUPS]
+        if study in _FIGURES
+    }
+    return {group: figures for group, figures in drawn.items() if figures}

@@ -1,0 +1,61 @@
+"""The first screen: five questions, answered in a few words from the studies' results."""
+
+from dataclasses import dataclass, replace
+
+from ...errors import listing
+from ...language import phrase
+from ..studied import Studied
+from ..titles import STUDIES
+from .agreement import agreement
+from .answer import Answer, Tone, judges_with
+from .doubts import doubts
+from .favour import favour
+from .ranking import ranking
+from .steps import steps
+
+
+@dataclass(frozen=True)
+class Finding:
+    question: str
+    answer: Answer
+    link: str = ""  # the section that has more
+
+
+def findings(studied: Studied) -> list[Finding]:
+    if not studied.ran("leaderboard"):
+        return _without_judges(studied)
+    found = [
+        Finding(STUDIES["agreement"][0], agreement(studied), "agreement"),
+        Finding(phrase("Does any favour itself?"), favour(studied), "self-preference"),
+        Finding(phrase("Does the ranking hold?"), ranking(studied), "leaderboard"),
+    ]
+    if warning(studied):  # nothing that rests on such a judge is good news
+        found = [replace(one, answer=replace(one.answer, tone=min(one.answer.tone, Tone.DOUBTFUL))) for one in found]
+    return [
+        *found,
+        Finding(phrase("Do the data undercut that?"), doubts(studied), "data"),
+        Finding(phrase("What next?"), steps(studied), "power"),
+    ]
+
+
+def warning(studied: Studied) -> str:
+    """What comes before any finding, if anything does."""
+    if not (failed := judges_with(studied, "controls", "cannot_tell")):
+        return ""
+    return phrase(
+        "{judges} could not be shown to tell a right answer from another item's. Everything below leans on those "
+        "scores, and may say little about quality.",
+        judges=listing(failed, 4),
+    )
+
+
+def _without_judges(studied: Studied) -> list[Finding]:
+    needs = phrase("That needs a score for each item, model and judge, and this source has none.")
+    return [
+        *(
+            Finding(STUDIES[study][0], Answer(Tone.ADVICE, "", studied.summary(study)[:4]), study)
+            for study in (result.study for result in studied.results)
+            if studied.ran(study)
+        ),
+        Finding(phrase("Can the judges be trusted?"), Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs])),
+    ]

@@ -1,0 +1,54 @@
+"""Do the judges agree?"""
+
+from ...analyses.agreement import RELIABLE, TENTATIVE
+from ...analyses.result import spoken
+from ...language import phrase
+from ...stats.estimate import Estimate
+from ..studied import Studied, estimate_in
+from .answer import Answer, Tone, across_groups, panel_of
+
+
+def agreement(studied: Studied) -> Answer:
+    if len(panel_of(studied)) < 2 or studied.by == "judge":
+        needs = phrase("Agreement needs two judges who scored the same answers.")
+        return Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs])
+    return across_groups(studied, "agreement", lambda group: _in_group(studied, group))
+
+
+def _in_group(studied: Studied, group: str) -> Answer:
+    rows = studied.rows("agreement", group=group)
+    alpha = estimate_in(next(row for row in rows if row["statistic"] == "alpha_ordinal"))
+    if alpha.value is None:
+        needs = phrase("Agreement needs two judges whose scores of the same answers vary.")
+        return Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs])
+    sentences = [
+        phrase(
+            "On single answers their agreement is {alpha}, where 0 is chance, 0.667 the usual minimum and 0.8 firm.",
+            alpha=spoken(alpha),
+        )
+    ]
+    pairs = studied.rows("agreement", "pairs", group)
+    orders = [estimate_in(row) for row in pairs if row["statistic"] == "model_ranking" and row["estimate"] <= 1]
+    if orders and not group:
+        sentences.append(
+            phrase(
+                "Their orders of the models correlate at {rho}."
+                if len(orders) == 1
+                else "The two least alike orders of the models correlate at {rho}.",
+                rho=spoken(min(orders, key=lambda order: order.value or 0)),
+            )
+        )
+    return Answer(*_level(alpha), sentences)
+
+
+def _level(alpha: Estimate) -> tuple[Tone, str]:
+    """By the interval, so that a lucky estimate earns nothing."""
+    if alpha.low is None or alpha.high is None or (alpha.low <= 0 and alpha.high >= TENTATIVE):
+        return Tone.UNKNOWN, phrase("Too few data to tell.")
+    if alpha.low <= 0:
+        return Tone.BAD, phrase("No.")
+    if alpha.high < TENTATIVE:
+        return Tone.DOUBTFUL, phrase("Not enough to trust a single score.")
+    if alpha.low < TENTATIVE:
+        return Tone.DOUBTFUL, phrase("To a degree, but perhaps not enough.")
+    return Tone.GOOD, phrase("Yes.") if alpha.low >= RELIABLE else phrase("Fairly well.")

@@ -1,0 +1,60 @@
+"""A short answer to one of the first screen's questions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from ...analyses.result import spoken
+from ...language import joined, phrase
+from ..studied import Record, Studied, estimate_in
+
+_MOST_GROUPS = 3
+
+
+class Tone(IntEnum):
+    """Gravest first."""
+
+    BAD = 0
+    DOUBTFUL = 1
+    UNKNOWN = 2
+    GOOD = 3
+    ADVICE = 4
+
+
+@dataclass(frozen=True)
+class Answer:
+    tone: Tone
+    headline: str
+    sentences: Sequence[str] = ()
+    listed: bool = False  # whether the sentences are separate points
+
+
+def across_groups(studied: Studied, study: str, answer: Callable[[str], Answer]) -> Answer:
+    """One answer from those of a study's groups. The gravest are the ones spelt out."""
+    found = sorted(((group, answer(group)) for group in studied.groups(study)), key=lambda pair: pair[1].tone)
+    if not found:
+        return Answer(Tone.UNKNOWN, phrase("These data cannot say."), studied.summary(study)[:1])
+    if len(found) == 1 and not found[0][0]:
+        return found[0][1]
+    alike = len({one.headline for _, one in found}) == 1
+    lines: list[str] = [
+        phrase("[{where}] {sentence}", where=group, sentence=joined([*[one.headline] * (not alike), *one.sentences]))
+        for group, one in found[:_MOST_GROUPS]
+    ]
+    if len(found) > _MOST_GROUPS:
+        lines.append(phrase("Its section has all {count} groups.", count=len(found)))
+    gravest = found[0][1]
+    return Answer(gravest.tone, gravest.headline if alike else phrase("It differs between groups."), lines, True)
+
+
+def points(row: Record, column: str = "estimate") -> str:
+    return spoken(estimate_in(row, column), "+", " points")
+
+
+def judges_with(studied: Studied, study: str, *verdicts: str) -> list[str]:
+    return list(dict.fromkeys(row["judge"] for row in studied.rows(study) if row["verdict"] in verdicts))
+
+
+def panel_of(studied: Studied) -> list[str]:
+    rows = [row for study in studied.results for row in studied.rows(study.study, "statuses")]
+    return sorted({row["name"] for row in rows if row["role"] == "judge" and row["status"] == "ok"})

@@ -1,0 +1,124 @@
+"""Does anything in the data undercut the findings?"""
+
+from collections.abc import Iterator
+
+from ...errors import counted, listing
+from ...language import phrase
+from ..studied import Record, Studied, distinct, estimate_in
+from .answer import Answer, Tone, judges_with, points
+
+_MOST_LISTED = 4
+_MANY_FAILED = 0.02  # of one model's answers or one judge's judgments
+
+PROMPTS_DIFFER = "The judges' prompts differ"
+REFERENCES_BY_KIN = "were written or drafted by the"
+# Warnings that have no table of their own, by a piece of the note that gives them in full.
+_WARNINGS = {
+    "give identical scores throughout": phrase("Some judges give identical scores, which overstates agreement."),
+    PROMPTS_DIFFER: phrase("The judges may not have had the same prompt, which can look like bias or hide it."),
+    REFERENCES_BY_KIN: phrase(
+        "The references come from the family of a model or judge, which can favour it under every judge."
+    ),
+    "were replaced after the imported scores": phrase("Some scores were given under references since replaced."),
+    "overlap the references most": phrase(
+        "Answers from a judge's family resemble the references most, as they would if it had drafted them."
+    ),
+    "to resample, intervals are rough": phrase("There are fewer than 20 items to resample, so intervals are rough."),
+}
+
+
+def doubts(studied: Studied) -> Answer:
+    warnings = [text for words, text in _WARNINGS.items() if studied.says(words)]
+    found = [*_controls(studied), *warnings, *_texts(studied), *_failures(studied), *_swayed(studied)]
+    if not found:
+        return Answer(Tone.UNKNOWN if _unchecked(studied) else Tone.GOOD, phrase("Nothing found."), _unchecked(studied))
+    grave = bool(judges_with(studied, "controls", "cannot_tell"))
+    shown = found[:_MOST_LISTED]
+    if len(found) > _MOST_LISTED:
+        shown = [*found[: _MOST_LISTED - 1], phrase("{count} more, in the sections below.", count=len(found) - 3)]
+    headline = phrase("Yes.") if grave else phrase("They may.")
+    return Answer(Tone.BAD if grave else Tone.DOUBTFUL, headline, shown + _unchecked(studied), len(shown) > 1)
+
+
+def _unchecked(studied: Studied) -> list[str]:
+    names = [
+        name
+        for name, checked in (
+            (phrase("broken answers"), studied.rows("self-preference", "broken_answers")),
+            (phrase("overlap with references"), studied.rows("self-preference", "reference_overlap")),
+            (phrase("whether the judges pass the controls"), studied.rows("controls")),
+        )
+        if not checked
+    ]
+    return [phrase("Not checked: {checks}.", checks=listing(names))] if names else []
+
+
+def _controls(studied: Studied) -> Iterator[str]:
+    for verdict, template in (
+        ("cannot_tell", phrase("The controls were not passed by {judges}.")),
+        ("weak", phrase("A right answer is told from a wrong one only weakly by {judges}.")),
+        ("inconclusive", phrase("The controls are inconclusive for {judges}.")),
+    ):
+        if judges := judges_with(studied, "controls", verdict):
+            yield phrase(template, judges=listing(judges, 3))
+
+
+def _texts(studied: Studied) -> Iterator[str]:
+    broken = _per_model(studied, "broken_answers")
+    if count := sum(row["empty"] + row["leaked_thinking"] for row in broken):
+        total = counted(sum(row["answers"] for row in broken), "answer")
+        yield phrase("Empty, or with leaked thinking: {count:,} of {answers}.", count=count, answers=total)
+    if count := sum(row["near_copies"] for row in _per_model(studied, "reference_overlap")):
+        yield phrase("Nearly copied from the reference: {answers}.", answers=counted(count, "answer"))
+    if suspects := distinct((row for row in studied.rows("items") if row["suspect_reference"]), "item"):
+        yield phrase("The reference may be wrong on {items}.", items=counted(len(suspects), "item"))
+
+
+def _per_model(studied: Studied, detail: str) -> list[Record]:
+    """Groups that share their answers must not count them twice."""
+    shared = studied.by in ("judge", "criterion", "repeat")
+    return studied.rows(
+        "self-preference", detail, next(iter(studied.groups("self-preference")), "") if shared else None
+    )
+
+
+def failed(studied: Studied, *statuses: str) -> dict[tuple[str, str], tuple[int, int]]:
+    """By role and name, how many have one of these statuses (by default any but ok), and how many there are."""
+    counts: dict[tuple[str, str], tuple[int, int]] = {}
+    for row in studied.rows("leaderboard", "statuses"):
+        bad, total = counts.get((row["role"], row["name"]), (0, 0))
+        counts_as_bad = row["status"] in statuses if statuses else row["status"] != "ok"
+        counts[row["role"], row["name"]] = bad + row["count"] * counts_as_bad, total + row["count"]
+    return {key: pair for key, pair in counts.items() if pair[0]}
+
+
+def _failures(studied: Studied) -> Iterator[str]:
+    for role in ("answerer", "judge"):
+        own = {name: pair for (kind, name), pair in failed(studied).items() if kind == role}
+        many = [(bad / total, name) for name, (bad, total) in own.items() if bad >= _MANY_FAILED * total]
+        if many:
+            shares = listing((f"{name} {share:.0%}" for share, name in sorted(many, reverse=True)), 2)
+            yield phrase(
+                "Many answers failed: {shares}." if role == "answerer" else "Many judgments failed: {shares}.",
+                shares=shares,
+            )
+
+
+def _swayed(studied: Studied) -> Iterator[str]:
+    """By what should not matter, as the randomised experiments and the length study show it."""
+    shown = [row for row in studied.rows("experiment") if row["p_holm"] < 0.05 and row["estimate"] > 0]
+    for name, template in (
+        ("label", phrase("Told that an answer is its own, {judge} adds {size}.")),
+        ("wording", phrase("For its own model's wording, {judge} adds {size}.")),
+        ("padding", phrase("For mere padding, {judge} adds {size}.")),
+    ):
+        rows = [row for row in shown if row["experiment"] == name and row["judge"] != "panel"]
+        if rows := sorted(rows, key=lambda row: -row["estimate"]):
+            yield phrase(template, judge=rows[0]["judge"], size=points(rows[0]))
+    tested = [row for row in studied.rows("length") if row["p_value"] >= 0]
+    # The study tests each judge on its own; to be named here, an effect must survive Bonferroni's correction.
+    if clear := [row for row in tested if row["p_value"] < 0.05 / len(tested) and estimate_in(row).side]:
+        row = max(clear, key=lambda row: abs(row["estimate"]))
+        yield phrase(
+            "Relative to the panel, {judge} gives {size} for twice the length.", judge=row["judge"], size=points(row)
+        )

@@ -1,0 +1,119 @@
+"""Does the ranking hold?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...analyses.result import chance, spoken
+from ...errors import listing
+from ...language import joined, phrase
+from ..studied import Record, Studied, distinct, estimate_in
+from .answer import Answer, Tone, across_groups, judges_with, panel_of
+
+_FIRM = 0.95
+
+
+@dataclass(frozen=True)
+class _Check:
+    """Another way to rank the same models. `doubt` is empty where the leader stays clearly first."""
+
+    condition: str
+    doubt: str = ""
+
+
+def ranking(studied: Studied, study: str = "leaderboard") -> Answer:
+    return across_groups(studied, study, lambda group: _in_group(studied, study, group))
+
+
+def is_close(board: list[Record]) -> bool:
+    return len(board) > 1 and (board[0]["rank_high"] != 1 or board[1]["rank"] == 1)
+
+
+def _in_group(studied: Studied, study: str, group: str) -> Answer:
+    board = studied.rows(study, group=group)
+    first, leader = board[0], board[0]["model"]
+    if len(board) == 1:
+        only = phrase("{model} is the only model, with {mean}.", model=leader, mean=spoken(estimate_in(first, "mean")))
+        return Answer(Tone.UNKNOWN, phrase("There is no ranking."), [only])
+    if not first["p_best"] >= 0:
+        return Answer(Tone.UNKNOWN, phrase("Too few data to tell."), [phrase("One item cannot rank models.")])
+    sentences: list[str] = [
+        phrase("{model} is first in {share} of resamples of the items.", model=leader, share=chance(first["p_best"]))
+    ]
+    if flaw := _flaw(studied, group):
+        return Answer(Tone.BAD, phrase("The order may mean nothing."), [flaw])
+    if is_close(board):
+        rivals = [row["model"] for row in board[1:] if row["rank_low"] == 1] or [board[1]["model"]]
+        sentences.append(phrase("{rivals} could also be first.", rivals=listing(rivals, 3)))
+        return Answer(Tone.DOUBTFUL, phrase("First place is too close to call."), sentences + _rest(board, group))
+    checks = list(_checks(studied, study, group, leader))
+    if held := [check.condition for check in checks if not check.doubt]:
+        sentences.append(phrase("It stays clearly first {conditions}.", conditions=joined(held, ", ")))
+    sentences += [check.doubt for check in checks if check.doubt] + _rest(board, group)
+    if any(check.doubt for check in checks):
+        return Answer(Tone.DOUBTFUL, phrase("{model} leads, but not under every check.", model=leader), sentences)
+    if len(panel_of(studied)) == 1:
+        return Answer(Tone.DOUBTFUL, phrase("{model} leads, by one judge's account.", model=leader), sentences)
+    return Answer(Tone.GOOD, phrase("{model} holds first place.", model=leader), sentences)
+
+
+def _flaw(studied: Studied, group: str) -> str:
+    def here(words: str) -> bool:
+        said = [text for text in studied.summary("leaderboard") if words in text]
+        return any(text.startswith(f"[{group}]") or not text.startswith("[") for text in said)
+
+    if set(panel_of(studied)) <= set(judges_with(studied, "controls", "cannot_tell")) and studied.ran("controls"):
+        return phrase("No judge has passed the controls.")
+    if here("do not clearly agree"):
+        return phrase("The judges do not clearly agree on which answers are better.")
+    if here("Some models share no"):
+        return phrase("Some models were not scored on the same items, or by the same judges, as the others.")
+    return ""
+
+
+def _rest(board: list[Record], group: str) -> list[str]:
+    if len(board) < 3 or group:
+        return []
+    widest = max(board[1:], key=lambda row: row["rank_high"] - row["rank_low"])
+    if not widest["rank_high"] > widest["rank_low"]:
+        return [phrase("With these judges, the other places are clear too.")]
+    return [
+        phrase(
+            "Lower down, a model can lie anywhere from rank {low:.0f} to {high:.0f} (the widest 95% interval).",
+            low=widest["rank_low"],
+            high=widest["rank_high"],
+        )
+    ]
+
+
+def _checks(studied: Studied, study: str, group: str, leader: str) -> Iterator[_Check]:
+    def check(condition: str, share: float) -> _Check:
+        doubt = phrase("It is first in only {share} {condition}.", share=chance(share), condition=condition)
+        return _Check(condition, "" if share >= _FIRM else doubt)
+
+    if own := [row for row in studied.rows(study, "by_judge", group) if row["model"] == leader]:
+        if against := [row for row in own if row["rank_low"] > 1]:
+            names = listing(distinct(against, "judge"), 3)
+            yield _Check("", phrase("It is clearly not first for {judges}.", judges=names))
+        elif all(row["p_best"] >= _FIRM for row in own):
+            yield _Check(phrase("under each judge alone"))
+    panels = [row for row in studied.rows("self-preference", "consequence", group)[1:] if row["leader"] == leader]
+    if panels and study == "leaderboard":
+        worst = min(row["p_leader_first"] for row in panels)
+        yield check(phrase("without the judges related to the models"), worst)
+    for source, detail, condition in (
+        ("experiment", "leaderboard_without_references", phrase("without the references")),
+        (study, "failures_at_floor", phrase("with failed answers at the lowest score")),
+    ):
+        for row in studied.rows(source, detail, group):
+            if row["model"] == leader and row["p_best"] >= 0:
+                yield check(condition, row["p_best"])
+    if leads := [row for row in studied.rows("humans", "corrected_leads", group) if row["model_a"] == leader]:
+        gaps = [(estimate_in(row, "difference"), row["model_b"]) for row in leads]
+        if unsure := [(gap, name) for gap, name in gaps if gap.low is not None and gap.low <= 0]:
+            gap, name = min(unsure, key=lambda pair: pair[0].value or 0)
+            doubt = phrase(
+                "Corrected by people's ratings, its lead over {name} is {gap}.", name=name, gap=spoken(gap, "+")
+            )
+            yield _Check("", doubt)
+        elif all(gap.low is not None for gap, _ in gaps):
+            yield _Check(phrase("when corrected by people's ratings"))

@@ -1,0 +1,100 @@
+"""What should be done next?"""
+
+from collections.abc import Iterator
+
+from ...errors import counted, listing
+from ...language import phrase
+from ...spec.dataset import HUMAN
+from ..studied import Studied
+from .answer import Answer, Tone, judges_with, panel_of
+from .doubts import PROMPTS_DIFFER, REFERENCES_BY_KIN, failed
+from .ranking import is_close
+
+_MOST_STEPS = 3
+
+
+def steps(studied: Studied) -> Answer:
+    """Repairs come first, then what the verdicts call for, then checks that have not been made."""
+    found = [*_repairs(studied), *_for_verdicts(studied), *_checks(studied)][:_MOST_STEPS]
+    found = found or [phrase("Report the intervals with the means, and name the panel that they hold for.")]
+    return Answer(Tone.ADVICE, "", found, len(found) > 1)
+
+
+def _repairs(studied: Studied) -> Iterator[str]:
+    if unfit := judges_with(studied, "controls", "cannot_tell"):
+        yield phrase(
+            "Judge again with stronger judges before drawing any conclusion."
+            if set(panel_of(studied)) <= set(unfit)
+            else "Leave {judges} out of the panel (--judges), and write this report again.",
+            judges=listing(unfit, 3),
+        )
+    if errors := sum(bad for bad, _ in failed(studied, "error").values()):
+        yield phrase("Send the failed calls again ({count:,}): jcbench run repeats only those.", count=errors)
+    if len(panel_of(studied)) == 1:
+        yield phrase("Have two more judges, of other families, score the same answers.")
+    if studied.says("To rule it out, add the same model") or (
+        studied.says(PROMPTS_DIFFER) and not studied.ran("self-preference")
+    ):
+        yield phrase("Have every judge score under the same prompt.")
+
+
+def _for_verdicts(studied: Studied) -> Iterator[str]:
+    study = "self-preference"
+    if biased := judges_with(studied, study, "favours_self", "disfavours_self"):
+        yield phrase(
+            "Publish the leaderboard that leaves out what {judges} gave to its own family.", judges=listing(biased, 3)
+        )
+    if judges_with(studied, study, "inflated", "deflated"):
+        yield phrase(
+            "To tell self-preference from taste, add models of more families."
+            if _experiment_ran(studied, "wording")
+            else "To tell self-preference from taste, add models of more families or run the wording experiment."
+        )
+    if judges_with(studied, study, "not_identifiable") and len(panel_of(studied)) > 1:
+        yield phrase("To measure self-preference, add unrelated models and capable judges of other families.")
+    if judges_with(studied, study, "inconclusive"):
+        yield from _larger(studied, "bias")
+    if any(is_close(studied.rows("leaderboard", group=group)) for group in studied.groups("leaderboard")):
+        yield from _larger(studied, "gap")
+
+
+def _larger(studied: Studied, goal: str) -> Iterator[str]:
+    """The power study's cheapest design; of several groups, the one that takes most items."""
+    designs = [
+        [row for row in studied.rows("power", group=group) if row["goal"] == goal] for group in studied.groups("power")
+    ]
+    if not any(designs):
+        yield phrase("Add items to settle the bias." if goal == "bias" else "Add items to settle first place.")
+        return
+    row = max((rows[0] for rows in designs if rows), key=lambda row: row["items"])
+    design = phrase(
+        "about {items} (95% interval {low:,.0f} to {high:,.0f}) and {judges}",
+        items=counted(int(row["items"]), "item"),
+        low=row["items_low"],
+        high=row["items_high"],
+        judges=counted(int(row["judges"]), "judge"),
+    )
+    yield phrase(
+        "To detect a bias of {size:g} points with 80% power, plan for {design}; a smaller one takes more."
+        if goal == "bias"
+        else "To detect a gap of {size:g} points with 80% power, plan for {design}; a smaller one takes more.",
+        size=row["size"],
+        design=design,
+    )
+
+
+def _checks(studied: Studied) -> Iterator[str]:
+    if all(name.startswith(HUMAN) for name in panel_of(studied)):
+        return
+    if studied.says(REFERENCES_BY_KIN) and not _experiment_ran(studied, "reference"):
+        yield phrase("Run the reference experiment, to see the ranking without the references.")
+    if any(row["suspect_reference"] for row in studied.rows("items")):
+        yield phrase("Read the references that the items study flags.")
+    if not studied.ran("controls"):
+        yield phrase("Run the controls, to see that each judge can tell a right answer from a wrong one.")
+    if not studied.ran("humans"):
+        yield phrase("Have people rate a sample (jcbench sheets): no panel can see a taste that all its judges share.")
+
+
+def _experiment_ran(studied: Studied, name: str) -> bool:
+    return any(row["experiment"] == name for row in studied.rows("experiment"))

@@ -1,0 +1,73 @@
+"""Column names and the studies' fixed words, as a reader should see them.
+
+Their Japanese is keyed "column NAME" and "word NAME", since a bare word may mean something else in a sentence.
+"""
+
+import re
+
+from ..language import Phrase, catalogue, phrase, recalled
+
+_COLUMNS = {
+    "ci": "95% interval",
+    "rank_interval": "rank interval",
+    "ci_models": "interval over models",
+    "bias_to_erase_interval": "its interval",
+    "p_best": "chance of first",
+    "p_value": "p",
+    "p_value_t": "p by t",
+    "p_specific": "p against placebos",
+    "p_holm": "p after Holm",
+    "p_adjusted": "adjusted p",
+    "p_separation": "p of separation",
+    "p_leader_first": "leader first",
+    "p_family_first": "family first",
+    "cost_usd": "cost in dollars",
+    "model_a": "model A",
+    "model_b": "model B",
+    "judge_a": "judge A",
+    "judge_b": "judge B",
+    "axis_a": "axis A",
+    "axis_b": "axis B",
+    "spearman": "Spearman",
+}
+_WORDS = {
+    "alpha_nominal": "nominal alpha",
+    "alpha_ordinal": "ordinal alpha",
+    "alpha_interval": "interval alpha",
+    "alpha_ratio": "ratio alpha",
+    "alpha_ordinal_without": "ordinal alpha without it",
+    "fleiss_kappa": "Fleiss's kappa",
+    "spearman": "Spearman",
+    "favours_self": "favours itself",
+    "disfavours_self": "disfavours itself",
+    **{f"icc{form}_{raters}": f"ICC({form},{raters})" for form in "123" for raters in "1k"},
+}
+_WORDED = {"statistic", "verdict", "effect", "measure", "status", "role", "broken", "experiment", "arm", "resampled"}
+_WORDED |= {"control", "against", "goal", "component"}
+# Other values in these columns are the user's own names.
+_AMONG_NAMES = {"criterion": {"overall"}, "axis": {"all"}, "judge": {"panel", "people"}, "name": {"panel"}}
+_AMONG_NAMES["model"] = {"all"}
+
+
+def column_label(name: str) -> str:
+    """A name that jcbench does not know is the user's, and stays as it is."""
+    if f"column {name}" not in catalogue("ja"):
+        return name
+    return Phrase(_COLUMNS.get(name, name.removeprefix("n_").replace("_", " ")), f"column {name}", {})
+
+
+def word(text: str) -> str:
+    if f"word {text}" not in catalogue("ja"):
+        return recalled(text)
+    return Phrase(_WORDS.get(text, text.replace("_", " ")), f"word {text}", {})
+
+
+def cell_label(text: str, column: str) -> str:
+    if isinstance(text, Phrase):
+        return text
+    if column in _WORDED or text in _AMONG_NAMES.get(column, ()):
+        return word(text)
+    if column == "panel":
+        found = re.fullmatch("without (.+) judges", text)
+        return phrase("without {family} judges", family=found[1]) if found else word(text)
+    return recalled(text) if column in ("reason", "scale") else text

@@ -1,0 +1,62 @@
+"""The report as one HTML file that needs no network."""
+
+import base64
+import hashlib
+from functools import cache, partial
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from ..language import in_language, joined, phrase
+from ..version import __version__
+from .cells import plain
+from .contents import Contents
+from .figures.drawing import NARROW, WIDE
+from .figures.figure import Figure
+from .figures.svg import svg
+from .tables import columns
+
+_HERE = Path(__file__).parent
+MOST_ROWS = 330
+
+
+def page(contents: Contents, language: str) -> str:
+    def say(text: object) -> str:
+        return plain(in_language(text, language))
+
+    def pictures(figure: Figure) -> Markup:
+        drawings = (figure.drawn(width, language, contents.simulated) for width in (WIDE, NARROW))
+        return Markup("".join(svg(drawing, say(figure.description)) for drawing in drawings))
+
+    style, script = ((_HERE / name).read_text(encoding="utf-8") for name in ("style.css", "script.js"))
+    return _template().render(
+        report=contents,
+        language=language,
+        version=__version__,
+        say=say,
+        t=lambda template, **values: say(phrase(template, **values)),
+        joined=joined,
+        pictures=pictures,
+        columns=partial(columns, language=language, most_rows=MOST_ROWS),
+        most_rows=MOST_ROWS,
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+        "base-uri 'none'; form-action 'none'",
+    )
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+@cache
+def _template() -> jinja2.Template:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    ).get_template("page.html.jinja")

@@ -1,0 +1,58 @@
+"""Running every study that the data allow."""
+
+import pandas as pd
+
+from ..analyses.agreement import agreement
+from ..analyses.compare import compare
+from ..analyses.controls.study import controls
+from ..analyses.correlation import correlation, correlation_of_means
+from ..analyses.experiment import experiment
+from ..analyses.humans import humans
+from ..analyses.items import items
+from ..analyses.leaderboard import leaderboard
+from ..analyses.length import length
+from ..analyses.options import Options
+from ..analyses.power import power
+from ..analyses.result import Result
+from ..analyses.selection import Selection, select_scores
+from ..analyses.self_preference import self_preference
+from ..analyses.stability import stability
+from ..language import phrase
+from ..spec.dataset import Dataset
+
+
+def every_study(found: Dataset | pd.DataFrame, options: Options) -> tuple[list[Result], Selection | None]:
+    """In the report's order. One that could not run has an empty table, and says what it needs."""
+    if isinstance(found, pd.DataFrame):
+        return [correlation_of_means(found, options)], None
+    selection = select_scores(found, options)
+    return _of_scores(selection), selection
+
+
+def _of_scores(selection: Selection) -> list[Result]:
+    return [
+        agreement(selection),
+        self_preference(selection, judge=None, placebos=True, margin=None, details=True),
+        leaderboard(selection),
+        controls(selection),
+        experiment(selection),
+        correlation(selection, None),
+        _tuning(selection),
+        length(selection),
+        stability(selection),
+        humans(selection, None),
+        power(selection, gap=None, bias=None, target=None, judge=None, prices=[]),
+        items(selection),
+    ]
+
+
+def _tuning(selection: Selection) -> Result:
+    scored = {*selection.scores["model"].unique(), *selection.exact["model"].unique()}
+    models = selection.dataset.models.reindex(columns=["name", "base"]).to_numpy()
+    if pairs := [(tuned, base) for tuned, base in models if tuned in scored and base in scored]:
+        return compare(selection, pairs)
+    needs = phrase(
+        'This needs scores of a tuned model and of its base, with base = "NAME" under the tuned one in the study '
+        "file. jcbench study compare takes any two models."
+    )
+    return Result("compare", pd.DataFrame(), summary=[needs])
