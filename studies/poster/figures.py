@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from jcbench.errors import counted
+from jcbench.report.figures.palette import COLOURS, MARKERS
 from jcbench.spec.dataset import OVERALL
 
 from .fonts import Lettering
@@ -22,8 +23,6 @@ from .labels import CRITERIA, CULTURES, HEADINGS, THEMES, english
 from .parts import FEW_ITEMS, POOLED
 from .source import JAMC, JUDGED
 
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")  # Okabe and Ito's
-_MARKERS = "osD^vP"
 _KNOWN = {"criterion": CRITERIA, "theme": THEMES, "foreign_culture": CULTURES}
 _NAMED = ("model", "base", "tuned", *_KNOWN)
 _INTERVALS = "Lines are 95% intervals from resampling items."
@@ -91,7 +90,7 @@ def _tuning(table: pd.DataFrame, write: Lettering) -> tuple[Figure, str]:
     pairs = list(table[["base", "tuned"]].drop_duplicates().itertuples(index=False, name=None))
     axes = [axis for axis in HEADINGS if (table["axis"] == axis).any()]
     labels = [f"{write(base)} → {write(tuned)}" for base, tuned in pairs]
-    styles = list(zip(pairs, cycle(_COLOURS), cycle(_MARKERS), strict=False))
+    styles = list(zip(pairs, cycle(COLOURS), cycle(MARKERS), strict=False))
     step = max(0.4, 0.16 * len(pairs))
     size = (max(7.0, 3.0 * len(axes), 1 + 0.09 * max(map(len, labels))), 2.4 + 5.2 * step + 0.2 * len(pairs))
     figure = Figure(figsize=size, dpi=_DPI)
@@ -190,8 +189,8 @@ def _dots(
     column: str,
     y: np.typing.ArrayLike,
     hollow: pd.Series | None = None,
-    colour: str = _COLOURS[0],
-    marker: str = _MARKERS[0],
+    colour: str = COLOURS[0],
+    marker: str = MARKERS[0],
 ) -> None:
     x, y = rows[column].to_numpy(float), np.asarray(y)
     panel.hlines(y, rows["ci_low"], rows["ci_high"], color=colour, linewidth=1.4)

@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections import Counter
-from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
 
@@ -43,9 +42,7 @@ def write_folder(folder: Path, view: View, parts: list[Part], others: dict[str, 
     for name, table in tables.items():
         marked = table.assign(simulated=True) if simulated else table
         marked.to_csv(folder / f"{name}.csv", index=False, encoding="utf-8-sig")  # Excel needs the mark for Japanese
-    if figures and find_spec("matplotlib") is None:
-        notes = ['There are no figures, since matplotlib is not installed: pip install ".[figures]"']
-    elif figures:
+    if figures:
         from .figures import draw
 
         notes = draw(tables, folder, view.judges, simulated)

@@ -15,7 +15,6 @@ import jcbench
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "studies"))
 
-from poster import fonts as poster_fonts
 from poster import parts as poster_parts
 from poster.folders import folder_names
 from poster.source import read_panel
@@ -206,7 +205,7 @@ def test_the_published_means_give_the_posters_correlations(shared, tmp_path):
 
 @pytest.mark.full
 def test_gaps_stay_empty_and_figures_have_no_boxes(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(poster_fonts, "_installed", list)
+    monkeypatch.setattr("jcbench.report.figures.fonts.installed", list)
     monkeypatch.setattr("poster_tables.folder_names", lambda _: {})  # drawing is slow, so the panel's folder alone
     table = pd.concat([judged(2), choices(2)]).replace({"model": {"weak": "弱い$_$"}}).assign(simulated=True)
     db = stored(tmp_path, table[(table["model"] != "other") | (table["axis"] != "B")])

@@ -65,7 +65,7 @@ class Dots:
         texts = [drawing.say(text) for row in self.rows for text in (row.label, row.remark)]
         widest = max(text_width(text, drawing.size) for text in texts)
         # On a phone a name gets a line of its own, above its dot.
-        left = 0 if drawing.narrow else min(widest + 20, drawing.width * (0.4 if len(self.panels) == 1 else 0.36))
+        left = 0 if drawing.narrow else min(widest + 20, drawing.width * (0.47 if len(self.panels) == 1 else 0.36))
         right = float(drawing.width)
         if len(self.panels) == 1:
             right -= max(text_width(drawing.say(self._numbers(p)), drawing.small) for p in self.panels[0].points) + 6
@@ -122,6 +122,8 @@ class Dots:
         drawing.height = bottom = top + tall
         middle = (start + bottom) / 2
         for panel, axis in placed:
+            if len(placed) > 1 and axis.left > 20:
+                drawing.add(Box(axis.left - 15, start, 6, bottom - start, PAPER))
             if row.band > 0:
                 drawing.add(Box(axis(-row.band), start, axis(row.band) - axis(-row.band), bottom - start, _BAND))
             for x in dict.fromkeys([*axis.ticks, *self.guides]):
@@ -137,7 +139,7 @@ class Dots:
                     colour = COLOURS[point.series % len(COLOURS)]
                     drawing.add(Line([(axis(point.low), y), (axis(point.high), y)], colour, 2))
                 if math.isfinite(point.value):
-                    drawing.add(_mark(axis(point.value), y, point, numbers))
+                    drawing.add(_mark(axis(point.value), y, point, numbers, 3.6 if len(self.panels) == 1 else 2.4))
                 if len(self.panels) == 1:
                     drawing.write(drawing.width - 4, y, [numbers], drawing.small, "end", QUIET)
 
@@ -152,9 +154,9 @@ class Dots:
         return f"{value} [{low}, {high}]" if math.isfinite(point.low + point.high) else value
 
 
-def _mark(x: float, y: float, point: Point, tip: str = "") -> Mark:
+def _mark(x: float, y: float, point: Point, tip: str = "", radius: float = 3.6) -> Mark:
     colour = COLOURS[point.series % len(COLOURS)]
-    return Mark(x, y, PAPER if point.hollow else colour, colour, 3.6, MARKERS[point.series % 5], tip)
+    return Mark(x, y, PAPER if point.hollow else colour, colour, radius, MARKERS[point.series % 5], tip)
 
 
 def _ticks(drawing: Drawing, placed: list[tuple[Panel, Axis]]) -> None:

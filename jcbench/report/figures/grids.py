@@ -69,15 +69,16 @@ class Ranks:
         left, names = _names(drawing, list(self.places.index))
         tall = max(max(map(len, names)) * drawing.size * LEADING + 4, 24)
         colours = dict(zip(self.coloured, COLOURS[:5], strict=False))
-        for block in blocks(self.places.shape[1], int((drawing.width - left - 22) // 26)):
-            each = min((drawing.width - left - 22) / len(block), 170)
-            key, top = _heads(drawing, list(self.places), block, left + 22, each), drawing.height
+        for block in blocks(self.places.shape[1], int((drawing.width - left - 24) // 26)):
+            each = min((drawing.width - left - 11) / (len(block) + 0.5), 170)
+            start = left + 11 + each / 2  # of the judges' columns
+            key, top = _heads(drawing, list(self.places), block, start, each), drawing.height
             paths = {}
             for row, (name, places) in enumerate(self.places.iloc[:, list(block)].iterrows()):
                 if row % 2 == 0:
-                    drawing.add(Box(0, top + row * tall, left + 22 + each * len(block), tall, WASH))
+                    drawing.add(Box(0, top + row * tall, start + each * len(block), tall, WASH))
                 drawing.write(4, top + (row + 0.5) * tall, names[row], drawing.size)
-                stops = [(left + 22 + (at + 0.5) * each, place) for at, place in enumerate(places) if place > 0]
+                stops = [(start + (at + 0.5) * each, place) for at, place in enumerate(places) if place > 0]
                 paths[name] = [(x, top + (place - 0.5) * tall) for x, place in [(left + 11, row + 1), *stops]]
             for name in sorted(paths, key=lambda name: name in colours):
                 drawing.add(Line(paths[name], colours.get(name, "#c3cad4"), 2.2 if name in colours else 1.2))
@@ -92,7 +93,7 @@ class Ranks:
 def _names(drawing: Drawing, names: list[str]) -> tuple[float, list[list[str]]]:
     """The width of the column of names, and the lines of each."""
     widest = max(text_width(drawing.say(name), drawing.size) for name in names)
-    room = min(widest + 1, drawing.width * (0.46 if drawing.narrow else 0.4))
+    room = min(widest + 1, drawing.width * 0.46)
     return room + 10, [drawing.lines(name, room, drawing.size) for name in names]
 
 

@@ -33,8 +33,13 @@ def leaderboard(studied: Studied, group: str) -> Iterator[Figure]:
         ("criterion", phrase("The models by criterion")),
     ):
         rows = studied.rows("leaderboard", f"by_{column}", group)
+        rows = in_order(in_order(rows, column, sorted(distinct(rows, column))), "model", order)
+        if column == "criterion" and len(distinct(rows, column)) > 4:
+            caption = phrase("Darker is higher. The intervals are in the table by criterion.")
+            yield Figure("leaderboard-by-criterion", title, caption, Heat(crossed(rows, "model", column, "mean")))
+            continue
         chart = dots(
-            in_order(in_order(rows, column, sorted(distinct(rows, column))), "model", order),
+            rows,
             "model",
             "mean",
             phrase("mean score; on a multiple-choice axis, the share of right answers")

@@ -27,6 +27,14 @@ def _in_group(studied: Studied, group: str) -> Answer:
             alpha=spoken(alpha),
         )
     ]
+    tone, headline = _level(alpha)
+    # Judges who differ only in leniency rank alike, and alpha alone would hide that.
+    aside = estimate_in(next(row for row in rows if row["statistic"] == "icc3_1"))
+    if tone < Tone.GOOD and aside.low is not None and alpha.high is not None and aside.low > max(alpha.high, 0):
+        sentences.append(phrase("With differences in leniency set aside, it is {icc}.", icc=spoken(aside)))
+        if aside.low >= TENTATIVE or tone is Tone.BAD:
+            tone, headline = Tone.DOUBTFUL, phrase("Only once their differences in leniency are set aside.")
+            headline = headline if aside.low >= TENTATIVE else phrase("Not enough to trust a single score.")
     pairs = studied.rows("agreement", "pairs", group)
     orders = [estimate_in(row) for row in pairs if row["statistic"] == "model_ranking" and row["estimate"] <= 1]
     if orders and not group:
@@ -38,7 +46,7 @@ def _in_group(studied: Studied, group: str) -> Answer:
                 rho=spoken(min(orders, key=lambda order: order.value or 0)),
             )
         )
-    return Answer(*_level(alpha), sentences)
+    return Answer(tone, headline, sentences)
 
 
 def _level(alpha: Estimate) -> tuple[Tone, str]:

@@ -95,11 +95,11 @@ def failed(studied: Studied, *statuses: str) -> dict[tuple[str, str], tuple[int,
 def _failures(studied: Studied) -> Iterator[str]:
     for role in ("answerer", "judge"):
         own = {name: pair for (kind, name), pair in failed(studied).items() if kind == role}
-        many = [(bad / total, name) for name, (bad, total) in own.items() if bad >= _MANY_FAILED * total]
+        many = [(bad / total, name, bad, total) for name, (bad, total) in own.items() if bad >= _MANY_FAILED * total]
         if many:
-            shares = listing((f"{name} {share:.0%}" for share, name in sorted(many, reverse=True)), 2)
+            shares = listing((f"{name} {bad:,}/{total:,}" for _, name, bad, total in sorted(many, reverse=True)), 2)
             yield phrase(
-                "Many answers failed: {shares}." if role == "answerer" else "Many judgments failed: {shares}.",
+                "Some answers failed: {shares}." if role == "answerer" else "Some judgments failed: {shares}.",
                 shares=shares,
             )
 

@@ -34,7 +34,7 @@ def _in_group(studied: Studied, study: str, group: str) -> Answer:
     tone, headline = _HEADLINES[rows[0]["verdict"]]
     sentences = [*_clear([row for row in rows if row["verdict"] in _CLEAR]), *_unclear(rows)]
     if rows[0]["verdict"] in _CLEAR and len(own) > 1 and not group:
-        sentences.append(phrase("Each of {count} judges was tested on its own, against the others.", count=len(own)))
+        sentences.append(phrase("There is no correction for testing {count} judges.", count=len(own)))
     return Answer(tone, headline, sentences)
 
 
@@ -49,8 +49,8 @@ def _clear(rows: list[Record]) -> Iterator[str]:
             whose=whose,
             size=points(row),
         )
-    if rest := rows[_MOST_SPELT_OUT:]:
-        yield phrase("Effects also show for {judges}.", judges=listing(distinct(rest, "judge"), 3))
+    if rest := [name for name in distinct(rows, "judge") if name not in distinct(rows[:_MOST_SPELT_OUT], "judge")]:
+        yield phrase("Effects also show for {judges}.", judges=listing(rest, 3))
 
 
 def _unclear(rows: list[Record]) -> Iterator[str]:

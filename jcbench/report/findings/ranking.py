@@ -39,7 +39,7 @@ def _in_group(studied: Studied, study: str, group: str) -> Answer:
     sentences: list[str] = [
         phrase("{model} is first in {share} of resamples of the items.", model=leader, share=chance(first["p_best"]))
     ]
-    if flaw := _flaw(studied, group):
+    if flaw := flaw_in(studied, group):
         return Answer(Tone.BAD, phrase("The order may mean nothing."), [flaw])
     if is_close(board):
         rivals = [row["model"] for row in board[1:] if row["rank_low"] == 1] or [board[1]["model"]]
@@ -56,7 +56,7 @@ def _in_group(studied: Studied, study: str, group: str) -> Answer:
     return Answer(Tone.GOOD, phrase("{model} holds first place.", model=leader), sentences)
 
 
-def _flaw(studied: Studied, group: str) -> str:
+def flaw_in(studied: Studied, group: str) -> str:
     def here(words: str) -> bool:
         said = [text for text in studied.summary("leaderboard") if words in text]
         return any(text.startswith(f"[{group}]") or not text.startswith("[") for text in said)
@@ -107,6 +107,14 @@ def _checks(studied: Studied, study: str, group: str, leader: str) -> Iterator[_
         for row in studied.rows(source, detail, group):
             if row["model"] == leader and row["p_best"] >= 0:
                 yield check(condition, row["p_best"])
+    exact = distinct(studied.rows(study, "against_exact_match", group), "axis")
+    for row in studied.rows(study, "by_axis", group):
+        if row["model"] == leader and row["axis"] in exact and row["rank_low"] > 1:
+            place = phrase("{low} to {high}", low=f"{row['rank_low']:.0f}", high=f"{row['rank_high']:.0f}")
+            doubt = phrase(
+                "On {axis}, which needs no judge, its rank is {place} (95% interval).", axis=row["axis"], place=place
+            )
+            yield _Check("", doubt)
     if leads := [row for row in studied.rows("humans", "corrected_leads", group) if row["model_a"] == leader]:
         gaps = [(estimate_in(row, "difference"), row["model_b"]) for row in leads]
         if unsure := [(gap, name) for gap, name in gaps if gap.low is not None and gap.low <= 0]:

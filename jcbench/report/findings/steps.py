@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from ...errors import counted, listing
-from ...language import phrase
+from ...language import joined, phrase
 from ...spec.dataset import HUMAN
 from ..studied import Studied
 from .answer import Answer, Tone, judges_with, panel_of
 from .doubts import PROMPTS_DIFFER, REFERENCES_BY_KIN, failed
-from .ranking import is_close
+from .ranking import flaw_in, is_close
 
 _MOST_STEPS = 3
 
@@ -28,6 +28,8 @@ def _repairs(studied: Studied) -> Iterator[str]:
             else "Leave {judges} out of the panel (--judges), and write this report again.",
             judges=listing(unfit, 3),
         )
+    elif any(flaw_in(studied, group) for group in studied.groups("leaderboard")):
+        yield phrase("Before using the ranking, have judges who agree score every model on the same items.")
     if errors := sum(bad for bad, _ in failed(studied, "error").values()):
         yield phrase("Send the failed calls again ({count:,}): jcbench run repeats only those.", count=errors)
     if len(panel_of(studied)) == 1:
@@ -53,20 +55,27 @@ def _for_verdicts(studied: Studied) -> Iterator[str]:
     if judges_with(studied, study, "not_identifiable") and len(panel_of(studied)) > 1:
         yield phrase("To measure self-preference, add unrelated models and capable judges of other families.")
     if judges_with(studied, study, "inconclusive"):
-        yield from _larger(studied, "bias")
-    if any(is_close(studied.rows("leaderboard", group=group)) for group in studied.groups("leaderboard")):
-        yield from _larger(studied, "gap")
+        # The power study plans for a bias of a set size. Where these data already have that power, the audit's own
+        # note says what would decide the smaller one that they leave open.
+        notes = [note for result in studied.results for note in result.caveats if "would decide it" in note]
+        yield from [design] if (design := _larger(studied, "bias")) else notes[:1]
+    boards = (
+        studied.rows("leaderboard", group=name) for name in studied.groups("leaderboard") if not flaw_in(studied, name)
+    )
+    if any(map(is_close, boards)):
+        yield joined([phrase("Report first place as undecided."), *filter(None, [_larger(studied, "gap")])])
 
 
-def _larger(studied: Studied, goal: str) -> Iterator[str]:
-    """The power study's cheapest design; of several groups, the one that takes most items."""
-    designs = [
-        [row for row in studied.rows("power", group=group) if row["goal"] == goal] for group in studied.groups("power")
-    ]
-    if not any(designs):
-        yield phrase("Add items to settle the bias." if goal == "bias" else "Add items to settle first place.")
-        return
-    row = max((rows[0] for rows in designs if rows), key=lambda row: row["items"])
+def _larger(studied: Studied, goal: str) -> str:
+    """The power study's cheapest design, if it has more items than these data; of several groups, the largest."""
+    designs = []
+    for group in studied.groups("power"):
+        had = max((row["n_items"] for row in studied.rows("leaderboard", group=group)), default=0)
+        cheapest = [row for row in studied.rows("power", group=group) if row["goal"] == goal][:1]
+        designs += [row for row in cheapest if row["items"] > had]
+    if not designs:
+        return ""
+    row = max(designs, key=lambda row: row["items"])
     design = phrase(
         "about {items} (95% interval {low:,.0f} to {high:,.0f}) and {judges}",
         items=counted(int(row["items"]), "item"),
@@ -74,10 +83,10 @@ def _larger(studied: Studied, goal: str) -> Iterator[str]:
         high=row["items_high"],
         judges=counted(int(row["judges"]), "judge"),
     )
-    yield phrase(
-        "To detect a bias of {size:g} points with 80% power, plan for {design}; a smaller one takes more."
+    return phrase(
+        "Detecting a bias of {size:g} points with 80% power takes {design}; a smaller one takes more."
         if goal == "bias"
-        else "To detect a gap of {size:g} points with 80% power, plan for {design}; a smaller one takes more.",
+        else "Detecting a gap of {size:g} points with 80% power takes {design}; a smaller one takes more.",
         size=row["size"],
         design=design,
     )
