@@ -1,11 +1,17 @@
 import itertools
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import jcbench
+from jcbench.analyses.items import items
+from jcbench.analyses.options import Options
+from jcbench.analyses.selection import select
+from jcbench.importers.reading import Reading
+from jcbench.importers.sources import read_scores
 from jcbench.judging.reasons import reasons_in
 from jcbench.language import in_language
 from jcbench.stats.item_quality import disagreement
@@ -53,21 +59,37 @@ def test_planted_items_are_flagged_and_no_others():
     assert all(in_language(sentence, "ja") != sentence for sentence in result.summary)
 
 
-def test_without_texts_a_hard_item_is_not_called_wrong():
-    result = jcbench.items(planted(texts=False), scale=(0, 10))
+def test_without_texts_the_measures_match_a_plain_version_and_a_hard_item_is_not_called_wrong():
+    rows = planted(texts=False)
+    level = rows["score"] - rows.groupby("judge")["score"].transform("mean")
+    answers = level.groupby([rows["item"], rows["model"]])
+    lenient = rows.assign(score=rows["score"] + 2 * (rows["judge"] == "j0")).sample(frac=1, random_state=0)
+    result = jcbench.items(lenient, scale=(0, 12), resamples=50)
+    table = result.table.set_index("item").sort_index()
+    assert np.allclose(table["disagreement"], answers.var().groupby("item").mean() ** 0.5)
+    assert np.allclose(table["separation"], answers.mean().groupby("item").std())
     assert (flagged(result)["marked_down"], flagged(result)["suspect_reference"]) == ({"q2", "q3"}, set())
     assert result.details["reasons"]["reason"].isna().all()
     assert json.loads(result.to_json())["details"]["disputed_answers"][0]["answer"] is None
 
 
-def test_measures_match_a_plain_version_whatever_the_leniency_or_order():
-    rows = planted(texts=False)
-    level = rows["score"] - rows.groupby("judge")["score"].transform("mean")
-    answers = level.groupby([rows["item"], rows["model"]])
-    moved = rows.assign(score=rows["score"] + 5 * (rows["judge"] == "j0")).sample(frac=1, random_state=0)
-    table = jcbench.items(moved, scale=(0, 15)).table.set_index("item").sort_index()
-    assert np.allclose(table["disagreement"], answers.var().groupby("item").mean() ** 0.5)
-    assert np.allclose(table["separation"], answers.mean().groupby("item").std())
+def test_a_wrong_key_of_a_multiple_choice_item_is_suspected():
+    picks = {f"q{n}": "AAAB" for n in range(8)} | {"miskeyed": "CCCB", "hard": "BCDB"}
+    rows = [
+        {
+            "item": item,
+            "model": f"m{at}",
+            "judge": "exact_match",
+            "score": int(pick == "A"),
+            "answer": f"Answer: {pick}",
+        }
+        for item, letters in picks.items()
+        for at, pick in enumerate(letters)
+    ]
+    dataset = read_scores(pd.DataFrame(rows), Reading((0, 1)))
+    keyed = dataset.items.assign(exact_match="letter", choices=[list("wxyz")] * len(picks), answer_index=0)
+    found = flagged(items(select(replace(dataset, items=keyed), Options(resamples=50))))
+    assert (found["suspect_reference"], found["marked_down"]) == ({"miskeyed"}, {"miskeyed", "hard"})
 
 
 def test_chance_flags_few_items_and_intervals_cover():
@@ -79,6 +101,7 @@ def test_chance_flags_few_items_and_intervals_cover():
     assert np.mean([(run.low < truth) & (truth < run.high) for run in runs]) > 0.93
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("query", ["judge == 'j0'", "model == 'm0'", "item == 'q5'", "score > 5.5", "score < 0"])
 def test_thin_data_give_a_row_per_item(query):
     rows = planted().query(query) if query != "score < 0" else planted().assign(score=3)
@@ -87,19 +110,22 @@ def test_thin_data_give_a_row_per_item(query):
     assert result.table["no_separation"].all() == (query == "score < 0")
 
 
-def test_reasons_come_from_the_stored_replies(db):
+@pytest.mark.parametrize("stored", [False, pytest.param(True, marks=pytest.mark.full)])
+def test_reasons_come_from_the_replies(db, stored):
     rows = []
     for item, model, judge, repeat in itertools.product("123", "ab", "jk", range(3)):
         score = [5, 2, 1][repeat] if (item, model, judge) == ("2", "a", "j") else 4
         verdict = {name: {"reason": f"{judge}{repeat} on {name}", "score": score} for name in ("facts", "style")}
         row = {"item": item, "model": model, "judge": judge, "repeat": repeat, "score": score}
         rows += [row | {"criterion": name, "reply": f"<think>Hmm.</think>{json.dumps(verdict)}"} for name in verdict]
-    jcbench.import_scores(pd.DataFrame(rows), db)
-    assert jcbench.items(db, criterion="style").details["reasons"].iloc[:2].to_numpy().tolist() == [
+    source = db if stored else pd.DataFrame(rows)
+    if stored:
+        jcbench.import_scores(pd.DataFrame(rows), db)
+    assert jcbench.items(source, criterion="style").details["reasons"].iloc[:2].to_numpy().tolist() == [
         ["2", "a", "j", pytest.approx(8 / 3), "j1 on style"],
         ["2", "a", "k", 4, "k0 on style"],
     ]
-    assert jcbench.items(db).details["reasons"]["reason"][0] == "facts (2): j1 on facts\nstyle (2): j1 on style"
+    assert jcbench.items(source).details["reasons"]["reason"][0] == "facts (2): j1 on facts\nstyle (2): j1 on style"
 
 
 BOTH = {"accuracy": "Wrong year.", "word_choice": "Fine."}

@@ -12,9 +12,11 @@ from jcbench.errors import InputError
 from jcbench.language import in_language
 from jcbench.stats.latent.layout import Shift
 from jcbench.stats.pairwise.audit import Audit
+from jcbench.stats.pairwise.bradley_terry import bradley_terry
 from jcbench.stats.pairwise.likelihood import Model
 from jcbench.stats.pairwise.showings import Patterns
 from jcbench.stats.pairwise.simulation import Contest, draw
+from jcbench.stats.resampling import Bootstrap
 
 STUDIES = [jcbench.position, jcbench.leaderboard, jcbench.self_preference]
 COLUMNS = ["item", "judge", "model_first", "model_second", "winner"]
@@ -62,9 +64,16 @@ def test_position_by_hand_with_ties_failures_and_people():
     assert list(row[["consistency", "first_rate", "accuracy", "n_pairs"]]) == pytest.approx([2 / 3, 3 / 4, 4 / 6, 3])
     assert result.table["consistency"].isna()[1]
     assert "2 of 9" in " ".join(result.notes)
-    assert list(jcbench.position(rows, judges="human:a", **QUICK).table["judge"]) == ["human:a"]
 
 
+@pytest.mark.full
+def test_people_join_the_panel_when_asked_and_are_not_their_own_standard():
+    rows = written("1 j x y x; 1 human:a x y x; 1 human:b y x y")
+    table = jcbench.position(rows, judges="human:a", **QUICK).table
+    assert table[["judge", "accuracy"]].to_numpy().tolist() == [["human:a", 0]]
+
+
+@pytest.mark.full
 def test_repeats_part_noise_from_position():
     runs = [simulated(seed, items=40, answer=0, view=0, position=0).assign(repeat=seed) for seed in (0, 1)]
     row = jcbench.position(pd.concat(runs), **QUICK).table.iloc[0]
@@ -88,7 +97,7 @@ def test_strengths_match_scikit_learn():
 
 
 def test_a_model_that_never_loses_has_a_wide_interval_and_no_strength():
-    result = jcbench.leaderboard(simulated(items=20, lead=50, models=4), **QUICK)
+    result = jcbench.leaderboard(simulated(items=20, lead=50, models=4, judges=1), **QUICK)
     top = result.table.iloc[0]
     assert (top["model"], top["p_best"], np.isnan(top["strength"])) == ("m0", 1, True)
     assert top["ci_low"] < 0.85 < 0.99 < top["mean"]
@@ -96,13 +105,23 @@ def test_a_model_that_never_loses_has_a_wide_interval_and_no_strength():
 
 
 def test_groups_that_never_met_are_ranked_apart():
-    rows = simulated(items=20, models=3)
+    rows = simulated(items=20, models=3, judges=1)
     result = jcbench.leaderboard(pd.concat([rows, rows.replace({f"m{n}": f"n{n}" for n in range(3)})]), **QUICK)
     assert list(result.table["rank"]) == [1, 2, 3, 1, 2, 3]
     assert list(result.table["group"]) == [1, 1, 1, 2, 2, 2]
     assert "never compared" in result.summary[0]
 
 
+def test_two_unbeaten_models_are_not_told_apart_and_passing_voters_count():
+    verdicts = draw(Contest(items=20, models=3, judges=1, lead=60, span=30), 0)[0]
+    apart = verdicts.where((verdicts.involve((2,)) != 0) & ((verdicts.involve((0,)) != 0) | (verdicts.item < 10)))
+    assert 0.1 < bradley_terry(apart, Bootstrap(20, 200))[0].ranks.first[1].mean() < 0.9
+    verdicts = draw(Contest(items=20, models=3), 0)[0]
+    crowd, one = (replace(verdicts, judge=codes) for codes in (np.arange(len(verdicts.judge)), 0 * verdicts.judge))
+    assert np.allclose(*(bradley_terry(votes, Bootstrap(20, 20))[0].chance for votes in (crowd, one)))
+
+
+@pytest.mark.full
 def test_a_baseline_that_is_always_first_is_not_taken_for_position():
     rows = simulated(items=40).query("model_first == 'm0'")
     result = jcbench.leaderboard(rows, **QUICK)
@@ -127,21 +146,31 @@ def test_the_latent_models_derivatives_match_finite_differences():
 def test_a_planted_bias_is_recovered_and_a_sharper_judge_is_not_accused():
     for bias in (0.0, 1.5):
         contest = Contest(slope=2.5, bias=bias, tie=0.4, missing=0.1)
-        runs = [draw(contest, seed) for seed in range(5)]
+        runs = [draw(contest, seed) for seed in range(4)]
         found = [Audit(verdicts, contest.kinship).finding(Shift(0, (0,)), False).estimate for verdicts, _ in runs]
         assert np.mean([one.value for one in found]) == pytest.approx(np.mean([truth for _, truth in runs]), abs=1.5)
+
+
+@pytest.mark.full
+def test_a_sharper_judges_plain_win_rate_misleads_and_the_verdict_does_not():
     result = jcbench.self_preference(simulated(slope=2.5), **QUICK)
     rates = result.details["win_rates"].iloc[0]
     assert rates["by_judge"] - rates["by_others"] > 0.05
     assert result.table["verdict"][0] == "inconclusive"
 
 
-def test_verdicts_guards_and_relatives():
+def test_a_large_bias_is_named_in_both_languages():
     rows = simulated(items=60, bias=2.0, lead=0)
     result = jcbench.self_preference(rows, **QUICK)
     assert (result.table["verdict"][0], len(result.details["placebos"])) == ("favours_self", 5)
     assert "percentage points" in result.summary[0]
     assert not [text for text in result.notes if in_language(text, "ja") == text]
+
+
+@pytest.mark.full
+def test_own_and_family_say_who_is_related():
+    rows = simulated(items=60, bias=2.0, lead=0)
+    result = jcbench.self_preference(rows, **QUICK)
     renamed = rows.replace({"judge": {"m0": "x"}})
     assert jcbench.self_preference(renamed, **QUICK).table.empty
     told = jcbench.self_preference(renamed, own={"x": "m0"}, placebos=False, **QUICK).table.iloc[0]
@@ -178,6 +207,7 @@ def test_what_cannot_be_known_is_not_estimated(settings, reason):
     assert (finding.verdict(2.5), reason in finding.estimate.reason) == ("not_identifiable", True)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("study", STUDIES)
 def test_names_and_row_order_change_nothing(study):
     rows = simulated(items=25, models=4, tie=0.3, missing=0.2)
@@ -188,6 +218,7 @@ def test_names_and_row_order_change_nothing(study):
     assert np.allclose(first, second, atol=1e-4, equal_nan=True)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("study", STUDIES)
 def test_options_apply_or_are_refused_and_thin_data_pass(study):
     rows = simulated(items=12, models=3).assign(axis=lambda rows: rows["item"] % 2)

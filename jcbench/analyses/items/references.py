@@ -5,8 +5,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from ...judging.choices import chosen
+from ...spec.items import Item
 from ...stats.estimate import BoolArray
 from ...stats.item_quality import Separation
+from ..result import records
 from ..selection import Selection
 from ..self_preference.texts import overlap
 
@@ -26,27 +29,37 @@ def marked_down(found: Separation, scale: tuple[float, float]) -> BoolArray:
 
 def overlaps(selection: Selection, items: list[str], best: BoolArray) -> pd.DataFrame:
     """By item: the best models' answers' mean overlap with each other, and with the reference."""
-    fields = selection.dataset.items.reindex(columns=["item", "reference"]).dropna()
-    references = dict(zip(fields["item"], map(str, fields["reference"]), strict=True))
+    known = selection.dataset.items.reindex(columns=["item", "reference", "exact_match", "choices", "answer_index"])
+    fields = {row["item"]: row for row in records(known)}
     answers = selection.answers.dropna(subset="text")
     texts = dict(zip(zip(answers["item"], answers["model"], strict=True), answers["text"], strict=True))
     models, rows = np.array(selection.sample.models, dtype=object), []
-    for item, chosen in zip(items, best, strict=True):
-        given = [text for model in models[chosen] if (text := texts.get((item, model))) is not None]
-        if len(given) < 2 or not references.get(item, "").strip():
-            rows.append((np.nan, np.nan))
-            continue
-        alike = np.mean([overlap(first, second) for first, second in combinations(given, 2)])
-        rows.append((alike, np.mean([overlap(text, references[item]) for text in given])))
+    for item, those in zip(items, best, strict=True):
+        given = [text for model in models[those] if (text := texts.get((item, model))) is not None]
+        rows.append(_overlaps(Item(item, fields.get(item, {})), given) if len(given) > 1 else (np.nan, np.nan))
     return pd.DataFrame(rows, columns=["answer_overlap", "reference_overlap"], dtype=float)
 
 
-def suspect(table: pd.DataFrame) -> pd.Series:
+def _overlaps(item: Item, texts: list[str]) -> tuple[float, float]:
+    """Multiple-choice answers are alike if they name one choice, and the key is their reference."""
+    if item.exact_match and isinstance(item.fields["choices"], list):
+        picks = [chosen(item, text) for text in texts]
+        same = [first is not None and first == second for first, second in combinations(picks, 2)]
+        return float(np.mean(same)), float(np.mean([pick == item.fields["answer_index"] for pick in picks]))
+    if (reference := item.fields.get("reference")) is None or not str(reference).strip():
+        return np.nan, np.nan
+    alike = np.mean([overlap(first, second) for first, second in combinations(texts, 2)])
+    return float(alike), float(np.mean([overlap(text, str(reference)) for text in texts]))
+
+
+def suspect(table: pd.DataFrame, multiple_choice: bool) -> pd.Series:
     """Models share a style that references lack, so the items that are not marked down set the standard."""
     alike = table["answer_overlap"]
     gap, ordinary = alike - table["reference_overlap"], ~table["marked_down"] & alike.notna()
     least_alike, least_gap = 0.5, 0.2
-    if ordinary.sum() >= _FEWEST_ORDINARY:
+    if multiple_choice:
+        least_alike = 1.0  # with so few choices, some wrong answers coincide by luck
+    elif ordinary.sum() >= _FEWEST_ORDINARY:
         least_alike = min(alike[ordinary].quantile(0.25), 0.9 * alike[ordinary].median())
         least_gap = max(gap[ordinary].quantile(0.75), 0.02)
     return table["marked_down"] & (alike >= least_alike) & (gap > least_gap + 1e-9)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ...errors import counted, listing
 from ...language import phrase
+from ...spec.dataset import EXACT_MATCH
 from ...stats.estimate import Estimate, FloatArray, ratio
 from ...stats.item_quality import Disagreement, disagreement, false_discovery, levelled, separation
 from ...stats.resampling import interval
@@ -53,7 +54,7 @@ def _items(selection: Selection) -> Result:
         n_judges=np.isfinite(scores).any(axis=1).sum(axis=1),
     )
     table = table.assign(disputed=table["p_adjusted"] < LEVEL, no_separation=_flat(table))
-    table = table.assign(suspect_reference=suspect(table))[COLUMNS]
+    table = table.assign(suspect_reference=suspect(table, sample.judges == [EXACT_MATCH]))[COLUMNS]
     table = table.sort_values([*FLAGS, "disagreement"], ascending=False, kind="stable", ignore_index=True)
 
     flagged = list(table.loc[table[FLAGS].any(axis=1), "item"])

@@ -8,7 +8,7 @@ from ...language import phrase
 from ...spec.dataset import Dataset
 from ...stats.estimate import BoolArray, Estimate
 from ...stats.pairwise.bradley_terry import Strengths, bradley_terry
-from ...stats.pairwise.shares import share
+from ...stats.pairwise.shares import shares
 from ...stats.pairwise.verdicts import distinct
 from .. import standings
 from ..options import Options
@@ -18,6 +18,7 @@ from .percentages import percent
 from .selecting import Coded, on_verdicts, select_verdicts, without_verdicts
 
 COLUMNS = [*standings.COLUMNS, "strength", "strength_low", "strength_high"]
+_MOST_JUDGES = 20  # a crowd gets no leaderboard per voter
 
 
 def leaderboard(dataset: Dataset, options: Options) -> Result:
@@ -30,7 +31,7 @@ def _leaderboard(selection: Selection) -> Result:
     coded = Coded.of(selection)
     fits = bradley_terry(coded.verdicts, coded.bootstrap)
     details = {"head_to_head": _head_to_head(coded)}
-    if len(coded.judges) > 1:
+    if 1 < len(coded.judges) <= _MOST_JUDGES:
         boards = {name: board(coded, coded.verdicts.judge == code) for code, name in enumerate(coded.judges)}
         stacked = pd.concat(boards, names=["judge"]).reset_index("judge")
         details["by_judge"] = stacked.reset_index(drop=True)
@@ -119,14 +120,13 @@ def _headline(coded: Coded, fit: Strengths) -> list[str]:
 
 def _head_to_head(coded: Coded) -> pd.DataFrame:
     """Plain win rates, in which a reader can see what one scale of strength hides."""
-    verdicts, rows = coded.verdicts, []
+    verdicts, names = coded.verdicts, np.array(coded.models, dtype=object)
     low, high = np.minimum(verdicts.first, verdicts.second), np.maximum(verdicts.first, verdicts.second)
-    won, pair = np.where(verdicts.first == low, verdicts.outcome, 1 - verdicts.outcome), verdicts.pair
-    leads, match = distinct(low, high)
-    for code, lead in enumerate(leads):
-        own = match == code
-        weight = np.full(own.sum(), len(np.unique(pair[own])) / own.sum())
-        rate = share(won[own] * weight, weight, verdicts.cluster[own], coded.bootstrap, "")
-        names = {"model_a": coded.models[low[lead]], "model_b": coded.models[high[lead]]}
-        rows.append({**names, **cells(rate, "win_rate"), "n_verdicts": own.sum()})
-    return frame(rows)
+    won, (leads, match) = np.where(verdicts.first == low, verdicts.outcome, 1 - verdicts.outcome), distinct(low, high)
+    size = np.bincount(match)
+    weight = (np.bincount(match[distinct(verdicts.pair)[0]]) / size)[match]
+    rates = shares(won * weight, weight, match, verdicts.cluster, coded.bootstrap)
+    return frame(
+        {"model_a": a, "model_b": b, **cells(rate, "win_rate"), "n_verdicts": count}
+        for a, b, rate, count in zip(names[low[leads]], names[high[leads]], rates, size, strict=True)
+    )

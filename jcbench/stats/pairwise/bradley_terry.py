@@ -13,6 +13,7 @@ from .shares import share_interval
 from .verdicts import Verdicts, distinct, unidentified
 
 PRIOR = 10.0  # a standard deviation in log-odds: it moves nothing but a strength that would be infinite
+FEWEST_VERDICTS = 20
 _LONGEST_STEP = 1.5  # in log-odds; a Newton step of a logistic fit under 1.79 always improves it
 _MOST_STEPS = 200
 
@@ -46,7 +47,6 @@ class Strengths:
         unseen = mean_interval(value, np.zeros(1), clusters, (0.0, 1.0))
         if np.isfinite(self.strength[at]) or not (found.high and unseen.high):
             return found
-        # No resample shows an upset that the data lack.
         return replace(found, low=min(found.low or 0.0, unseen.low or 0.0), high=max(found.high, unseen.high))
 
     def log_odds(self, at: int) -> Estimate:
@@ -74,9 +74,14 @@ def _components(start: IntArray, end: IntArray, size: int, connection: str) -> I
 
 def _fit(verdicts: Verdicts, bootstrap: Bootstrap) -> Strengths:
     models, judges = np.union1d(verdicts.first, verdicts.second), np.unique(verdicts.judge)
-    rows, cell = distinct(verdicts.judge, verdicts.first, verdicts.second)
+    # A term of its own would swallow the few verdicts of a passing voter, so such judges share one.
+    term = np.unique(np.where(np.bincount(verdicts.judge)[judges] < FEWEST_VERDICTS, -1, judges), return_inverse=True)[
+        1
+    ]
+    terms = term[np.searchsorted(judges, verdicts.judge)]
+    rows, cell = distinct(terms, verdicts.first, verdicts.second)
     sides = (verdicts.first[rows, None] == models) * 1.0 - (verdicts.second[rows, None] == models)
-    shown = (verdicts.judge[rows, None] == judges) * 1.0
+    shown = np.eye(term.max() + 1)[terms[rows]]
     # Where one model was always shown first, its strength and the position are one thing.
     separable = np.abs(unidentified(np.hstack([sides, shown]))[len(models) :]).sum(axis=1) < 1e-6
     design = sparse.csr_array(np.hstack([sides, shown[:, separable]]))
@@ -86,31 +91,57 @@ def _fit(verdicts: Verdicts, bootstrap: Bootstrap) -> Strengths:
     )
     wins, games = (tally(cell, verdicts.cluster, part, shape) for part in (verdicts.outcome, np.ones(len(cell))))
 
-    def solved(counts: FloatArray, start: FloatArray) -> FloatArray:
-        return _newton(design, products, wins @ counts, games @ counts, start)
+    start = np.zeros((size, 1))
+    best = _newton(design, products, wins.sum(axis=1)[:, None], games.sum(axis=1)[:, None], start, start)
+    bounded, rng = _bounded(verdicts, models), np.random.default_rng([bootstrap.seed, 1])
+    order = np.argsort(np.argsort(best[: len(models), 0].round(6), kind="stable"))
 
-    best = solved(np.ones((verdicts.clusters, 1)), np.zeros((size, 1)))
-    resampled = bootstrap.replicates(lambda counts: solved(counts, best), max(len(rows), size**2))
-    strength = np.hstack([best, resampled])[: len(models)]
+    def resampled(counts: FloatArray) -> FloatArray:
+        # Only the prior orders two unbeaten models, so it is drawn afresh, or their order would look certain.
+        centre = np.zeros((size, counts.shape[1]))
+        centre[: len(models)] = rng.normal(0, PRIOR, (len(models), counts.shape[1]))[order] * ~bounded[:, None]
+        return _newton(design, products, wins @ counts, games @ counts, best, centre)
+
+    strength = np.hstack([best, bootstrap.replicates(resampled, max(len(rows), size**2))])[: len(models)]
     chance = np.array([special.expit(own - strength).sum(axis=0) - 0.5 for own in strength]) / (len(models) - 1)
-    bounded = _bounded(verdicts, models)
+    items, clusters, pairs = (
+        verdicts.distinct_per_model(codes)[models] for codes in (verdicts.item, verdicts.cluster, verdicts.pair)
+    )
+    # No resample shows an upset that the data lack. Their share is drawn as Clopper and Pearson (1934) bound it.
+    upsets = 1 - rng.random(bootstrap.resamples) ** (1 / clusters[~bounded, None])
+    chance[~bounded, 1:] += upsets * (1 - 2 * chance[~bounded, 1:])
     strength = np.where(bounded[:, None], strength - strength[bounded].sum(axis=0) / max(bounded.sum(), 1), np.nan)
-    position = np.full(len(judges), np.nan)
+    position = np.full(len(separable), np.nan)
     position[separable] = best[len(models) :, 0]
-    sizes = (verdicts.distinct_per_model(codes)[models] for codes in (verdicts.item, verdicts.cluster, verdicts.pair))
-    return Strengths(models, chance[:, 0], chance[:, 1:], strength[:, 0], strength[:, 1:], judges, position, *sizes)
+    return Strengths(
+        models,
+        chance[:, 0],
+        chance[:, 1:],
+        strength[:, 0],
+        strength[:, 1:],
+        judges,
+        position[term],
+        items,
+        clusters,
+        pairs,
+    )
 
 
 def _newton(
-    design: sparse.csr_array, products: sparse.csr_array, wins: FloatArray, games: FloatArray, start: FloatArray
+    design: sparse.csr_array,
+    products: sparse.csr_array,
+    wins: FloatArray,
+    games: FloatArray,
+    start: FloatArray,
+    centre: FloatArray,
 ) -> FloatArray:
-    """One logistic fit per column of `wins`, all at once."""
+    """One logistic fit per column of `wins`, all at once. `centre` is the prior's."""
     size = design.shape[1]
     found, going, across = np.repeat(start, wins.shape[1], axis=1), np.arange(wins.shape[1]), design.T.tocsr()
     for _ in range(_MOST_STEPS):
         chance = special.expit(design @ found[:, going])
         expected = games[:, going] * chance
-        gradient = across @ (wins[:, going] - expected) - found[:, going] / PRIOR**2
+        gradient = across @ (wins[:, going] - expected) - (found - centre)[:, going] / PRIOR**2
         information = (products @ (expected * (1 - chance))).T.reshape(-1, size, size) + np.eye(size) / PRIOR**2
         step = np.linalg.solve(information, gradient.T[:, :, None])[:, :, 0].T
         length = np.abs(design @ step).max(axis=0)

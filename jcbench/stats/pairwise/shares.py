@@ -3,18 +3,27 @@
 import numpy as np
 
 from ..estimate import Estimate, FloatArray, IntArray, ratio, t_critical
-from ..resampling import Bootstrap, interval, mean_interval
+from ..resampling import Bootstrap, interval, mean_interval, tally
 
 
 def share(
     hits: FloatArray, sizes: FloatArray, cluster: IntArray, bootstrap: Bootstrap, undefined: str, added: float = 2.0
 ) -> Estimate:
     """The sum of `hits` over the sum of `sizes`, which count pairs of answers."""
-    top, bottom = (np.bincount(cluster, values, bootstrap.clusters) for values in (hits, sizes))
-    if not bottom.any():
+    if not sizes.any():
         return Estimate(reason=undefined)
-    replicates = bootstrap.replicates(lambda counts: ratio(top @ counts, bottom @ counts))
-    return share_interval(top.sum() / bottom.sum(), replicates, bottom.sum(), int((bottom > 0).sum()), added)
+    return shares(hits, sizes, np.zeros_like(cluster), cluster, bootstrap, added)[0]
+
+
+def shares(
+    hits: FloatArray, sizes: FloatArray, group: IntArray, cluster: IntArray, bootstrap: Bootstrap, added: float = 2.0
+) -> list[Estimate]:
+    """A share for each code in `group`, from one pass over the resamples."""
+    shape = (int(group.max()) + 1, bootstrap.clusters)
+    top, bottom = (tally(group, cluster, values, shape) for values in (hits, sizes))
+    replicates = bootstrap.replicates(lambda counts: ratio(top @ counts, bottom @ counts), shape[0])
+    parts = zip(top.sum(axis=1), bottom.sum(axis=1), (bottom > 0).sum(axis=1), replicates, strict=True)
+    return [share_interval(won / pairs, row, pairs, int(clusters), added) for won, pairs, clusters, row in parts]
 
 
 def share_interval(value: float, replicates: FloatArray, pairs: float, clusters: int, added: float = 2.0) -> Estimate:
