@@ -5,7 +5,8 @@ it leaves some quality unexplained and credits that to length. So a reference's 
 remaining references' mean, whose errors it does not share.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -24,13 +25,15 @@ _LENGTH, _JUDGE, _REFERENCE, _INSTRUMENT = range(4)
 class LengthEffect:
     """`raw` is the slope with no allowance for quality. `references` are the columns that `beyond` rests on.
 
-    Where it is `bounded`, there was no instrument, and the interval spans every share of noise between the two judges.
+    `bounds` needs no instrument: its interval spans every split of the noise between the judge and the references'
+    mean. It stands in for `beyond` where there is no instrument (`bounded`).
     """
 
     beyond: Estimate
     raw: Estimate
     items: int
     references: tuple[int, ...] = ()
+    bounds: Estimate = field(default_factory=Estimate)
     bounded: bool = False
 
 
@@ -66,12 +69,19 @@ class _Moments:
     def slope(self, counts: FloatArray) -> FloatArray:
         return ratio(self.sums[_LENGTH, _JUDGE] @ counts, self.sums[_LENGTH, _LENGTH] @ counts)
 
-    def beyond(self, counts: FloatArray, instrument: int) -> FloatArray:
-        """The coefficient of length, with the reference's score instrumented by that column."""
+    def beyond(self, counts: FloatArray, instrument: int | None) -> FloatArray:
+        """The coefficient of length, with the reference's score instrumented by that column.
+
+        With None, the judge and the reference are taken to be equally noisy for their spread.
+        """
         sums = self.sums @ counts
         slope = ratio(sums[_LENGTH], sums[_LENGTH, _LENGTH])
-        shared = sums[instrument] - slope * sums[_LENGTH, instrument]
-        return slope[_JUDGE] - ratio(shared[_JUDGE], shared[_REFERENCE]) * slope[_REFERENCE]
+        shared = sums - slope * sums[_LENGTH, :, None]
+        if instrument is None:
+            rate = np.sqrt(np.abs(ratio(shared[_JUDGE, _JUDGE], shared[_REFERENCE, _REFERENCE])))
+        else:
+            rate = ratio(shared[instrument, _JUDGE], shared[instrument, _REFERENCE])
+        return slope[_JUDGE] - rate * slope[_REFERENCE]
 
 
 def length_effect(answers: AnswerTable, judge: int, doublings: FloatArray, bootstrap: Bootstrap) -> LengthEffect:
@@ -92,45 +102,44 @@ def length_effect(answers: AnswerTable, judge: int, doublings: FloatArray, boots
         flat = Estimate(reason=phrase("its scores vary only by item and by model, if at all"))
         return LengthEffect(flat, flat, items)
 
-    def estimate(statistic: Statistic, clusters: int) -> Estimate:
-        error = np.nanstd(bootstrap.replicates(statistic)) * np.sqrt(clusters / (clusters - 1))
-        return t_estimate(float(bootstrap.observed(statistic)), float(error), clusters - 1)
-
-    raw = estimate(alone.slope, alone.clusters)
+    raw = _estimate(alone.slope, alone.clusters, bootstrap)
     others = {at: _equated(column, score) for at, column in enumerate(answers.scores.T) if at != judge}
-    instrumented, paired = {}, {}
-    for at, reference in others.items():
-        rest = _mean([column for other, column in others.items() if other != at], len(score))
-        found = _Moments.of(answers, [doublings, score, reference, rest], bootstrap.clusters)
-        if found and found.tracks(_REFERENCE, _INSTRUMENT):
-            instrumented[at] = found
-    if instrumented:
-        beyond = estimate(
-            lambda counts: np.median([one.beyond(counts, _INSTRUMENT) for one in instrumented.values()], axis=0),
-            max(one.clusters for one in instrumented.values()),
-        )
-        return LengthEffect(beyond, raw, items, tuple(instrumented))
 
-    for at, reference in others.items():
-        found = _Moments.of(answers, [doublings, score, reference], bootstrap.clusters)
-        if found and found.tracks(_JUDGE, _REFERENCE):
-            paired[at] = reference
-    pair = _Moments.of(answers, [doublings, score, _mean(list(paired.values()), len(score))], bootstrap.clusters)
-    if pair is None:
-        reason = phrase("no other judge of the same answers clearly agrees with it, or with a third, on their quality")
-        return LengthEffect(Estimate(reason=reason), raw, items)
-    # All the noise is the judge's at one end and the reference's at the other.
-    ends = [estimate(partial(pair.beyond, instrument=side), pair.clusters) for side in (_REFERENCE, _JUDGE)]
-    return LengthEffect(_spanning(ends), raw, items, tuple(paired), bounded=True)
+    def against(*sides: Iterable[int]) -> _Moments | None:
+        means = [_mean([others[at] for at in side], len(score)) for side in sides]
+        return _Moments.of(answers, [doublings, score, *means], bootstrap.clusters)
+
+    triples = {at: against([at], [other for other in others if other != at]) for at in others}
+    instrumented = {at: one for at, one in triples.items() if one and one.tracks(_REFERENCE, _INSTRUMENT)}
+    references = tuple(
+        instrumented or (at for at in others if (one := against([at])) and one.tracks(_JUDGE, _REFERENCE))
+    )
+    bounds = _bounds(against(references), bootstrap)
+    if not instrumented:
+        return LengthEffect(bounds, raw, items, references, bounds, bounded=True)
+    beyond = _estimate(
+        lambda counts: np.median([one.beyond(counts, _INSTRUMENT) for one in instrumented.values()], axis=0),
+        max(one.clusters for one in instrumented.values()),
+        bootstrap,
+    )
+    return LengthEffect(beyond, raw, items, references, bounds)
 
 
-def _spanning(ends: list[Estimate]) -> Estimate:
-    """The midpoint of two bounds, with an interval and a test that hold anywhere between them."""
+def _estimate(statistic: Statistic, clusters: int, bootstrap: Bootstrap) -> Estimate:
+    error = np.nanstd(bootstrap.replicates(statistic)) * np.sqrt(clusters / (clusters - 1))
+    return t_estimate(float(bootstrap.observed(statistic)), float(error), clusters - 1)
+
+
+def _bounds(pair: _Moments | None, bootstrap: Bootstrap) -> Estimate:
+    """An interval and a test that hold whether the noise is all the judge's, all the reference's, or divided."""
+    if pair is None or not pair.tracks(_JUDGE, _REFERENCE):
+        return Estimate(reason=phrase("too few judges of the same answers clearly agree on their quality"))
+    value = float(bootstrap.observed(partial(pair.beyond, instrument=None)))
+    ends = [_estimate(partial(pair.beyond, instrument=side), pair.clusters, bootstrap) for side in (_REFERENCE, _JUDGE)]
     values, lows, highs, p_values = np.array([[e.value, e.low, e.high, e.p_value] for e in ends], dtype=float).T
     if np.isnan(lows).any():
-        return Estimate(float(values.mean()), reason=ends[0].reason or ends[1].reason)
-    p_value = float(p_values.max()) if values.prod() > 0 else 1.0
-    return Estimate(float(values.mean()), float(lows.min()), float(highs.max()), p_value)
+        return Estimate(value, reason=ends[0].reason or ends[1].reason)
+    return Estimate(value, float(lows.min()), float(highs.max()), float(p_values.max()) if values.prod() > 0 else 1.0)
 
 
 def _within(values: FloatArray, item: IntArray, model: IntArray) -> FloatArray:

@@ -4,10 +4,11 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from ...errors import counted, listing
 from ...language import phrase
-from ...stats.estimate import FloatArray
+from ...stats.estimate import Estimate, FloatArray
 from ...stats.latent.independence import merged
 from ...stats.length_bias import LengthEffect, length_effect
 from ..grouping import by_group, sample_notes
@@ -45,7 +46,10 @@ def _study(relatives: Relatives, selection: Selection) -> Result:
         ),
         COLUMNS,
     )
-    raw = frame({"judge": name, **cells(found.raw), "p_value": found.raw.p_value} for name, found in effects.items())
+    details = {
+        "raw_slopes": _others({name: found.raw for name, found in effects.items()}),
+        "bounds": _others({name: found.bounds for name, found in effects.items() if found.references}),
+    }
     limits, findings = over_limit(selection)
     if unusable := int(np.isnan(doublings).sum()):
         notes.append(
@@ -53,7 +57,14 @@ def _study(relatives: Relatives, selection: Selection) -> Result:
         )
     notes += _method_notes(effects) + reasons((name, found.beyond) for name, found in effects.items())
     summary = _headlines(effects) + findings
-    return Result("length", table, {"raw_slopes": raw} | limits, notes + sample_notes(selection), summary)
+    return Result("length", table, details | limits, notes + sample_notes(selection), summary)
+
+
+def _others(estimates: dict[str, Estimate]) -> pd.DataFrame:
+    rows = (
+        {"judge": name, **cells(one), "p_value": one.p_value, "reason": one.reason} for name, one in estimates.items()
+    )
+    return frame(rows, [*COLUMNS[:5], "reason"])
 
 
 def _effect(panel: Panel, judge: int, doublings: FloatArray) -> tuple[LengthEffect, list[str]]:
@@ -142,9 +153,17 @@ def _method_notes(effects: dict[str, LengthEffect]) -> list[str]:
     if bounded := [name for name, found in known.items() if found.bounded]:
         notes.append(
             phrase(
-                "Without two references that agree, noise cannot be measured for {judges}. The estimate is the middle "
-                "of what the scores allow, and the interval spans all of it. Another judge would narrow it.",
+                "Without two references that agree, noise cannot be measured for {judges}. The estimate takes both "
+                "sides to be equally noisy, and the interval allows for any split. Another judge would narrow it.",
                 judges=listing(bounded),
+            )
+        )
+    if frail := [name for name, found in known.items() if found.beyond.side not in (0, found.bounds.side)]:
+        notes.append(
+            phrase(
+                "The finding for {judges} rests on the references erring independently. Errors that they share, as "
+                "from a common prompt, could produce it: the interval in bounds allows for those.",
+                judges=listing(frail),
             )
         )
     if len(known) > 1:
