@@ -1,6 +1,6 @@
 """Does a judge give the same answer the same score twice?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -101,10 +101,10 @@ def _stability(selection: Selection) -> Result:
     notes += reasons(
         (f"{judge} ({criterion})", one.statistics["alpha_ordinal"]) for (judge, criterion), one in found.items()
     )
-    # Repeats are compared here, not averaged, so the notes on overall scores are those of a single repeat.
-    unrepeated = replace(selection, scores=selection.scores[selection.scores["repeat"] == labels[0]])
+    averaged = phrase("A judge's repeated scores of one answer are averaged.")  # true of every study but this
+    notes += [note for note in sample_notes(selection) if note != averaged]
     table = frame((key | one.cells() for key, one in keyed), COLUMNS).astype({"spread": float})
-    return Result("stability", table, details, notes + sample_notes(unrepeated), summary)
+    return Result("stability", table, details, notes, summary)
 
 
 def _by_repeat(sample: Sample, count: int) -> list[AnswerTable]:
