@@ -19,6 +19,15 @@ STATUSES = ["role", "name", "status", "count"]
 _IN_STUDIES = ("answerer", "judge", "comparer")
 
 
+def has_values(table: pd.DataFrame | None, column: str) -> bool:
+    return table is not None and column in table and bool(table[column].notna().any())
+
+
+def on_verdicts(result: Result) -> bool:
+    """The leaderboard and self-preference go by one name, whether they are of scores or of pairwise verdicts."""
+    return result.study == "position" or "strength" in result.table or "win_rates" in result.details
+
+
 @dataclass(frozen=True)
 class Facts:
     path: Path | None
@@ -37,17 +46,21 @@ class Facts:
     @cached_property
     def statuses(self) -> pd.DataFrame:
         """Of the answers and judgments that the studies drew on. Each study repeats the same counts."""
-        found = [result.details["statuses"] for result in self.results if "statuses" in result.details]
-        found = [table[STATUSES] for table in found if set(STATUSES) <= set(table)]
+        found = []
+        for result in sorted(self.results, key=on_verdicts):
+            if result.study == "self-preference" and result.table.empty:
+                continue  # nothing in it shows whether it counted scores or verdicts
+            if set(STATUSES) <= set(table := result.details.get("statuses", pd.DataFrame())):
+                found.append(table[STATUSES].replace({"role": {"judge": "comparer"}} if on_verdicts(result) else {}))
         return pd.concat(found).drop_duplicates(STATUSES[:3]) if found else pd.DataFrame(columns=STATUSES)
 
-    def names(self, role: str) -> list[str]:
-        return sorted(set(self.statuses.loc[self.statuses["role"] == role, "name"]))
+    def names(self, *roles: str) -> list[str]:
+        return sorted(set(self.statuses.loc[self.statuses["role"].isin(roles), "name"]))
 
     @cached_property
     def scores(self) -> pd.DataFrame | None:
         """The panel's, as the options select them."""
-        if self.dataset is None or self.dataset.scores.empty:
+        if self.dataset is None or not self.names("judge"):
             return None
         scores = select(self.dataset, self.options).scores
         return scores if len(scores) else None

@@ -6,17 +6,19 @@ from ...errors import counted, listing
 from ...language import Phrase, joined, phrase
 from ...spec.dataset import HUMAN, SAME_QUESTION
 from ...version import __version__
+from . import diagnostics, studies
 from .facts import Facts
 from .redaction import public
-from .studies import described
 
 _MOST_NAMED = 12
+_METHODS = studies.METHODS | diagnostics.METHODS
 
 
 def methods(facts: Facts) -> Phrase:
-    studies = list(dict.fromkeys(sentence for result in facts.results for sentence in described(result)))
+    ran = [result for result in facts.results if len(result.table) and result.study in _METHODS]
+    each = dict.fromkeys(sentence for result in ran for sentence in _METHODS[result.study](result))
     software = phrase("All analyses used jcbench {version}.", version=__version__)
-    return joined([*_data(facts), *_judging(facts), *_scoring(facts), *studies, *_intervals(facts), software])
+    return joined([*_data(facts), *_judging(facts), *_scoring(facts), *each, *_intervals(facts), software])
 
 
 def _named(names: list[str] | tuple[str, ...]) -> Phrase:
@@ -42,6 +44,15 @@ def _data(facts: Facts) -> Iterator[Phrase]:
             judges=counted(len(judges), "judge"),
             names=_named(judges),
         )
+    if comparers := facts.names("comparer"):
+        yield phrase(
+            "Pairs of answers were compared by {judges} ({names}), in {verdicts}.",
+            judges=counted(len(comparers), "judge"),
+            names=_named(comparers),
+            verdicts=counted(
+                facts.statuses.loc[facts.statuses["role"] == "comparer", "count"].sum(), "pairwise verdict"
+            ),
+        )
     if raters := [setup.name for setup in facts.setups if setup.role == "rater"]:
         yield phrase("JamC-QA's questions were screened for relevance by {names}.", names=_named(raters))
     if facts.options.axis:
@@ -54,11 +65,12 @@ def _judging(facts: Facts) -> Iterator[Phrase]:
     """Only of the judges that jcbench itself asked can it say what they saw."""
     asked = [setup for setup in facts.setups if setup.role in ("judge", "comparer")]
     names = sorted({setup.name for setup in asked})
-    others = [name for name in facts.names("judge") if name not in names and not name.startswith(HUMAN)]
+    unasked = [name for name in facts.names("judge", "comparer") if name not in names]
+    others = [name for name in unasked if not name.startswith(HUMAN)]
     if asked:
         yield phrase(
             "{names} judged without being told which model wrote an answer."
-            if set(facts.names("judge")) - set(names)
+            if unasked
             else "No judge was told which model wrote an answer.",
             names=_named(names),
         )
@@ -106,7 +118,7 @@ def _scoring(facts: Facts) -> Iterator[Phrase]:
             repeats = scores.groupby(["item", "model", "judge"])["repeat"].nunique().max()
             if repeats > 1:
                 yield phrase("A judge's scores of one answer, up to {repeats} of them, were averaged.", repeats=repeats)
-    for role, noun in (("answerer", "answer"), ("judge", "judgment")):
+    for role, noun in (("answerer", "answer"), ("judge", "judgment"), ("comparer", "pairwise verdict")):
         own = facts.statuses[facts.statuses["role"] == role]
         if failed := own.loc[own["status"] != "ok", "count"].sum():
             yield phrase(

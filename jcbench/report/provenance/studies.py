@@ -1,31 +1,24 @@
-"""Each study's method in a sentence or two. A part that gave no number is not claimed."""
+"""The methods of the main studies, in a sentence or two. A part that gave no number is not claimed."""
 
 from collections.abc import Callable, Iterator
-
-import pandas as pd
 
 from ...analyses.result import Result
 from ...errors import counted, listing
 from ...language import Phrase, phrase
 from ...stats.correlation import MOST_EXACT, RANDOM_PERMUTATIONS
+from .facts import has_values, on_verdicts
 from .redaction import public
-
-
-def described(result: Result) -> Iterator[Phrase]:
-    if len(result.table) and result.study in _METHODS:
-        yield from _METHODS[result.study](result)
-
-
-def _has(table: pd.DataFrame | None, column: str) -> bool:
-    return table is not None and column in table and bool(table[column].notna().any())
 
 
 def _leaderboard(result: Result) -> Iterator[Phrase]:
     yield phrase(
-        "Models were ranked by least-squares means with additive model, judge and item effects, which are the plain "
-        "means where no judgment is missing."
+        "From the pairwise verdicts, models were ranked by a Bradley-Terry (1952) model with a position term for each "
+        "judge, a tie counting as half a win; a model's mean is its chance of beating an opponent drawn at random."
+        if on_verdicts(result)
+        else "Models were ranked by least-squares means with additive model, judge and item effects, which are the "
+        "plain means where no judgment is missing."
     )
-    if _has(result.table, "p_best") and len(result.table) > 1:
+    if has_values(result.table, "p_best") and len(result.table) > 1:
         yield phrase("Rank intervals and each model's chance of being first come from the same resamples.")
     if "against_exact_match" in result.details:
         yield phrase("Multiple-choice items were scored by exact match and kept apart from the judged scores.")
@@ -33,33 +26,42 @@ def _leaderboard(result: Result) -> Iterator[Phrase]:
 
 def _agreement(result: Result) -> Iterator[Phrase]:
     table = result.table
-    if _has(table[table["statistic"] == "alpha_ordinal"], "estimate"):
+    if has_values(table[table["statistic"] == "alpha_ordinal"], "estimate"):
         yield phrase(
             "Agreement between judges was measured by Krippendorff's alpha and Fleiss's kappa, with the answer as the "
             "unit."
         )
-    if _has(table[table["statistic"].str.startswith("icc")], "estimate"):
+    if has_values(table[table["statistic"].str.startswith("icc")], "estimate"):
         yield phrase("Intraclass correlations (Shrout and Fleiss, 1979) used the answers that every judge scored.")
 
 
 def _self_preference(result: Result) -> Iterator[Phrase]:
     table = result.table
-    if not _has(table, "estimate"):
-        yield phrase("Self-preference was not identifiable from these data.")
+    if not has_values(table, "estimate"):
+        yield phrase(
+            "Self-preference was not identifiable from the pairwise verdicts."
+            if on_verdicts(result)
+            else "Self-preference was not identifiable from the scores."
+        )
         return
     yield phrase(
-        "Self-preference was estimated as differential item functioning in a graded response model (Samejima, 1969): "
-        "each answer has a latent quality, and each judge its own slope, thresholds and shifts for its own and "
+        "In the pairwise verdicts, self-preference was estimated by a latent-quality model in which each judge has "
+        "its own slope, position term, tie threshold and shifts for its own and related models, fitted by composite "
+        "likelihood. The effect is given in percentage points of win rate, with a t interval from a cluster-robust "
+        "standard error."
+        if on_verdicts(result)
+        else "Self-preference was estimated as differential item functioning in a graded response model (Samejima, "
+        "1969): each answer has a latent quality, and each judge its own slope, thresholds and shifts for its own and "
         "related models. The model was fitted by marginal maximum likelihood with weak priors. The effect is given in "
         "score points, relative to the judges outside the family, with a t interval from a cluster-robust "
         "standard error."
     )
-    if _has(table, "p_specific"):
+    if has_values(table, "p_specific"):
         yield phrase(
             "To tell self-preference from a judge's ordinary tastes, the effect was tested against the same estimate "
             "for each unrelated model family, in a random-effects regression on model quality."
         )
-    if _has(table, "estimate_with_length"):
+    if has_values(table, "estimate_with_length"):
         yield phrase("An effect had to survive terms for the answers' length to count as self-preference.")
     if table["estimate"].notna().sum() > 1:
         yield phrase("These tests were not corrected for the number of judges.")
@@ -79,48 +81,22 @@ def _correlation(result: Result) -> Iterator[Phrase]:
             exact=MOST_EXACT,
             permutations=RANDOM_PERMUTATIONS,
         )
-    if (table["resampled"] == "models").all() and _has(table, "ci_low"):
+    if (table["resampled"] == "models").all() and has_values(table, "ci_low"):
         yield phrase("Its 95% intervals use Fisher's z with the standard error of Bonett and Wright (2000).")
 
 
 def _compare(result: Result) -> Iterator[Phrase]:
-    if _has(result.table, "p_value"):
+    if has_values(result.table, "p_value"):
         yield phrase(
             "Models were compared on paired items by Wilcoxon's signed-rank test, with Holm's correction over {tests}.",
             tests=counted(result.table["p_value"].notna().sum(), "comparison"),
         )
 
 
-def _humans(result: Result) -> Iterator[Phrase]:
-    if _has(result.table, "spearman"):
-        yield phrase("Judges were compared with people's mean rating of the same answers by Spearman's rho.")
-    if _has(test := result.details.get("annotator_test"), "passes") and test is not None:
-        yield phrase(
-            "Whether a judge could replace a person was decided by the alternative annotator test (Calderon et al., "
-            "2025), with a margin of {epsilon:g}.",
-            epsilon=test["epsilon"].iloc[0],
-        )
-    if _has(result.details.get("corrected_means"), "mean"):
-        yield phrase(
-            "Model means were corrected with people's ratings by prediction-powered inference (Angelopoulos et al., "
-            "2023)."
-        )
-
-
-def _items(result: Result) -> Iterator[Phrase]:
-    if _has(result.table, "p_adjusted"):
-        yield phrase(
-            "Items were screened for unusual disagreement between judges, with each judge's leniency removed and the "
-            "false discovery rate held at 5%."
-        )
-
-
-_METHODS: dict[str, Callable[[Result], Iterator[Phrase]]] = {
+METHODS: dict[str, Callable[[Result], Iterator[Phrase]]] = {
     "leaderboard": _leaderboard,
     "agreement": _agreement,
     "self-preference": _self_preference,
     "correlation": _correlation,
     "compare": _compare,
-    "humans": _humans,
-    "items": _items,
 }

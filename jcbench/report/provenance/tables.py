@@ -88,6 +88,7 @@ def _rubrics(facts: Facts) -> pd.DataFrame:
             users.setdefault((name, version), []).append(public(setup.name))
             rows[name, version] = {
                 "rubric": phrase("all items") if name == _ALL_ITEMS else public(name),
+                "role": phrase(setup.role),
                 "criteria": joined(rubric.criteria, ", "),
                 "scale": phrase("{low} to {high}", low=f"{rubric.scale[0]:g}", high=f"{rubric.scale[1]:g}"),
                 "rubric_hash": version[:HASH_DIGITS],
