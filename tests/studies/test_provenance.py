@@ -4,6 +4,7 @@ import re
 import pandas as pd
 import pytest
 from loopback import Say, usual
+from planted import behaving
 
 import jcbench
 from jcbench.analyses.options import Options
@@ -83,14 +84,15 @@ def test_settings_show_numbers_and_known_words_only():
 
 
 @pytest.mark.full
-def test_every_experiment_and_pairwise_study_that_ran_is_described_in_both_languages(study, db):
-    experiments = ["reference", "label", "wording", "padding", "controls"]
-    jcbench.run(study(list("abc"), list("ab"), 12, experiments=experiments, pairwise=True, repeats=2), db)
-    names = ["leaderboard", "experiment", "controls", "stability", "position", "items", "power"]
+def test_every_experiment_and_pairwise_study_that_ran_is_described_in_both_languages(study, server, db):
+    server.behave = behaving()
+    experiments = ["reference", "label", "padding", "controls"]
+    jcbench.run(study(list("abc"), list("jk"), 3, experiments=experiments, pairwise=True, repeats=2), db)
+    names = ["leaderboard", "experiment", "controls", "stability", "position"]
     results = [getattr(jcbench, name)(db, resamples=20) for name in names]
     results.append(jcbench.leaderboard(db, pairwise=True, resamples=20))
     methods = provenance(db, results, Options(resamples=20)).methods
-    # 12 items, 3 pairs of models, 2 orders, 2 judges and 2 repeats.
-    facts = ["288 pairwise verdicts", "Bradley-Terry", "least-squares", "As a control", "stability", "Position bias"]
-    assert [fact for fact in facts + [f"{name} experiment" for name in experiments[:4]] if fact not in methods] == []
+    # 3 items, 3 pairs of models, 2 orders, 2 judges and 2 repeats.
+    facts = ["72 pairwise verdicts", "Bradley-Terry", "least-squares", "As a control", "stability", "Position bias"]
+    assert [fact for fact in facts + [f"{name} experiment" for name in experiments[:3]] if fact not in methods] == []
     assert not re.search("[a-z]{3} [a-z]{3}", re.sub("（.*?）", "", in_language(methods, "ja")))

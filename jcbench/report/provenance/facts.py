@@ -75,6 +75,12 @@ class Facts:
             if setup.name in studied or not studied or setup.role not in _IN_STUDIES
         ]
 
+    @cached_property
+    def probed(self) -> pd.DataFrame:
+        """The probe's models."""
+        runs = next((one.details["coverage"] for one in self.results if one.study == "probe" and len(one.table)), None)
+        return pd.DataFrame(runs).reindex(columns=["model", "model_id", "revision"]).drop_duplicates()
+
     @property
     def simulated(self) -> bool:
         said = any("These scores are simulated." in result.summary for result in self.results)

@@ -132,6 +132,13 @@ def _scoring(facts: Facts) -> Iterator[Phrase]:
 
 def _intervals(facts: Facts) -> Iterator[Phrase]:
     options = facts.options
+    if len(facts.probed):
+        yield phrase(
+            "The probe's 95% intervals come from {resamples:,} bootstrap resamples of {units} (seed {seed}).",
+            resamples=options.resamples,
+            units=phrase("sets of targets" if options.cluster == "targets" else "keywords"),
+            seed=options.seed,
+        )
     if facts.statuses.empty or all(result.table.empty for result in facts.results):
         return  # a table of means has no items
     units = phrase("items")

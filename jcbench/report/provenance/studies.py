@@ -93,10 +93,24 @@ def _compare(result: Result) -> Iterator[Phrase]:
         )
 
 
+def _probe(result: Result) -> Iterator[Phrase]:
+    table = result.table
+    yield phrase(
+        "In the lexical probe, masked language models ({models}) filled in a related word for a keyword in cloze "
+        "templates. Accuracy is the mean reciprocal rank at {k}, with the best template for each entry, by relation "
+        "and by the keyword's frequency band.",
+        models=listing(map(public, table["model"].unique())),
+        k=result.details["overall"]["k"].iloc[0],
+    )
+    if has_values(result.details.get("trend"), "rho"):
+        yield phrase("The trend with frequency is Spearman's rho between a keyword's count and its reciprocal rank.")
+
+
 METHODS: dict[str, Callable[[Result], Iterator[Phrase]]] = {
     "leaderboard": _leaderboard,
     "agreement": _agreement,
     "self-preference": _self_preference,
     "correlation": _correlation,
     "compare": _compare,
+    "probe": _probe,
 }

@@ -63,6 +63,15 @@ def _models(facts: Facts) -> pd.DataFrame:
             | {"family": None if alone else _known(kin)}
             | {column: _known(row.get(column)) for column in ("model_id", "revision", "base")}
         )
+    rows += [
+        {
+            "name": public(name),
+            "role": phrase("probed model"),
+            "model_id": _known(model_id),
+            "revision": _known(revision),
+        }
+        for name, model_id, revision in facts.probed.to_numpy()
+    ]
     return _table(rows)
 
 
