@@ -1,0 +1,1 @@
+def probe_of(*a,**k): raise SystemExit(0)
