@@ -71,7 +71,9 @@ def run(
     sample: Sample = None,
     seed: flags.Seed = 0,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="What the results call the model.")] = None,
-    device: Annotated[str | None, Option(metavar="NAME", help="Such as cpu or cuda:1; by default a GPU if any.")] = None,
+    device: Annotated[
+        str | None, Option(metavar="NAME", help="Such as cpu or cuda:1; by default a GPU if any.")
+    ] = None,
     revision: Revision = None,
     trust_remote_code: Trust = False,
 ) -> None:

@@ -13,8 +13,10 @@ from ..analyses.probe import probe_of
 from ..analyses.result import Result, frame
 from ..errors import InputError, counted, listing, suggestion
 from ..store.files import is_database
-from . import entry_files, templates as wording
-from .entries import DEFAULT_MODELS, RELATIONS, Entry, language_name, relation_name, sample as drawn
+from . import entry_files
+from . import templates as wording
+from .entries import DEFAULT_MODELS, RELATIONS, Entry, language_name, relation_name
+from .entries import sample as drawn
 from .running import Job, Progress, run_job
 
 if TYPE_CHECKING:

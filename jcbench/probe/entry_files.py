@@ -65,7 +65,9 @@ def _from_wnlampro(path: Path, text: str, language: str, split: str | None) -> E
     entries = []
     for number, _, (keyword, pos, count), relation, words in kept:
         targets = tuple(word.text for word in words)
-        entries.append((f"{path}, line {number}", Entry(language, relation_name(relation), keyword, pos, targets, count)))
+        entries.append(
+            (f"{path}, line {number}", Entry(language, relation_name(relation), keyword, pos, targets, count))
+        )
     left = counted(len(lines) - len(kept), "line")
     notes = [f"{left} of the dev split left out; --split chooses."] if not split and len(kept) < len(lines) else []
     return EntryFile(_joined(entries), True, notes)

@@ -36,7 +36,8 @@ class MaskFiller:
         self.shortcut: Shortcut | None = None
         rows = [list(example), [example[0], *example[-2:0:-1], example[-1]]]
         expected = self._logits(rows)
-        for self.shortcut in (self._from_last_attention, self._from_head):
+        for shortcut in (self._from_last_attention, self._from_head):
+            self.shortcut = shortcut
             with suppress(AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError):  # built otherwise
                 if torch.allclose(self._logits(rows), expected, rtol=1e-3, atol=1e-3):
                     return

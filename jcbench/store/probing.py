@@ -100,7 +100,7 @@ def load_probe(path: Path) -> Probed:
                 for query in (
                     "FROM probe_runs ORDER BY model, language, relation",
                     f"FROM probe_entries ORDER BY {', '.join(_ENTRY)}",
-                    f"SELECT * EXCLUDE (band, probabilities) FROM probe_predictions ORDER BY {', '.join(_ENTRY)}, template",
+                    "SELECT * EXCLUDE (band, probabilities) FROM probe_predictions ORDER BY template",
                 )
             )
         )
