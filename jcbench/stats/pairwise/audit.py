@@ -1,5 +1,6 @@
 """Each judge's shift for its own and related models, from verdicts, with placebos and the guards."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 
@@ -42,7 +43,7 @@ class Audit:
             return Finding(Estimate(reason=reason), items=items)
         if self._plain is None:
             return Finding(Estimate(reason=phrase("the model could not be fitted to these verdicts")), items=items)
-        adjusted = self._with_length and self._with_length.finding(shift, placebos)
+        adjusted = self._with_length.finding(shift, placebos) if self._with_length else None
         return replace(self._plain.finding(shift, placebos), items=items, with_length=adjusted)
 
     def placebos(self, judge: int) -> dict[tuple[int, ...], Estimate]:
@@ -87,7 +88,7 @@ class _Fit:
         value, gradient, by_size = self.model.points(self.at, self.model.column(shift), self.at[place], fitted=True)
         gradient[place] += by_size
         covariance = self._step(self.derivatives, np.zeros((0, 0)), clusters)[1]
-        estimate = t_estimate(value, np.sqrt(gradient @ covariance @ gradient), clusters - 1)
+        estimate = t_estimate(value, math.sqrt(gradient @ covariance @ gradient), clusters - 1)
         specificity = Specificity(reason=phrase("placebos were switched off"))
         if placebos:
             specificity = self._specificity(shift, place, not self.evidence.single_reference(shift.judge))
@@ -117,7 +118,7 @@ class _Fit:
             taste = moved[size:] @ chosen / chosen.sum()
             value, gradient, by_size = self.model.points(moved[:size], self.model.column(shift), taste, fitted=False)
             gradient = np.append(gradient, by_size * chosen / chosen.sum())
-            estimates[shift.models] = t_estimate(value, np.sqrt(gradient @ covariance @ gradient), clusters - 1)
+            estimates[shift.models] = t_estimate(value, math.sqrt(gradient @ covariance @ gradient), clusters - 1)
         return estimates
 
     def _specificity(self, own: Shift, place: int, free_trend: bool) -> Specificity:

@@ -1,5 +1,7 @@
 """What a panel's verdicts can say about a judge's shift, decided before any fit."""
 
+from itertools import combinations
+
 import numpy as np
 from scipy import special
 
@@ -25,7 +27,7 @@ class Evidence:
     def _tracking(self, audited: int | None) -> BoolArray:
         """The judges that clearly agree with an unrelated one, on more than the standing of anyone's own models."""
         family, tracks = self.kinship.judge_family, np.zeros(self.verdicts.judges, dtype=bool)
-        for a, b in zip(*np.triu_indices(len(tracks), 1), strict=True):
+        for a, b in combinations(range(len(tracks)), 2):
             if family[a] != family[b] and not tracks[[a, b]].all():
                 tracks[[a, b]] |= self._agree(a, b, [s for s in self.kinship.shifts() if s.judge in (a, b, audited)])
         return tracks

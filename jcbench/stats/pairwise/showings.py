@@ -64,5 +64,5 @@ class Patterns:
         shape, weights = (verdicts.clusters, len(kept)), np.full(len(pattern), 1 / turns)
         counts = sparse.csr_array((weights, (verdicts.cluster[lead], pattern)), shape=shape)
         length = None if log_ratio is None else steps[own] / _LENGTH_STEPS
-        uses = np.bincount(cell, 1 / np.bincount(row)[row])
+        uses = np.bincount(cell, 1 / np.bincount(row)[row]).astype(float)
         return cls(seen.where(own), 1.0 - 2 * swapped[own], length, uses, members[kept], counts)

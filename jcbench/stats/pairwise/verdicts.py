@@ -1,6 +1,7 @@
 """Pairwise verdicts as parallel arrays of codes."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -24,8 +25,8 @@ class Verdicts:
     clusters: int
 
     def where(self, keep: BoolArray | IntArray) -> "Verdicts":
-        parts = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: part[keep] for name, part in parts.items() if isinstance(part, np.ndarray)})
+        parts: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
+        return Verdicts(**{name: part if np.isscalar(part) else part[keep] for name, part in parts.items()})
 
     @property
     def pair(self) -> IntArray:
