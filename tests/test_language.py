@@ -92,12 +92,12 @@ def on_two_scales():
 @pytest.mark.parametrize(
     ("scores", "studies", "options"),
     [
-        (with_gaps, STUDIES, {}),
+        (with_gaps, ["leaderboard"], {"by": "criterion"}),
+        pytest.param(with_gaps, STUDIES, {}, marks=pytest.mark.full),
         pytest.param(lambda: jcbench.simulate(items=1, judges=1), STUDIES, {}, marks=pytest.mark.full),
         pytest.param(on_two_scales, STUDIES, {"by": "axis"}, marks=pytest.mark.full),
-        (on_two_scales, ["leaderboard"], {"by": "axis"}),
     ],
-    ids=["gaps", "one judge and item", "every study by group", "groups and scales"],
+    ids=["a group with gaps", "gaps", "one judge and item", "groups and scales"],
 )
 def test_no_note_or_reason_is_left_in_english(scores, studies, options):
     assert left_in_english(scores(), studies, **options) == []

@@ -45,6 +45,7 @@ def test_a_runs_record_is_what_the_server_saw_without_its_address_or_folders(stu
     assert not re.search(rf"hush|127\.0\.0\.1|{re.escape(tmp_path.name)}", everything)
 
 
+@pytest.mark.full
 def test_a_table_gives_what_is_known_and_claims_only_the_methods_that_ran(tmp_path):
     path, options = tmp_path / "scores.csv", {"resamples": 20, "total": True}
     jcbench.simulate(items=3, models=2, judges=1, criteria=2).to_csv(path, index=False)

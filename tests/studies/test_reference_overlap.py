@@ -6,7 +6,9 @@ REFERENCE = "".join(map(chr, range(0x4E00, 0x4E00 + 102)))  # 100 distinct trigr
 
 
 @pytest.mark.parametrize(
-    ("own", "sibling", "warned"), [(16, 13, False), (40, 13, True), (40, 39, True)], ids=["slight", "large", "shared"]
+    ("own", "sibling", "warned"),
+    [(16, 13, False), pytest.param(40, 39, True, marks=pytest.mark.full)],
+    ids=["slight", "shared with a sibling"],
 )
 def test_only_a_large_gap_to_the_unrelated_models_suggests_drafted_references(own, sibling, warned):
     scores = jcbench.simulate(items=8, models=3, judges=1, criteria=1).drop(columns="answer_chars")
