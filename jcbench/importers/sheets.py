@@ -1,9 +1,7 @@
 """A rating sheet that someone has filled in, held against the database that it was drawn from."""
 
-import math
 import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,10 +11,12 @@ import pandas as pd
 from ..errors import InputError, counted, listing
 from ..spec.cells import UNNAMED, Table, header_key, identifier, number
 from ..spec.dataset import HUMAN, JUDGMENT, SCORE_COLUMNS, Dataset
+from ..spec.headers import names_of
 from ..spec.rubric import Rubric
-from ..spec.sheets import CONTINUES, HEADERS, ROW_ID, RUBRIC_KEY, rater_name, score_header
+from ..spec.sheets import CONTINUES, HEADERS, RUBRIC_KEY, rater_name, score_header
 from ..store.sheets import Keyed, load_keyed
 from .reading import Reading
+from .sheet_cells import id_parts, is_blank, shows
 
 _LOOKED_AT = 50  # rows; the ids are looked for in every table, however large
 
@@ -25,44 +25,27 @@ class BlankSheet(InputError):
     """Nobody has begun it."""
 
 
-def _parts(cell: object) -> tuple[str, str] | None:
-    found = (
-        ROW_ID.fullmatch(unicodedata.normalize("NFKC", cell).strip(" '\t\r\n").lower())
-        if isinstance(cell, str)
-        else None
-    )
-    return (found[1], found[2]) if found else None
-
-
-def id_column(table: Table) -> str | None:
+def id_column(table: Table, told: Mapping[str, str]) -> str | None:
     """Where a rating sheet has its ids; None for any other table."""
-    return next((name for name, cells in table.rows.head(_LOOKED_AT).items() if any(map(_parts, cells))), None)
+    found = next((name for name, cells in table.rows.head(_LOOKED_AT).items() if any(map(id_parts, cells))), None)
+    marks = (set(HEADERS[role].values()) for role in ("rater", "answer", "comment"))
+    if found is None and all(words & set(table.rows) for words in marks) and not names_of(table, "model") and not told:
+        raise InputError(
+            f"{table.name}: it looks like a rating sheet, but has none of the ids that say which answers these are. "
+            "Restore them. If it is a table of your own, name its models with --column model=HEADER."
+        )
+    return found
 
 
-def read_sheet(table: Table, reading: Reading, database: Path | None) -> Dataset:
+def read_sheet(table: Table, ids: str, reading: Reading, database: Path | None) -> Dataset:
     if database is None or not database.exists():
         raise InputError(
             f"{table.name}: a rating sheet names no model, so only the database that it was drawn from can read it. "
             "Import it with that one as --db, then study the database."
         )
-    table, ids = table.plain(), str(id_column(table))
-    keyed = load_keyed(database, [parts[0] for parts in map(_parts, table.rows[ids]) if parts])
+    table = table.plain()
+    keyed = load_keyed(database, [parts[0] for parts in map(id_parts, table.rows[ids]) if parts])
     return _Sheet(table, reading, ids, keyed, database.name).dataset()
-
-
-def _letters(text: object) -> str:
-    """What is left of a text however a spreadsheet saved it."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(text)).casefold()))
-
-
-def _shows(cell: object, text: str) -> bool:
-    if cell is None or ((value := number(cell)) is not None and value == number(text)):
-        return True
-    # Shift_JIS has a question mark for each character that it lacks.
-    forms = _letters(text), _letters(text.encode("cp932", "replace").decode("cp932"))
-    if str(cell).rstrip().endswith(CONTINUES):
-        return any(form.startswith(_letters(cell)) for form in forms)
-    return _letters(cell) in forms
 
 
 @dataclass
@@ -81,7 +64,7 @@ class _Sheet:
             role: next((keys[key] for word in words.values() if (key := header_key(word)) in keys), None)
             for role, words in HEADERS.items()
         }
-        named = {parts[1] for parts in map(_parts, self.table.rows[self.ids]) if parts}
+        named = {parts[1] for parts in map(id_parts, self.table.rows[self.ids]) if parts}
         self.rubrics = {
             key: one for version, one in self.keyed.rubrics.items() if (key := version[:RUBRIC_KEY]) in named
         }
@@ -106,8 +89,10 @@ class _Sheet:
         judgments = found.drop_duplicates(JUDGMENT)[[*JUDGMENT, "reply"]].astype({"reply": "str"})
         names = sorted({*found["model"], *found["judge"]})
         notes = self._notes()
-        if empty := sum(_parts(row[self.ids]) is not None for row in rows.values()) - found["line"].nunique():
+        if empty := sum(id_parts(row[self.ids]) is not None for row in rows.values()) - found["line"].nunique():
             notes.append(f"No score in {counted(empty, 'row')}. Import the sheet again when it has more.")
+        if len(raters := sorted(set(found["judge"]))) > 1:
+            notes.append(f"Its rows name several raters, who are kept apart: {listing(raters)}.")
         return Dataset(
             found[SCORE_COLUMNS],
             judgments.assign(status="ok", rubric=pd.Series(dtype="str")).reset_index(drop=True),
@@ -122,8 +107,8 @@ class _Sheet:
         return InputError(f"{self.table.place(line)}, column '{column}': {cause} Nothing was imported.")
 
     def _records(self, line: object, row: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        filled = {header: row[header] for header in self.scored if not _is_blank(row[header])}
-        parts = _parts(row[self.ids])
+        filled = {header: row[header] for header in self.scored if not is_blank(row[header])}
+        parts = id_parts(row[self.ids])
         if parts is None and not filled:
             return
         if parts is None or (parts[0] not in self.keyed.answers.index and parts[0] not in self.keyed.outdated):
@@ -148,7 +133,7 @@ class _Sheet:
                 "Delete the row, or run the earlier study file again."
             )
             raise self._fail(line, self.ids, cause)
-        if (column := self.columns["answer"]) and not _shows(row[column], self.keyed.answers.loc[parts[0], "text"]):
+        if (column := self.columns["answer"]) and not shows(row[column], self.keyed.answers.loc[parts[0], "text"]):
             cause = (
                 "the text is not that of the row's id. It was edited, or some columns were sorted without the rest. "
                 "If the scores are still beside their own ids, empty this cell."
@@ -222,7 +207,3 @@ class _Sheet:
         if self.off_scale:
             notes.append(f"Scores outside the scale were left out: {listing(self.off_scale)}.")
         return notes
-
-
-def _is_blank(cell: object) -> bool:
-    return cell is None or ((value := number(cell)) is not None and math.isnan(value))

@@ -66,7 +66,8 @@ def _opened(source: Source, reading: Reading, database: Path | None = None) -> D
             if dataset := read(table, reading):
                 return dataset
         table = _unwrapped(table)
-    return table if id_column(table) is None else read_sheet(table, reading, database)
+    ids = id_column(table, reading.columns)
+    return table if ids is None else read_sheet(table, ids, reading, database)
 
 
 def read_all(

@@ -75,7 +75,7 @@ def trial(situation: Situation, truth: FloatArray, rho: float, seed: int, whole:
     """With `whole`, the public function must give the same means. It takes fifty times as long as the methods alone."""
     rng = np.random.default_rng(seed)
     judge, person = scores_of(situation, situation.items, rng)
-    item, model = np.indices(judge.shape)
+    item, model = np.meshgrid(np.arange(situation.items), np.arange(situation.models), indexing="ij")
     cluster, drawn = item // situation.cluster, np.zeros(judge.shape, dtype=bool)
     for code in range(situation.models):
         order = stratified_order(cluster[:, 0] % 2, rng.random(situation.items), rng.random())

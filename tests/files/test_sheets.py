@@ -108,6 +108,11 @@ def test_a_bad_cell_is_named(db, filled, column, cell, cause):
     assert f"row 4, column '{column}'" in str(raised.value) and cause in str(raised.value)
 
 
+def test_a_sheet_that_lost_its_ids_is_recognised(db, filled):
+    with pytest.raises(jcbench.InputError, match="has none of the ids"):
+        jcbench.import_scores(filled.drop(columns="id"), db)
+
+
 @pytest.mark.full
 def test_a_larger_draw_holds_a_smaller_one_and_takes_a_rubric_of_ones_own(cli, db, tmp_path):
     (tmp_path / "own.toml").write_text(RUBRIC, encoding="utf-8")

@@ -67,6 +67,8 @@ def between_people(rated: Rated) -> Result:
             "answers or more.",
             count=FEWEST_RANKED,
         )
+    elif first.person.value is None:
+        summary = phrase("The panel cannot be set beside a person: {reason}.", reason=first.person.reason)
     else:
         summary = phrase(
             "A person's correlation with the other people is {person}. In that person's place the panel's is {panel}, "
@@ -81,7 +83,7 @@ def between_people(rated: Rated) -> Result:
 def annotator_tests(rated: Rated, epsilon: float) -> Result:
     comparison, (main, part) = rated.comparison, rated.main
     obstacle = phrase("it needs two people who rated the same {count} answers or more", count=FEWEST_TESTED)
-    if not comparison.same_scale:
+    if len(part.panel) and not comparison.same_scale:
         obstacle = phrase("the judges and people used different scales")
 
     def tested(scores: FloatArray, one: Matched) -> AnnotatorTest | None:
@@ -110,7 +112,7 @@ def annotator_tests(rated: Rated, epsilon: float) -> Result:
         "annotator_test_by_person": frame(by_person, _BY_PERSON),
     }
     if not ran:
-        summary = [phrase("The alternative annotator test cannot run: {reason}.", reason=obstacle)]
+        summary: list[str] = [phrase("The alternative annotator test cannot run: {reason}.", reason=obstacle)]
         return Result("humans", pd.DataFrame(), details, [], summary)
     summary, notes = [_outcome(ran, epsilon)], _test_notes(ran, comparison.persons)
     idle = tested(np.full(len(part.panel), part.consensus.mean()), part)

@@ -83,6 +83,8 @@ def _against_people(rated: Rated) -> Result:
             answers=counted(units, "answer"),
             rho=spoken(estimate),
         )
+        if estimate.value is not None
+        else phrase("The panel's rank correlation with people is undefined: {reason}.", reason=estimate.reason)
     ]
     judges = sorted((rho, name) for name in part.judges if (rho := found[name, main][0].value) is not None)
     if len(judges) > 1:
