@@ -136,6 +136,7 @@ def test_names_and_row_order_change_nothing():
         pd.testing.assert_frame_equal(ours, theirs)
 
 
+@pytest.mark.full
 def test_the_overall_score_is_of_the_criteria_that_both_sides_scored_in_full():
     scores = panel(items=8, people=1, criteria="xyz")
     theirs = scores["judge"] == "human:0"
@@ -168,6 +169,7 @@ def test_a_sample_picked_by_the_panels_scores_is_called_out():
     assert "do not look like a random sample" in jcbench.humans(picked, **QUICK).summary[-1]
 
 
+@pytest.mark.full
 def test_too_little_data_is_answered_in_words():
     assert "jcbench sheets" in jcbench.humans(panel(items=2, people=0), **QUICK).summary[0]
     result = jcbench.humans(panel(items=1).assign(score=3), **QUICK)
