@@ -50,8 +50,8 @@ def _table(table: pd.DataFrame, place: str) -> str:
             names[low] = label
             for row in rows:
                 row[low] = UNDEFINED if row[low] == row[high] == UNDEFINED else f"{row[low]} to {row[high]}"
-            for cells in (names, numeric, *rows):
-                del cells[high]
+                del row[high]
+            del names[high], numeric[high]
 
     def line(tag: str, cells: list[str]) -> str:
         pairs = zip(cells, numeric, strict=True)
