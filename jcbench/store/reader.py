@@ -1,5 +1,6 @@
 """A consistent view of a database and its journal, whoever holds the file."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,7 @@ from . import files, journal, schema
 from .schema import Connection
 from .writer import writing
 
+_JOURNAL_BYTES = 16 << 20  # folded at a time
 _COPY = """
 import os, shutil, sys
 source, target = sys.argv[1:]
@@ -40,28 +42,38 @@ def reading(path: Path) -> Iterator[Connection]:
 def snapshot(path: Path) -> Iterator[Path]:
     """A private copy of the file, with the journal folded in."""
     _catch_up(path)
-    # Read first: a run may fold and clear it meanwhile, and then the file has those rows.
-    lines = journal.pending(path.resolve())
     with tempfile.TemporaryDirectory(prefix="jcbench-") as folder:
-        copy = Path(folder, "snapshot.duckdb")
-        try:
-            whole = False
-            try:
-                with files.connect(path, write=False) as connection:  # keeps writers out during the copy
-                    whole = not lines and schema.version_of(connection, path) == schema.VERSION
-                    copy_file(path, copy)
-            except files.Busy:
-                copy_file(path, copy)  # a notebook or shell holds it for writing; DuckDB's checksums guard the copy
-            if not whole:
-                with duckdb.connect(copy) as connection:
-                    schema.migrate(connection, schema.version_of(connection, path))
-                    journal.fold(connection, lines)
-        except (subprocess.CalledProcessError, duckdb.Error):
-            raise InputError(
-                f"{path}: cannot be copied for reading. Close any program that holds it open, "
-                f"and check the space in {tempfile.gettempdir()}."
-            ) from None
+        copy_whole(path, copy := Path(folder, "snapshot.duckdb"))
         yield copy
+
+
+def copy_whole(path: Path, copy: Path) -> None:
+    """The file, upgraded and with its journal folded in. Both originals stay as they are."""
+    lines = journal.journal_path(copy)
+    try:
+        # The journal first: a run may fold and clear it meanwhile, and then the file has those rows.
+        lines.touch()
+        with suppress(FileNotFoundError, NotADirectoryError):
+            shutil.copyfile(journal.journal_path(path.resolve()), lines)
+        whole = False
+        try:
+            with files.connect(path, write=False) as connection:  # keeps writers out during the copy
+                whole = schema.version_of(connection, path) == schema.VERSION and not lines.stat().st_size
+                _copy_file(path, copy)
+        except files.Busy:
+            _copy_file(path, copy)  # a notebook or shell holds it for writing; DuckDB's checksums guard the copy
+        if not whole:
+            with duckdb.connect(copy) as connection, lines.open("rb") as pending:
+                schema.migrate(connection, schema.version_of(connection, path))
+                while some := pending.readlines(_JOURNAL_BYTES):
+                    journal.fold(connection, b"".join(some))
+    except InputError:
+        raise
+    except (OSError, ValueError, subprocess.CalledProcessError, duckdb.Error):
+        raise InputError(
+            f"{path}: cannot be copied for reading. Close any program that holds it open, check that it and its "
+            f"journal can be read, and check the space in {tempfile.gettempdir()}."
+        ) from None
 
 
 def _catch_up(path: Path) -> None:
@@ -71,6 +83,6 @@ def _catch_up(path: Path) -> None:
             pass
 
 
-def copy_file(path: Path, copy: Path) -> None:
+def _copy_file(path: Path, copy: Path) -> None:
     # In a process of its own: closing the file here would drop every lock that this process has on it.
     subprocess.run([sys.executable, "-IS", "-c", _COPY, path.resolve(), copy], check=True, capture_output=True)

@@ -6,11 +6,10 @@ from typing import Any, cast
 import anthropic
 
 from ...spec.calls import Finish, Reply, Request
-from ..api.arguments import arguments
 from ..api.backend import ApiBackend
 from ..api.library import litellm
 from ..api.replies import with_thinking
-from .protocol import MOST_LISTED, Ended, Line, discounted, failed
+from .protocol import MOST_LISTED, Ended, Line, discounted, failed, translated
 
 _FINISH: dict[str, Finish] = {
     "max_tokens": "truncated",
@@ -38,13 +37,8 @@ class AnthropicBatches:
         self._headers: dict[str, str] = dict(endpoint.model.params.get("extra_headers", {}))
 
     def line(self, custom_id: str, request: Request) -> Line:
-        """litellm translates it, so that it says just what a live call would."""
-        endpoint, library = self.backend.endpoint, litellm()
-        given = arguments(endpoint, request, self.backend.structured)
-        messages = given.pop("messages")
-        given = {name: value for name, value in given.items() if name not in ("model", "extra_headers")}
-        settings = library.get_optional_params(model=endpoint.model_id, custom_llm_provider="anthropic", **given)
-        body = library.AnthropicConfig().transform_request(endpoint.model_id, messages, settings, {}, self._headers)
+        model_id, (messages, settings) = self.backend.endpoint.model_id, translated(self.backend, request)
+        body = litellm().AnthropicConfig().transform_request(model_id, messages, settings, {}, self._headers)
         return {"custom_id": custom_id, "params": {name: value for name, value in body.items() if name != "json_mode"}}
 
     async def submit(self, label: str, lines: list[Line]) -> str:

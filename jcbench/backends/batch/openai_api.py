@@ -7,10 +7,9 @@ from typing import Any
 import openai
 
 from ...spec.calls import Reply, Request
-from ..api.arguments import arguments
 from ..api.backend import ApiBackend
 from ..api.library import litellm
-from .protocol import MOST_LISTED, Ended, Line, Rejected, discounted, failed
+from .protocol import MOST_LISTED, Ended, Line, Rejected, discounted, failed, translated
 
 _URL = "/v1/chat/completions"
 _ENDED = ("completed", "failed", "expired", "cancelled")
@@ -30,17 +29,10 @@ class OpenAiBatches:
         )
 
     def line(self, custom_id: str, request: Request) -> Line:
-        """litellm translates it, so that it says just what a live call would."""
-        model_id, given = (
-            self.backend.endpoint.model_id,
-            arguments(self.backend.endpoint, request, self.backend.structured),
-        )
-        messages = given.pop("messages")
-        given = {name: value for name, value in given.items() if name not in ("model", "extra_headers")}
-        settings = litellm().get_optional_params(model=model_id, custom_llm_provider="openai", **given)
+        messages, settings = translated(self.backend, request)
         settings.pop("stream", None)
         extra = settings.pop("extra_body", None) or {}
-        body = {"model": model_id, "messages": messages, **settings, **extra}
+        body = {"model": self.backend.endpoint.model_id, "messages": messages, **settings, **extra}
         return {"custom_id": custom_id, "method": "POST", "url": _URL, "body": body}
 
     async def submit(self, label: str, lines: list[Line]) -> str:

@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 from ...spec.calls import Reply, Request
+from ..api.arguments import arguments
 from ..api.backend import ApiBackend
+from ..api.library import litellm
 from ..retrying import mentions_policy
 
 DISCOUNT = 0.5
@@ -48,6 +50,15 @@ class BatchApi(Protocol):
 
 class Rejected(Exception):
     """The provider refused a whole batch, and ran none of it."""
+
+
+def translated(backend: ApiBackend, request: Request) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """The messages and the provider's own settings. litellm translates, so that they say what a live call would."""
+    endpoint = backend.endpoint
+    given = arguments(endpoint, request, backend.structured)
+    params = {name: value for name, value in given.items() if name not in ("model", "messages", "extra_headers")}
+    settings = litellm().get_optional_params(model=endpoint.model_id, custom_llm_provider=endpoint.provider, **params)
+    return given["messages"], settings
 
 
 def failed(custom_id: str, cause: str, again: bool) -> Ended:

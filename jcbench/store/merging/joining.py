@@ -9,9 +9,10 @@ import duckdb
 from ...errors import InputError
 from .. import files as database
 from .. import schema
+from ..reader import copy_whole
 from ..writer import Writer, writing
 from . import conflicts, rows, settling
-from .sources import TARGET, Files, attached, copy_source
+from .sources import TARGET, Files, attached
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def merge_databases(sources: list[Path], target: Path) -> Merged:
     with tempfile.TemporaryDirectory(prefix="jcbench-") as folder:
         copies = {path: Path(folder, f"{number}.duckdb") for number, path in enumerate(sources)}
         for path, copy in copies.items():
-            copy_source(path, copy)
+            copy_whole(path, copy)
         existed = target.exists()
         with writing(target) as writer:
             try:

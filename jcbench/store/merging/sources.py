@@ -1,7 +1,5 @@
 """The files of a merge, side by side in the target's connection."""
 
-import shutil
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,11 +9,10 @@ from typing import Any
 import duckdb
 
 from ...errors import InputError
-from .. import files, journal, reader, schema
+from .. import schema
 from ..schema import Connection
 
 TARGET = 0
-_JOURNAL_BYTES = 16 << 20  # folded at a time
 
 
 @dataclass(frozen=True)
@@ -44,32 +41,6 @@ class Files:
 
 def _alias(file: int) -> str:
     return f"jcbench_source_{file}"
-
-
-def copy_source(path: Path, copy: Path) -> None:
-    """The file with its journal folded in. Unlike a reader's snapshot, it leaves both originals as they are."""
-    lines = journal.journal_path(copy)
-    try:
-        # The journal first: a run may fold and clear it meanwhile, and then the file has those rows.
-        lines.touch()
-        with suppress(FileNotFoundError, NotADirectoryError):
-            shutil.copyfile(journal.journal_path(path.resolve()), lines)
-        try:
-            with files.connect(path, write=False):  # keeps writers out during the copy
-                reader.copy_file(path, copy)
-        except files.Busy:
-            reader.copy_file(path, copy)
-        with duckdb.connect(copy) as connection, lines.open("rb") as pending:
-            schema.migrate(connection, schema.version_of(connection, path))
-            while some := pending.readlines(_JOURNAL_BYTES):
-                journal.fold(connection, b"".join(some))
-    except (OSError, ValueError, subprocess.CalledProcessError, duckdb.Error) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(
-            f"{path}: cannot be copied for merging. Check that it and its journal can be read, "
-            f"and the space in {copy.parent.parent}."
-        ) from None
 
 
 @contextmanager
