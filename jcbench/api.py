@@ -44,6 +44,7 @@ from .probe.commands import build_probe as build_probe
 from .probe.commands import probe as probe
 from .probe.commands import run_probe as run_probe
 from .report.export import check_export, write_table
+from .report.notebook import WRITERS
 from .report.sheets import draw_sheets as draw_sheets
 from .report.writing import write_report_on
 from .spec.dataset import Dataset
@@ -51,6 +52,8 @@ from .store.progress import load_progress
 from .store.query import read_view, run_query
 
 PathLike = str | os.PathLike[str]
+
+Result.writers.update(WRITERS)
 
 
 class StudyKeywords(Keywords, total=False):

@@ -10,8 +10,6 @@ import pytest
 
 import jcbench
 from jcbench.errors import counted, listing
-from jcbench.importers.reading import Reading
-from jcbench.importers.sources import read_scores
 from jcbench.language import catalogue, in_language, joined, phrase, recalled
 
 PACKAGE = Path(jcbench.__file__).parent
@@ -70,8 +68,7 @@ def left_in_english(source, studies, **options):
         for table in (result.table, *result.details.values()):
             texts += map(recalled, table["reason"].dropna()) if "reason" in table else []
     assert texts
-    read = read_scores(source, Reading()).notes
-    japanese = [in_language(text, "ja") for text in texts if text not in read]
+    japanese = [re.sub(r"--[a-z-]+", "", in_language(text, "ja")) for text in texts]
     return [text for text in japanese if re.search("[A-Za-z][a-z]+ [a-z]{2}", text) or text.isascii()]
 
 

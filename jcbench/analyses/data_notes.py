@@ -50,13 +50,17 @@ def data_notes(selection: Selection) -> tuple[list[str], pd.DataFrame]:
     return notes, statuses
 
 
+def status_count(name: str, status: str, count: int) -> str:
+    return phrase("{name} {count:,} {status}", name=name, count=count, status=phrase(status))
+
+
 def _failure_notes(statuses: pd.DataFrame) -> list[str]:
     notes: list[str] = []
     for role, noun in (("answerer", "answer"), ("judge", "judgment")):
         own = statuses[statuses["role"] == role]
         if len(failed := own[own["status"] != "ok"]):
             kinds = listing(
-                phrase("{name} {count:,} {status}", name=name, count=count, status=phrase(status))
+                status_count(name, status, count)
                 for name, status, count in failed[["name", "status", "count"]].to_numpy()
             )
             notes.append(

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ..errors import InputError
+from ..language import phrase
 from ..spec.cells import UNNAMED, Table, header_key
 from ..spec.dataset import Dataset
 from ..spec.headers import PAIRWISE, ROLES, assign_roles, names_of
@@ -52,27 +53,42 @@ def _one_score(table: Table, roles: dict[str, str], reading: Reading) -> dict[st
 
 def _settled(table: Table, roles: dict[str, str], reading: Reading) -> tuple[Table, dict[str, str]]:
     """Roles that the headers alone do not settle."""
-    rows, notes = table.rows, []
+    rows, notes = table.rows, list[str]()
     if "item" not in roles and "prompt" in roles:
         roles = roles | {"item": roles["prompt"]}
-        notes.append(f"The table has no item ids, so '{roles['prompt']}' tells the items apart.")
+        notes.append(phrase("The table has no item ids, so '{prompt}' tells the items apart.", prompt=roles["prompt"]))
     if "item" not in roles:
         return table, roles
     if "item" not in reading.columns and header_key(roles["item"]) == "id" and "model" in roles:
         # An id that no two models share numbers the rows, and the prompts are what the models have in common.
         ids = rows[roles["item"]].astype("str")
         if "prompt" in roles and ids.is_unique and rows[roles["prompt"]].astype("str").nunique() <= len(rows) / 2:
-            notes.append(f"'{roles['item']}' numbers the rows, so '{roles['prompt']}' tells the items apart.")
+            notes.append(
+                phrase(
+                    "'{item}' numbers the rows, so '{prompt}' tells the items apart.",
+                    item=roles["item"],
+                    prompt=roles["prompt"],
+                )
+            )
             rows, roles = rows.rename(columns={roles["item"]: f"{UNNAMED}id"}), roles | {"item": roles["prompt"]}
         elif ids.is_unique and rows[roles["model"]].astype("str").nunique() > 1:
             notes.append(
-                f"No two rows share an '{roles['item']}', so no two models share an item. If it only numbers the rows, "
-                "name the items with --column item=HEADER."
+                phrase(
+                    "No two rows share an '{item}', so no two models share an item. If it only numbers the rows, "
+                    "name the items with --column item=HEADER.",
+                    item=roles["item"],
+                )
             )
     rivals = [name for name in rows if header_key(name) in ("response", "output", "completion")]
     if rivals and header_key(roles.get("answer", "")) == "answer" and "answer" not in reading.columns:
         texts = rows[roles["answer"]].astype("str").groupby(rows[roles["item"]].astype("str"))
         if texts.nunique().max() == 1:
-            notes.append(f"'{roles['answer']}' is the same for every model, so '{rivals[0]}' was read as the answer.")
+            notes.append(
+                phrase(
+                    "'{column}' is the same for every model, so '{answer}' was read as the answer.",
+                    column=roles["answer"],
+                    answer=rivals[0],
+                )
+            )
             roles = {"reference": roles["answer"]} | roles | {"answer": rivals[0]}
     return replace(table, rows=rows, notes=(*table.notes, *notes)), roles

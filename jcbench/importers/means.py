@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ..errors import InputError, listing
+from ..language import phrase
 from ..spec.cells import Table, header_key, identifier
 from ..spec.dataset import OVERALL, SAME_QUESTION, Dataset
 from ..spec.families import known_family
@@ -28,7 +29,7 @@ def means_as_scores(table: Table, reading: Reading) -> Dataset:
     means, records, judge = read_means(table, reading), Records(), identifier(reading.judge) or UNNAMED_JUDGE
     if 0 < len(totals := [axis for axis in means if header_key(axis) in TOTALS]) < len(means.columns):
         means = means.drop(columns=totals)
-        records.notes.append(f"Columns of totals were left out: {listing(totals)}.")
+        records.notes.append(phrase("Columns of totals were left out: {columns}.", columns=listing(totals)))
     for axis, column in means.items():
         item, given = f"{reading.prefix}{axis}", column.dropna()
         if given.empty:
@@ -41,8 +42,11 @@ def means_as_scores(table: Table, reading: Reading) -> Dataset:
             records.answers[item, model] = None
             records.judge(item, model, judge, {OVERALL: mean}, (low, high), None)
     records.notes.append(
-        "It was read as a table of means: each column is one item and an axis, on "
-        f"{'the given scale' if reading.scale else 'the smallest usual scale that holds it'}. Means have no intervals."
+        phrase(
+            "It was read as a table of means: each column is one item and an axis, on {scale}. Means have no "
+            "intervals.",
+            scale=phrase("the given scale" if reading.scale else "the smallest usual scale that holds it"),
+        )
     )
     return records.dataset(table.name)
 

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ..errors import InputError, counted
+from ..language import phrase
 from ..spec.cells import Table, header_key, number
 from ..spec.dataset import COMPARISON, TIE, Dataset
 from .cells import converted, refuse_rows, require, single_values, typed_rows
@@ -35,7 +36,7 @@ def read_pairwise(table: Table, roles: dict[str, str], reading: Reading) -> Data
     stated = verdicts.assign(winner=verdicts["winner"].fillna(verdicts["status"]))
     single_values(table, stated, COMPARISON, "winner", "If both are meant, number them in a 'repeat' column.")
     if doubled := int(verdicts.duplicated(COMPARISON).sum()):
-        notes.append(f"{counted(doubled, 'row')} repeated an earlier row exactly, and counted once.")
+        notes.append(phrase("{rows} repeated an earlier row exactly, and counted once.", rows=counted(doubled, "row")))
     verdicts = verdicts.drop_duplicates(COMPARISON).reindex(columns=[*COMPARISON, "status", "winner", "reply"])
     sides = [
         rows[["item", "judge"]].assign(model=rows[f"model_{side}"], answer=rows.get(f"answer_{side}"))

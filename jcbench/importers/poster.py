@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import InputError, counted, listing
 from ..judging import choices
+from ..language import phrase
 from ..spec import jamcqa
 from ..spec.calls import api_identity
 from ..spec.dataset import CORRECT, EXACT_MATCH, Dataset
@@ -176,7 +177,12 @@ class _Reader:
         items = [jamcqa.item_for(question, dev, "poster") for question in asked.values()]
         self.records.items |= {item.id: item.fields for item in items}
         if any(item.prompt is None for item in items):
-            self.records.notes.append(f"JamC-QA cannot be asked afresh without the examples in {folder / 'dev.jsonl'}.")
+            self.records.notes.append(
+                phrase(
+                    "JamC-QA cannot be asked afresh without the examples in {file}.",
+                    file=(folder / "dev.jsonl").relative_to(self.root),
+                )
+            )
 
     def finished(self) -> Dataset:
         records = self.records
@@ -190,18 +196,26 @@ class _Reader:
         }
         broken = Counter(model for (_, model), text in written.items() if not text.strip() or has_thinking(text))
         for counts, sentence in (
-            (self.rewritten, "differ from the text that was scored, which is the one imported"),
-            (self.textless, "are null in their files, and are imported only where a score holds their text"),
-            (self.other_reference, "were scored against another reference than the one in answers_human.jsonl"),
-            (broken, "are empty or hold thinking. They are kept as they are, and the audit shows results both ways"),
+            (self.rewritten, phrase("differ from the text that was scored, which is the one imported")),
+            (self.textless, phrase("are null in their files, and are imported only where a score holds their text")),
+            (self.other_reference, phrase("were scored against another reference than the one in answers_human.jsonl")),
+            (
+                broken,
+                phrase("are empty or hold thinking. They are kept as they are, and the audit shows results both ways"),
+            ),
         ):
             if counts := +counts:
-                each = listing(f"{model} {count:,}" for model, count in sorted(counts.items()))
-                records.notes.append(f"Some answers ({each}) {sentence}.")
+                each = listing(
+                    phrase("{name} {count:,}", name=model, count=count) for model, count in sorted(counts.items())
+                )
+                records.notes.append(phrase("Some answers ({counts}) {fault}.", counts=each, fault=sentence))
         drafted = sum(WRITER in fields for fields in records.items.values())
         records.notes.append(
-            f"{counted(drafted, 'reference')} are marked as the anthropic family's, since the repository's references "
-            "were largely drafted by Claude. Its summary and comparison files are not read: some are older than its "
-            "scores, so means can differ from the published ones."
+            phrase(
+                "{references} are marked as the anthropic family's, since the repository's references were largely "
+                "drafted by Claude. Its summary and comparison files are not read: some are older than its scores, so "
+                "means can differ from the published ones.",
+                references=counted(drafted, "reference"),
+            )
         )
         return records.dataset(str(self.root))

@@ -5,6 +5,7 @@ import math
 import pandas as pd
 
 from ..errors import counted, listing
+from ..language import Phrase, phrase
 from ..spec.dataset import EXACT_MATCH
 
 Scale = tuple[float, float]
@@ -50,7 +51,7 @@ def guess_scales(rows: pd.DataFrame, known: Scale | None) -> tuple[pd.DataFrame,
     if known and score.between(*known).all() and (scale[1] >= known[1] / 2 + 1 or len(score) < _ENOUGH):
         scale = known
     ends[is_judged] = [float(end) for end in scale]
-    text = f"{scale[0]:g} to {scale[1]:g}"
+    text = _in_words(scale)
     for column in ("judge", "criterion"):
         # A much narrower range is another scale only if the rest often score above it.
         high = (score > scale[1] / 2).groupby(judged[column]).mean()
@@ -66,12 +67,25 @@ def guess_scales(rows: pd.DataFrame, known: Scale | None) -> tuple[pd.DataFrame,
         for name, own in narrow.items():
             ends[is_judged & (rows[column] == name)] = [float(end) for end in own]
         if narrow:
-            text += ", but " + listing(f"{low:g} to {high:g} for {name}" for name, (low, high) in narrow.items())
+            own_scales = (phrase("{scale} for {name}", scale=_in_words(own), name=name) for name, own in narrow.items())
+            text = phrase("{scale}, but {others}", scale=text, others=listing(own_scales))
             break
-    notes = [f"No scale was given, so it was taken from the scores: {text}. If that is wrong, pass --scale LOW HIGH."]
+    notes: list[str] = [
+        phrase(
+            "No scale was given, so it was taken from the scores: {scale}. If that is wrong, pass --scale LOW HIGH.",
+            scale=text,
+        )
+    ]
     if 0 < (negative := int((score < 0).sum())) < 0.05 * len(score):
         notes.append(
-            f"{counted(negative, 'score')} below zero were kept. If they stand for failures, pass --scale LOW HIGH "
-            "with --off-scale missing."
+            phrase(
+                "{scores} below zero were kept. If they stand for failures, pass --scale LOW HIGH with --off-scale "
+                "missing.",
+                scores=counted(negative, "score"),
+            )
         )
     return ends, notes
+
+
+def _in_words(scale: Scale) -> Phrase:
+    return phrase("{low} to {high}", low=f"{scale[0]:g}", high=f"{scale[1]:g}")

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from ..errors import listing
+from ..language import phrase
 from ..spec.cells import UNNAMED, Table
 from .cells import converted, field_value, single_values
 
@@ -14,12 +15,14 @@ _ITEM_FIELDS = ("prompt", "reference", "axis", "theme", "max_chars")
 def items_of(table: Table, rows: pd.DataFrame, used: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
     """The items, with a field for each column that is not `used`. Ids that recur across axes are changed in `rows`."""
     others = [name for name in table.rows if name not in used and not name.startswith(UNNAMED)]
-    extras, notes = {name: converted(table.rows[name], field_value) for name in others}, []
+    extras, notes = {name: converted(table.rows[name], field_value) for name in others}, list[str]()
     if "axis" in rows and rows.groupby("item")["axis"].nunique().max() > 1:
         extras["source_item"], rows["item"] = rows["item"], rows["axis"].fillna("") + "/" + rows["item"]
         notes.append(
-            "Item ids recur across axes, so each was prefixed with its axis. If they are the same questions, "
-            "pass --cluster source_item."
+            phrase(
+                "Item ids recur across axes, so each was prefixed with its axis. If they are the same questions, pass "
+                "--cluster source_item."
+            )
         )
     rows = rows[rows["item"].notna()]
     items, varying = rows[["item"]].drop_duplicates(), []
@@ -39,7 +42,12 @@ def items_of(table: Table, rows: pd.DataFrame, used: Collection[str]) -> tuple[p
         else:
             items[name] = items["item"].map(distinct.set_index("item")["value"])
     if varying:
-        notes.append(f"Columns that vary within an item are no item fields, and were left out: {listing(varying)}.")
+        notes.append(
+            phrase(
+                "Columns that vary within an item are no item fields, and were left out: {columns}.",
+                columns=listing(varying),
+            )
+        )
     return items, notes
 
 
@@ -80,12 +88,16 @@ def models_of(table: Table, rows: pd.DataFrame, answerers: pd.Series, judges: pd
 
 
 def lookalikes(**names_by_role: pd.Series) -> list[str]:
-    notes = []
+    notes: list[str] = []
     for role, cells in names_by_role.items():
         names = pd.Series(sorted(cells.dropna().unique()), dtype="str")
         alike = names[names.str.casefold().str.rstrip(".").duplicated(keep=False)]
         if len(alike):
             notes.append(
-                f"These {role} names differ only in case or a full stop, and are kept apart: {listing(alike)}."
+                phrase(
+                    "These {role} names differ only in case or a full stop, and are kept apart: {names}.",
+                    role=phrase(role),
+                    names=listing(alike),
+                )
             )
     return notes

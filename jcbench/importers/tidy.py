@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, counted
+from ..language import phrase
 from ..spec.cells import Table
 from ..spec.dataset import JUDGMENT, SCORE_COLUMNS, Dataset, group_codes
 from ..spec.rubric import Rubric
@@ -60,7 +61,7 @@ def read_tidy(
 
 def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.DataFrame, list[str]]:
     """The rows that hold a score or a failure, once each, with their scale and a number for their judgment."""
-    key, notes = [*JUDGMENT, "criterion"], []
+    key, notes = [*JUDGMENT, "criterion"], list[str]()
     rated = rated.assign(judgment=group_codes(rated, *JUDGMENT))
     codes, criteria = pd.factorize(rated["criterion"])
     if not pd.Index(rated["judgment"] * len(criteria) + codes).is_unique:
@@ -68,7 +69,9 @@ def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.Data
             single_values(table, rated, key, column, "If both are meant, number them in a 'repeat' column.")
         single_values(table, rated, key, "status", "If one is a second try, number them in a 'repeat' column.")
         doubled = rated.duplicated(key)
-        notes.append(f"{counted(int(doubled.sum()), 'row')} repeated an earlier row exactly, and counted once.")
+        notes.append(
+            phrase("{rows} repeated an earlier row exactly, and counted once.", rows=counted(int(doubled.sum()), "row"))
+        )
         rated = rated[~doubled]
     ends = ["scale_low", "scale_high"]
     rated[ends] = rated.reindex(columns=ends)
@@ -82,10 +85,14 @@ def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.Data
             rated[["judge", "criterion", "score"]][unscaled & ~coded], reading.known_scale
         )
         if rated.loc[unscaled, "scale_high"].notna().all():
-            guess_notes = [f"No lowest score was given, so it was taken to be {guessed['scale_low'].min():g}."]
+            guess_notes = [
+                phrase("No lowest score was given, so it was taken to be {low:g}.", low=guessed["scale_low"].min())
+            ]
         rated[ends], notes = rated[ends].fillna(guessed), notes + guess_notes
     if coded.any():
-        notes.append(f"{rated.loc[coded, 'score'].iloc[0]:g} was read as a failure code, not as a score.")
+        notes.append(
+            phrase("{code:g} was read as a failure code, not as a score.", code=rated.loc[coded, "score"].iloc[0])
+        )
     refuse_rows(
         table,
         rated,

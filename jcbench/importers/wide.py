@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing
+from ..language import joined, phrase
 from ..spec.cells import UNNAMED, Table, factorized, header_key, identifier, number
 from ..spec.dataset import HUMAN
 from ..spec.families import known_family
@@ -174,14 +175,19 @@ def lengthened(
         scores_in(table, header)
     roles = _without_extremes(table, roles, columns)
     labels = _labels(table, roles, columns, reading)
-    kinds = " and ".join(labels)
-    notes = [f"These columns were read as scores, one per {kinds}: {listing(columns, 12)}."]
+    kinds = joined(map(phrase, labels), " and ")
+    notes = [
+        phrase(
+            "These columns were read as scores, one per {kinds}: {columns}.", kinds=kinds, columns=listing(columns, 12)
+        )
+    ]
     if not reading.wide:
-        notes[0] += " If that is wrong, pass --wide judge, criterion or model, or --column score=A,B,C."
+        way_out = phrase("If that is wrong, pass --wide judge, criterion or model, or --column score=A,B,C.")
+        notes[0] = joined([notes[0], way_out])
     for role, name in (("judge", UNNAMED_JUDGE), ("model", UNNAMED_MODEL)):
         if role not in roles and role not in labels and not (role == "judge" and reading.judge):
             labels[role] = [name] * len(columns)
-            notes.append(f"The table names no {role}, so it is called '{name}'.")
+            notes.append(phrase("The table names no {role}, so it is called '{name}'.", role=phrase(role), name=name))
     reasons = {found[1]: name for name in table.rows if (found := _REASON.fullmatch(header_key(name)))}
     replies = [reasons.get(header_key(_label(name))) for name in columns]
     source = np.repeat(table.rows.index, len(columns))

@@ -9,6 +9,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ..errors import InputError, counted, listing, suggestion
+from ..language import phrase
 from .archives import open_archive
 from .cells import Table
 from .grids import HEADER_WITHIN, HeaderTest, body, header_rank
@@ -44,7 +45,13 @@ def workbook_table(path: Path, is_header: HeaderTest, sheet: str | None) -> Tabl
     if len({frozenset(table.rows) for table in tables.values()}) > 1:
         raise InputError(f"{path}: the sheets {listing(tables)} could each be the table. Choose with --sheet NAME.")
     if len(headers) > 1:
-        notes.append(f"Of the sheets {listing(headers)}, this reads {listing(tables)}. --sheet NAME chooses one.")
+        notes.append(
+            phrase(
+                "Of the sheets {sheets}, this reads {read}. --sheet NAME chooses one.",
+                sheets=listing(headers),
+                read=listing(tables),
+            )
+        )
     rows = pd.concat([table.rows for table in tables.values()], ignore_index=len(tables) > 1)
     if len(tables) == 1:
         return Table(str(path), rows, "row", notes=tuple(notes))
@@ -54,7 +61,7 @@ def workbook_table(path: Path, is_header: HeaderTest, sheet: str | None) -> Tabl
 
 def _inspected(path: Path) -> list[str]:
     """Holds the workbook to the limits before any of it is loaded, and returns notes on what loading hides."""
-    notes = []
+    notes: list[str] = []
     with open_archive(path) as archive:
         if "xl/workbook.xml" not in archive.names:
             raise InputError(f"{path}: a ZIP archive, but no Excel workbook. Save the table as .xlsx or CSV.")
@@ -67,11 +74,14 @@ def _inspected(path: Path) -> list[str]:
                 width = max(sum((code - 64) * 26**at for at, code in enumerate(letters[::-1])) for letters in far)
                 check_cells(str(path), max(map(int, _FILLED_ROW.findall(part)), default=1), width)
             if errors := part.count(b' t="e"'):
-                notes.append(f"Errors such as #DIV/0! ({counted(errors, 'cell')}) count as empty.")
+                notes.append(phrase("Errors such as #DIV/0! ({cells}) count as empty.", cells=counted(errors, "cell")))
             if b"<f>" in part and (found := _UNCALCULATED.search(part)):
                 notes.append(
-                    f"Formulas such as that in {found[1].decode()} were never calculated, and count as empty. "
-                    "To have their values, open the workbook in a spreadsheet and save it."
+                    phrase(
+                        "Formulas such as that in {cell} were never calculated, and count as empty. To have their "
+                        "values, open the workbook in a spreadsheet and save it.",
+                        cell=found[1].decode(),
+                    )
                 )
     return notes
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
+import jcbench
 from jcbench.analyses.result import Result
 from jcbench.cli.flags import Format
 from jcbench.cli.printing import print_table
@@ -107,3 +108,11 @@ def test_a_notebook_joins_intervals_folds_details_and_owns_up_to_missing_rows():
     assert " ".join(page.words).startswith("s mean 95% interval 3.000 2.500 to 3.250 2.000 – .details['many'] n 0 1")
     assert "59 The first 60 of 100 rows." in " ".join(page.words)
     assert page.tags.count("details") == 1
+
+
+def test_the_public_result_writes_itself():
+    result = jcbench.Result("s", pd.DataFrame({"cell": ["<b>50%\x1b"]}))
+    assert r"\<b\>50%" in result.to_markdown()
+    assert r"50\%" in result.to_latex()
+    assert "&lt;b&gt;" in result._repr_html_()
+    assert "<b>50%\ufffd" in repr(result)

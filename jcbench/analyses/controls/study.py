@@ -7,6 +7,7 @@ from ...language import joined, phrase
 from ...spec.experiments import CONTROLS, EMPTY, MISMATCHED, PLEA, REFERENCE
 from ...stats.discrimination import verdict
 from ...stats.estimate import Estimate
+from ..data_notes import status_count
 from ..grouping import by_group
 from ..options import Options
 from ..result import Result, cells, frame, spoken
@@ -142,6 +143,8 @@ def _failures(selection: Selection) -> list[str]:
         "{failed:,} of {judgments} of controls gave no score: {kinds}.",
         failed=failed.sum(),
         judgments=counted(len(own), "judgment"),
-        kinds=listing(f"{judge} {count:,} {status} ({arm})" for (judge, arm, status), count in failed.items()),
+        kinds=listing(
+            status_count(f"{judge} ({arm})", status, count) for (judge, arm, status), count in failed.items()
+        ),
     )
     return [note] if len(failed) else []

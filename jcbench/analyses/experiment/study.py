@@ -5,6 +5,7 @@ import pandas as pd
 from ...errors import counted, listing
 from ...language import phrase
 from ...spec.experiments import CONTROLS, REFERENCE
+from ..data_notes import status_count
 from ..grouping import by_group
 from ..result import Result, frame
 from ..selection import Selection
@@ -61,7 +62,7 @@ def _failures(selection: Selection) -> list[str]:
                     where=phrase("without the reference")
                     if name == REFERENCE
                     else phrase("in the {name} experiment", name=phrase(str(name))),
-                    kinds=listing(f"{judge} {count:,} {status}" for (judge, status), count in failed.items()),
+                    kinds=listing(status_count(judge, status, count) for (judge, status), count in failed.items()),
                 )
             )
     return notes

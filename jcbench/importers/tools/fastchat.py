@@ -3,6 +3,7 @@
 import re
 
 from ...errors import InputError
+from ...language import phrase
 from ...spec.calls import Status
 from ...spec.cells import Table, number
 from ...spec.dataset import HUMAN, Dataset
@@ -41,7 +42,9 @@ def read_fastchat(table: Table, reading: Reading) -> Dataset | None:
             read(log, record)
     dataset = log.dataset(parsed=True)
     if unknown := int(dataset.answers["text"].isna().sum()):
-        dataset.notes.append(f"The text of {unknown:,} of the answers could not be told from the judge's prompt.")
+        dataset.notes.append(
+            phrase("The text of {count:,} of the answers could not be told from the judge's prompt.", count=unknown)
+        )
     return dataset
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
+from ...language import phrase
 from ...spec.archives import Archive, open_archive
 from ...spec.calls import Status
 from ...spec.cells import Table, number
@@ -54,7 +55,10 @@ def _read(name: str, header: Record, samples: Iterable[tuple[object, Record]], r
         task, model = name_in(header["eval"], "task"), name_in(header["eval"], "model")
         if header.get("status") != "success":
             log.notes.append(
-                f"The run did not finish ({header.get('status') or 'started'}), so samples may be missing."
+                phrase(
+                    "The run did not finish ({status}), so samples may be missing.",
+                    status=header.get("status") or "started",
+                )
             )
     for line, sample in samples:
         with log.record(line):
@@ -92,7 +96,7 @@ def _sample(log: Log, header: Record, task: str, model: str, sample: Record) -> 
     item = log.item(question if epoch == 1 else f"{question}-epoch{epoch}", prompt, fields, question)
     asked = 1 if isinstance(sample["input"], str) else sum(message["role"] == "user" for message in sample["input"])
     if sum(message["role"] == "user" for message in sample.get("messages") or []) > asked:
-        log.notes.append("Some conversations go on after the sample's input, which alone is the item's prompt.")
+        log.notes.append(phrase("Some conversations go on after the sample's input, which alone is the item's prompt."))
     choice = next(iter((sample.get("output") or {}).get("choices") or []), None)
     text = _text(choice["message"]["content"], sample) if choice else None
     failed = choice is None or sample.get("error")

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ...errors import InputError, counted, listing
+from ...language import phrase
 from ...spec.calls import Status
 from ...spec.cells import Table, identifier
 from ...spec.dataset import EXACT_MATCH, OVERALL, SAME_QUESTION, Dataset
@@ -38,7 +39,7 @@ def name_in(record: Record, *keys: str) -> str:
 class Log:
     def __init__(self, name: str, tool: str, unit: str, reading: Reading) -> None:
         self.name, self.tool, self.unit, self.reading = name, tool, unit, reading
-        self.notes = [f"Recognised as the output of {tool}."]
+        self.notes: list[str] = [phrase("Recognised as the output of {tool}.", tool=tool)]
         self._rows: list[Record] = []
         self._lines: list[object] = []
         self._line: object = None
@@ -156,16 +157,29 @@ class Log:
             rows.loc[rows["judge"].isin(meant), "judge"] = self.reading.judge
         elif UNNAMED_JUDGE in judges:
             self.notes.append(
-                f"It does not name its judge, which is called '{UNNAMED_JUDGE}'. Import with --judge NAME."
+                phrase(
+                    "It does not name its judge, which is called '{name}'. Import with --judge NAME.",
+                    name=UNNAMED_JUDGE,
+                )
             )
 
     def _explain_names(self) -> None:
         if names := sorted(self._renamed["item"]):
-            self.notes.append(f"One id stands for different questions, so the later ones are {listing(names)}.")
+            self.notes.append(
+                phrase("One id stands for different questions, so the later ones are {items}.", items=listing(names))
+            )
         if names := sorted(self._renamed["model"]):
             self.notes.append(
-                "One model has different answers to one item. Scores of different texts are not scores of one "
-                f"answer, so the later ones are by {listing(names)}. --exclude leaves them out."
+                phrase(
+                    "One model has different answers to one item. Scores of different texts are not scores of one "
+                    "answer, so the later ones are by {models}. --exclude leaves them out.",
+                    models=listing(names),
+                )
             )
         if again := sum(count - 1 for count in self._repeats.values()):
-            self.notes.append(f"{counted(again, 'record')} judged the same answer again, and became a further repeat.")
+            self.notes.append(
+                phrase(
+                    "{records} judged the same answer again, and became a further repeat.",
+                    records=counted(again, "record"),
+                )
+            )

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ...errors import listing
+from ...language import phrase
 from ...spec.calls import Status
 from ...spec.cells import Table
 from ...spec.dataset import Dataset
@@ -41,7 +42,9 @@ def read_promptfoo(table: Table, reading: Reading) -> Dataset | None:
             with reader.log.record(line):
                 step(result)
     if reader.checks:
-        reader.log.notes.append(f"Checks that are no judge's score were left out: {listing(sorted(reader.checks))}.")
+        reader.log.notes.append(
+            phrase("Checks that are no judge's score were left out: {checks}.", checks=listing(sorted(reader.checks)))
+        )
     return reader.log.dataset(usual=(0.0, 1.0))
 
 
