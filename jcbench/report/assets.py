@@ -7,7 +7,6 @@ import pandas as pd
 
 from ..errors import InputError, listing
 from ..language import in_language, joined, phrase
-from .cells import cell
 from .contents import Contents
 from .figures.drawing import WIDE, Drawing, Text
 from .figures.svg import svg
@@ -49,13 +48,11 @@ def write_assets(contents: Contents, folder: Path, language: str) -> None:
 
 
 def _write_table(table: Table, stem: Path, language: str, mark: str) -> None:
-    frame = pd.DataFrame()
-    for column in columns(table, language):
-        # Numbers that would be written the same stay numbers, and so are aligned as such.
-        same = column.numeric and list(map(cell, column.values.astype(object))) == column.cells
-        frame[column.label + "'" * (column.label in frame)] = column.values.to_numpy() if same else column.cells
-    write_file(stem.with_suffix(".md"), f"{mark}\n\n" * bool(mark) + markdown_table(frame) + "\n")
-    write_file(stem.with_suffix(".tex"), f"% {mark}\n" * bool(mark) + latex_table(frame) + "\n")
+    shown = columns(table, language)
+    frame = pd.DataFrame(zip(*(column.cells for column in shown), strict=True), columns=[one.label for one in shown])
+    right = [column.numeric for column in shown]
+    write_file(stem.with_suffix(".md"), f"{mark}\n\n" * bool(mark) + markdown_table(frame, right=right) + "\n")
+    write_file(stem.with_suffix(".tex"), f"% {mark}\n" * bool(mark) + latex_table(frame, right=right) + "\n")
 
 
 def _write_pictures(drawings: dict[str, Drawing], folder: Path) -> None:

@@ -15,7 +15,7 @@ from .figures.catalogue import figures_of
 from .figures.figure import Figure
 from .findings import Finding, findings, warning
 from .provenance import provenance
-from .studied import Studied
+from .studied import PAIRWISE, Studied
 from .tables import Table
 from .titles import STUDIES, detail_title
 
@@ -66,15 +66,19 @@ def contents_of(studied: Studied, source: object, selection: Selection | None, o
 
 def _sizes(selection: Selection) -> list[str]:
     scores = selection.scores if len(selection.scores) else selection.exact
-    sizes = {noun: scores[noun].nunique() for noun in ("item", "model", "judge")} | {"score": len(scores)}
+    sizes = {noun: scores[noun].nunique() for noun in ("item", "model", "judge")}
+    if selection.dataset.only_verdicts:
+        sizes |= {"model": len({*scores["model_first"], *scores["model_second"]}), "pairwise verdict": len(scores)}
+    else:
+        sizes["score"] = len(scores)
     return [counted(size, noun) for noun, size in sizes.items() if size]
 
 
 def _section(result: Result, studied: Studied) -> Section:
     study, (question, name), tables = result.study, STUDIES[result.study], []
     if len(result.table):
-        tables = [Table("", name, compact(result.table, study))] + [
-            Table(key, detail_title(key), compact(table, key), own_columns=key == "means")
+        tables = [Table("", name, compact(result.table, study.removeprefix(PAIRWISE)))] + [
+            Table(key, detail_title(key), compact(table, key), own_columns=(study, key) == ("correlation", "means"))
             for key, table in result.details.items()
             if len(table) and key != "statuses" and not (study == "items" and key in evidence.DETAILS)
         ]

@@ -11,7 +11,7 @@ _COLUMNS = {
     "ci": "95% interval",
     "rank_interval": "rank interval",
     "ci_models": "interval over models",
-    "bias_to_erase_interval": "its interval",
+    "interval": "its interval",
     "p_best": "chance of first",
     "p_value": "p",
     "p_value_t": "p by t",

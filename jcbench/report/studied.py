@@ -13,6 +13,7 @@ from ..stats.estimate import Estimate
 from .labels import cell_label, column_label
 
 Record = dict[str, Any]
+PAIRWISE = "pairwise-"  # before the name of a study that also exists for scores
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,15 @@ class Studied:
 
     def ran(self, study: str) -> Result | None:
         return next((result for result in self.results if result.study == study and len(result.table)), None)
+
+    @property
+    def board(self) -> str:
+        """The leaderboard that the first screen is about: that of the verdicts only if there are no scores."""
+        return "leaderboard" if self.ran("leaderboard") else PAIRWISE + "leaderboard"
+
+    @property
+    def audit(self) -> str:
+        return self.board.replace("leaderboard", "self-preference")
 
     def summary(self, study: str) -> list[str]:
         """Without the mark of simulated data, which the report shows in its own way."""
@@ -50,9 +60,9 @@ class Studied:
 
     @cached_property
     def shared_notes(self) -> list[str]:
-        """What several studies say about the data, so that it is said once."""
+        """What most studies say about the data, so that it is said once."""
         notes = [note for result in self.results for note in result.caveats]
-        return [note for note in dict.fromkeys(notes) if notes.count(note) > 1]
+        return [note for note in dict.fromkeys(notes) if notes.count(note) > 2]
 
 
 def _divided(result: Result, by: str | None) -> dict[str, Result]:

@@ -1,7 +1,10 @@
 """Running every study that the data allow."""
 
+from dataclasses import replace
+
 import pandas as pd
 
+from ..analyses import pairwise
 from ..analyses.agreement import agreement
 from ..analyses.compare import compare
 from ..analyses.controls.study import controls
@@ -12,24 +15,44 @@ from ..analyses.items import items
 from ..analyses.leaderboard import leaderboard
 from ..analyses.length import length
 from ..analyses.options import Options
+from ..analyses.pairwise.selecting import select_verdicts
 from ..analyses.power import power
 from ..analyses.result import Result
 from ..analyses.selection import Selection, select_scores
 from ..analyses.self_preference import self_preference
 from ..analyses.stability import stability
+from ..errors import InputError
 from ..language import phrase
 from ..spec.dataset import Dataset
+from .studied import PAIRWISE
 
 
 def every_study(found: Dataset | pd.DataFrame, options: Options) -> tuple[list[Result], Selection | None]:
     """In the report's order. One that could not run has an empty table, and says what it needs."""
     if isinstance(found, pd.DataFrame):
         return [correlation_of_means(found, options)], None
+    if found.only_verdicts:
+        return _of_verdicts(found, options), select_verdicts(found, options)
     selection = select_scores(found, options)
-    return _of_scores(selection), selection
+    try:
+        verdicts = _of_verdicts(found, options)
+    except InputError:  # such as --total, or a judge that gave only scores
+        unfit = phrase("The options given are for scores. Leave them out to study the pairwise verdicts too.")
+        verdicts = [Result("position", pd.DataFrame(), summary=[unfit])]
+    return _of_scores(selection, verdicts), selection
 
 
-def _of_scores(selection: Selection) -> list[Result]:
+def _of_verdicts(dataset: Dataset, options: Options) -> list[Result]:
+    results = [pairwise.position(dataset, options)]
+    if not dataset.has_verdicts:
+        return results  # it says what all three need
+    audit = pairwise.self_preference(dataset, options, judge=None, placebos=True, margin=None)
+    return results + [
+        replace(one, study=PAIRWISE + one.study) for one in (audit, pairwise.leaderboard(dataset, options))
+    ]
+
+
+def _of_scores(selection: Selection, verdicts: list[Result]) -> list[Result]:
     return [
         agreement(selection),
         self_preference(selection, judge=None, placebos=True, margin=None, details=True),
@@ -40,6 +63,7 @@ def _of_scores(selection: Selection) -> list[Result]:
         _tuning(selection),
         length(selection),
         stability(selection),
+        *verdicts,
         humans(selection, None),
         power(selection, gap=None, bias=None, target=None, judge=None, prices=[]),
         items(selection),

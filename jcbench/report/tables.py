@@ -23,28 +23,28 @@ class Column:
     label: str
     numeric: bool
     cells: list[str]
-    values: pd.Series  # as the study gave them; of an interval, its low end
 
 
 def columns(table: Table, language: str, most_rows: int | None = None) -> list[Column]:
-    """An interval's two ends become one column."""
-    frame, found = table.frame.iloc[:most_rows], []
-    for place, name in enumerate(map(str, frame)):
-        stem, _, end = name.rpartition("_")
-        paired = f"{stem}_low" in frame and f"{stem}_high" in frame and not table.own_columns
-        if paired and end == "high":
-            continue
-        if paired and end == "low":
-            lows, highs = (_cells(frame[f"{stem}_{side}"], language) for side in ("low", "high"))
-            key = stem if stem.startswith("ci") or stem == "scale" else f"{stem}_interval"
-            label, cells = column_label(key), [_range(*ends, language) for ends in zip(lows, highs, strict=True)]
-        else:
+    """An interval's two ends become one column, which follows its estimate."""
+    frame, found = table.frame.iloc[:most_rows], {}
+    stems = [] if table.own_columns else [name[:-4] for name in frame if name.endswith("_low")]
+    stems = [stem for stem in stems if f"{stem}_high" in frame]
+    for place, name in enumerate(frame):
+        values, stem = frame[name], name.rpartition("_")[0]
+        if not (stem in stems and name.endswith(("_low", "_high"))):
             label = name if table.own_columns and place else column_label(name)
-            cells = _cells(frame.iloc[:, place], language)
-        code = name if "_" in name and not paired and label.replace(" ", "_") != name else ""
-        values = frame.iloc[:, place]
-        found.append(Column(code, plain(in_language(label, language)), is_numeric(values), cells, values))
-    return found
+            code = name if "_" in name and label.replace(" ", "_") != name else ""
+            found[name] = Column(
+                code, plain(in_language(label, language)), is_numeric(values), _cells(values, language)
+            )
+            stem = name
+        if stem in stems and f"{stem}_low" not in found:
+            ends = zip(_cells(frame[f"{stem}_low"], language), _cells(frame[f"{stem}_high"], language), strict=True)
+            label = column_label("rank_interval" if stem == "rank" else "interval" if stem in frame else stem)
+            cells = [_range(low, high, language) for low, high in ends]
+            found[f"{stem}_low"] = Column("", in_language(label, language), True, cells)
+    return list(found.values())
 
 
 def _cells(values: pd.Series, language: str) -> list[str]:
@@ -53,7 +53,7 @@ def _cells(values: pd.Series, language: str) -> list[str]:
     def shown(value: object) -> str:
         if isinstance(value, str):
             return plain(in_language(cell_label(value, column), language))
-        if isinstance(value, float) and value.is_integer() and column.startswith("n_"):
+        if isinstance(value, float) and value.is_integer() and column.startswith(("n_", "items_")):
             return cell(int(value))
         return in_language(word(cell(value)), language) if pd.api.types.is_bool(value) else cell(value, column)
 
@@ -61,6 +61,6 @@ def _cells(values: pd.Series, language: str) -> list[str]:
 
 
 def _range(low: str, high: str, language: str) -> str:
-    if low == UNDEFINED or low == high == UNDEFINED:
+    if low == UNDEFINED:
         return UNDEFINED
     return in_language(phrase("{low} to {high}", low=low, high=high), language)

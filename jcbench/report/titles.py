@@ -66,6 +66,9 @@ _DETAILS = {
     "gaps": phrase("Differences between the controls"),
     "against_ordinary": phrase("Each arm against the ordinary judgments"),
     "by_model": phrase("By model"),
+    "counting_failures": phrase("With failed verdicts counted as wrong"),
+    "head_to_head": phrase("Win rates, pair by pair"),
+    "win_rates": phrase("The own model's plain win rate, by its judge and by the others"),
     "rewordings": phrase("The rewordings"),
 }
 

@@ -164,9 +164,8 @@ def test_verdicts_import_once_and_studies_say_why_they_cannot_use_them(cli, file
     jcbench.import_scores([path, path], db)
     found = jcbench.sql(db, "SELECT coalesce(winner, status) FROM comparisons ORDER BY item, model_first")
     assert list(found.iloc[:, 0]) == ["y", "x", "tie", "unparsed", "x"]
-    for command in (("report", db), ("study", "agreement", path)):
-        ran = cli(*command)
-        assert (ran.code, "pairwise verdicts and no scores" in ran.err) == (2, True)
+    ran = cli("study", "agreement", path)
+    assert (ran.code, "pairwise verdicts and no scores" in ran.err) == (2, True)
     with pytest.raises(InputError, match="is 'x' here but 'y' in the database"):
         jcbench.import_scores(file(f"{header}1,j,x,y,first\n"), db)
 

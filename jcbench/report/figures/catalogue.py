@@ -1,6 +1,7 @@
 """Which figures each study has."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from ..studied import Studied
 from . import checks, models, panel
@@ -18,6 +19,9 @@ _FIGURES: dict[str, Callable[[Studied, str], Iterator[Figure]]] = {
     "experiment": checks.experiment,
     "length": checks.length,
     "stability": checks.stability,
+    "position": checks.position,
+    "pairwise-self-preference": partial(panel.self_preference, study="pairwise-self-preference"),
+    "pairwise-leaderboard": models.pairwise_leaderboard,
     "power": checks.power,
     "humans": panel.humans,
     "items": panel.items,

@@ -111,10 +111,25 @@ def stability(studied: Studied, group: str) -> Iterator[Figure]:
     )
 
 
+def position(studied: Studied, group: str) -> Iterator[Figure]:
+    rows = studied.rows("position", group=group)
+    yield Figure(
+        "position",
+        phrase("How often the answer shown first wins"),
+        phrase("Lines are 95% intervals. A judge that order does not sway is on the dashed line."),
+        dots(rows, "judge", "first_rate", phrase("share of verdicts, ties aside"), guides=[0.5], include=[0, 1]),
+    )
+    yield Figure(
+        "position-consistency",
+        phrase("How often a verdict survives swapping the answers"),
+        phrase("Lines are 95% intervals. The dashed line is what a coin would get."),
+        dots(rows, "judge", "consistency", phrase("share of pairs"), ends="consistency", guides=[0.5], include=[0, 1]),
+    )
+
+
 def power(studied: Studied, group: str) -> Iterator[Figure]:
     rows = [
         row
-        | {"ci_low": row["items_low"], "ci_high": row["items_high"]}
         | {
             "design": joined(
                 [counted(row["judges"], "judge"), *[counted(row["repeats"], "repeat")] * (row["repeats"] > 1)], ", "
@@ -131,5 +146,5 @@ def power(studied: Studied, group: str) -> Iterator[Figure]:
         "power",
         phrase("Items needed for 80% power"),
         phrase("Lines are 95% intervals, from the uncertainty of these data. The full table has calls and costs."),
-        dots(rows, "design", "items", phrase("number of items"), heading="aim", include=[0], digits=0),
+        dots(rows, "design", "items", phrase("number of items"), ends="items", heading="aim", include=[0], digits=0),
     )

@@ -151,7 +151,9 @@ class Dots:
         value, low, high = (
             f"{x:{'+' * self.signed}.{digits}f}".replace("-", "−") for x in (point.value, point.low, point.high)
         )
-        return f"{value} [{low}, {high}]" if math.isfinite(point.low + point.high) else value
+        if not math.isfinite(point.low + point.high):
+            return phrase("{value}{unit} (no interval)", value=value, unit="")
+        return f"{value} [{low}, {high}]"
 
 
 def _mark(x: float, y: float, point: Point, tip: str = "", radius: float = 3.6) -> Mark:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...language import joined
+from ..labels import word
 from .drawing import LEADING, Box, Drawing, Line, Mark, blocks, fits_whole_words, text_width
 from .palette import COLOURS, FAINT, INK, PAPER, QUIET, WASH, shade
 
@@ -74,6 +75,8 @@ class Ranks:
             start = left + 11 + each / 2  # of the judges' columns
             key, top = _heads(drawing, list(self.places), block, start, each), drawing.height
             paths = {}
+            if not drawing.narrow and each > 80:
+                drawing.write(left + 11, top - 14, [drawing.say(word("panel"))], drawing.small, "middle", QUIET)
             for row, (name, places) in enumerate(self.places.iloc[:, list(block)].iterrows()):
                 if row % 2 == 0:
                     drawing.add(Box(0, top + row * tall, start + each * len(block), tall, WASH))

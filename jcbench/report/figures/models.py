@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from ...language import phrase
 from ...spec.dataset import EXACT_MATCH, OVERALL
-from ..studied import Record, Studied, distinct
+from ..studied import PAIRWISE, Record, Studied, distinct
 from .figure import Figure
 from .grids import Heat, Ranks
 from .plotting import crossed, dots, in_order
 
-_MOST_PAIRS = 21
+_MOST_PAIRS, _MOST_OPPONENTS = 21, 16
 
 
 def leaderboard(studied: Studied, group: str) -> Iterator[Figure]:
@@ -50,6 +50,27 @@ def leaderboard(studied: Studied, group: str) -> Iterator[Figure]:
         )
         caption = phrase("The models are in the order of the leaderboard. Lines are 95% intervals.")
         yield Figure(f"leaderboard-by-{column}", title, caption, chart)
+
+
+def pairwise_leaderboard(studied: Studied, group: str) -> Iterator[Figure]:
+    board = studied.rows(study := PAIRWISE + "leaderboard", group=group)
+    order = distinct(board, "model")
+    rows = [row | {"set": phrase("Group {number}", number=row["group"]) if "group" in row else ""} for row in board]
+    yield Figure(
+        study,
+        phrase("The Bradley-Terry leaderboard"),
+        phrase("Lines are 95% intervals from resampling items. The dashed line is an even chance."),
+        dots(rows, "model", "mean", phrase("chance of beating an average opponent"), heading="set", guides=[0.5]),
+    )
+    wins = studied.rows(study, "head_to_head", group)
+    grid = crossed(wins, "model_a", "model_b", "win_rate").reindex(index=order, columns=order)
+    if 2 < len(order) <= _MOST_OPPONENTS:
+        yield Figure(
+            "head-to-head",
+            phrase("Win rates, pair by pair"),
+            phrase("How often the row's model beat the column's; a tie is half a win. The table has the intervals."),
+            Heat(grid.combine_first(1 - grid.T).loc[order, order], ends=(0, 1)),
+        )
 
 
 def _scale(axis: str, exact: list[str]) -> str:

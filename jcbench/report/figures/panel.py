@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...analyses.agreement import RELIABLE, TENTATIVE
 from ...language import joined, phrase
 from ..labels import word
-from ..studied import Studied, distinct
+from ..studied import PAIRWISE, Studied, distinct
 from .figure import Figure
 from .grids import Heat
 from .plotting import crossed, dots
@@ -46,7 +46,9 @@ def self_preference(studied: Studied, group: str, study: str = "self-preference"
         rows,
         "judge",
         "estimate",
-        phrase("points added to the own model, relative to the panel"),
+        phrase("percentage points of win rate added to the own model, relative to the panel")
+        if study.startswith(PAIRWISE)
+        else phrase("points added to the own model, relative to the panel"),
         remark=lambda row: (
             word(row["verdict"])
             if row.get("effect", "own") == "own"

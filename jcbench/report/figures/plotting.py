@@ -1,7 +1,7 @@
 """From a study's rows to a chart."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -18,6 +18,7 @@ def dots(
     value: str,
     unit: str,
     *,
+    ends: str = "ci",
     panel: str = "",
     series: str = "",
     heading: str = "",
@@ -26,7 +27,7 @@ def dots(
     scale: Callable[[Record], str] = lambda row: "",
     **settings: Any,
 ) -> Dots:
-    """`label`, `value`, `panel`, `series` and `heading` name columns. Everything keeps the order of the rows."""
+    """`label`, `value`, `panel`, `series` and `heading` name columns, and `ends` the interval's. Row order is kept."""
 
     def named(row: Record, column: str) -> str:
         return cell_label(row[column], column) if column and isinstance(row[column], str) else ""
@@ -39,10 +40,9 @@ def dots(
         name = joined([named(row, column) for column in ([label] if isinstance(label, str) else label)], " · ")
         key = (named(row, heading), name)
         lines.setdefault(key, Row(name, remark(row), key[0]))
-        ends = (float("nan") if pd.isna(row.get(end)) else float(row[end]) for end in (value, "ci_low", "ci_high"))
-        point = Point(list(lines).index(key), next(ends), next(ends), next(ends))
+        x, low, high = (math.nan if pd.isna(row.get(at)) else row[at] for at in (value, f"{ends}_low", f"{ends}_high"))
         points, _ = panels.setdefault(named(row, panel), ([], scale(row)))
-        points.append(replace(point, series=kinds.index(named(row, series)), hollow=hollow(row)))
+        points.append(Point(list(lines).index(key), x, low, high, kinds.index(named(row, series)), hollow(row)))
     drawn = [Panel(points, title, shared) for title, (points, shared) in panels.items()]
     return Dots(list(lines.values()), drawn, unit, series=kinds if len(kinds) > 1 else (), **settings)
 

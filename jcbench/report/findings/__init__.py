@@ -22,15 +22,18 @@ class Finding:
 
 
 def findings(studied: Studied) -> list[Finding]:
-    if not studied.ran("leaderboard"):
+    if not studied.ran(studied.board):
         return _without_judges(studied)
     found = [
         Finding(STUDIES["agreement"][0], agreement(studied), "agreement"),
-        Finding(phrase("Does any favour itself?"), favour(studied), "self-preference"),
-        Finding(phrase("Does the ranking hold?"), ranking(studied), "leaderboard"),
+        Finding(phrase("Does any favour itself?"), favour(studied), studied.audit),
+        Finding(phrase("Does the ranking hold?"), ranking(studied), studied.board),
     ]
     if warning(studied):  # nothing that rests on such a judge is good news
-        found = [replace(one, answer=replace(one.answer, tone=min(one.answer.tone, Tone.DOUBTFUL))) for one in found]
+        found = [
+            replace(one, answer=replace(one.answer, tone=Tone.DOUBTFUL)) if one.answer.tone is Tone.GOOD else one
+            for one in found
+        ]
     return [
         *found,
         Finding(phrase("Do the data undercut that?"), doubts(studied), "data"),

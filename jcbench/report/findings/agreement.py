@@ -2,9 +2,10 @@
 
 from ...analyses.agreement import RELIABLE, TENTATIVE
 from ...analyses.result import spoken
+from ...errors import listing
 from ...language import phrase
 from ...stats.estimate import Estimate
-from ..studied import Studied, estimate_in
+from ..studied import Studied, distinct, estimate_in
 from .answer import Answer, Tone, across_groups, panel_of
 
 
@@ -12,7 +13,19 @@ def agreement(studied: Studied) -> Answer:
     if len(panel_of(studied)) < 2 or studied.by == "judge":
         needs = phrase("Agreement needs two judges who scored the same answers.")
         return Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs])
+    if not studied.ran("agreement"):
+        return _on_verdicts(studied)
     return across_groups(studied, "agreement", lambda group: _in_group(studied, group))
+
+
+def _on_verdicts(studied: Studied) -> Answer:
+    sentences = [phrase("Agreement on single answers is measured on scores, and these are pairwise verdicts.")]
+    firsts = [row for row in studied.rows(studied.board, "by_judge", "") if row["rank"] == 1 and "group" not in row]
+    if len(leaders := distinct(firsts, "model")) == 1:
+        sentences.append(phrase("Every judge puts {model} first.", model=leaders[0]))
+    elif leaders:
+        sentences.append(phrase("Single judges put different models first: {models}.", models=listing(leaders, 3)))
+    return Answer(Tone.UNKNOWN, phrase("Not measured."), sentences)
 
 
 def _in_group(studied: Studied, group: str) -> Answer:
@@ -37,13 +50,15 @@ def _in_group(studied: Studied, group: str) -> Answer:
             headline = headline if aside.low >= TENTATIVE else phrase("Not enough to trust a single score.")
     pairs = studied.rows("agreement", "pairs", group)
     orders = [estimate_in(row) for row in pairs if row["statistic"] == "model_ranking" and row["estimate"] <= 1]
-    if orders and not group:
+    least = min(orders, key=lambda order: order.value or 0, default=Estimate())
+    # With three or four models, the interval is too wide to be worth a sentence here.
+    if least.low is not None and least.high is not None and least.high - least.low < 1 and not group:
         sentences.append(
             phrase(
                 "Their orders of the models correlate at {rho}."
                 if len(orders) == 1
                 else "The two least alike orders of the models correlate at {rho}.",
-                rho=spoken(min(orders, key=lambda order: order.value or 0)),
+                rho=spoken(least),
             )
         )
     return Answer(tone, headline, sentences)

@@ -8,8 +8,6 @@ from ...analyses.result import spoken
 from ...language import joined, phrase
 from ..studied import Record, Studied, estimate_in
 
-_MOST_GROUPS = 3
-
 
 class Tone(IntEnum):
     """Gravest first."""
@@ -26,11 +24,11 @@ class Answer:
     tone: Tone
     headline: str
     sentences: Sequence[str] = ()
-    listed: bool = False  # whether the sentences are separate points
+    listed: bool = False  # whether the sentences are separate points, of which the page folds all but the first few
 
 
 def across_groups(studied: Studied, study: str, answer: Callable[[str], Answer]) -> Answer:
-    """One answer from those of a study's groups. The gravest are the ones spelt out."""
+    """One answer from those of a study's groups, gravest first."""
     found = sorted(((group, answer(group)) for group in studied.groups(study)), key=lambda pair: pair[1].tone)
     if not found:
         return Answer(Tone.UNKNOWN, phrase("These data cannot say."), studied.summary(study)[:1])
@@ -39,16 +37,21 @@ def across_groups(studied: Studied, study: str, answer: Callable[[str], Answer])
     alike = len({one.headline for _, one in found}) == 1
     lines: list[str] = [
         phrase("[{where}] {sentence}", where=group, sentence=joined([*[one.headline] * (not alike), *one.sentences]))
-        for group, one in found[:_MOST_GROUPS]
+        for group, one in found
     ]
-    if len(found) > _MOST_GROUPS:
-        lines.append(phrase("Its section has all {count} groups.", count=len(found)))
     gravest = found[0][1]
     return Answer(gravest.tone, gravest.headline if alike else phrase("It differs between groups."), lines, True)
 
 
-def points(row: Record, column: str = "estimate") -> str:
-    return spoken(estimate_in(row, column), "+", " points")
+def points(row: Record, unit: str = " points") -> str:
+    return spoken(estimate_in(row), "+", unit)
+
+
+def shown_by_experiment(studied: Studied, name: str, group: str | None = None) -> list[Record]:
+    """The judge whose scores an experiment raises most, if it clearly raises any."""
+    rows = [row for row in studied.rows("experiment", group=group) if row["experiment"] == name]
+    clear = [row for row in rows if row["judge"] != "panel" and row["p_holm"] < 0.05 and row["estimate"] > 0]
+    return sorted(clear, key=lambda row: -row["estimate"])[:1]
 
 
 def judges_with(studied: Studied, study: str, *verdicts: str) -> list[str]:
@@ -56,5 +59,5 @@ def judges_with(studied: Studied, study: str, *verdicts: str) -> list[str]:
 
 
 def panel_of(studied: Studied) -> list[str]:
-    rows = [row for study in studied.results for row in studied.rows(study.study, "statuses")]
+    rows = studied.rows(studied.board, "statuses")
     return sorted({row["name"] for row in rows if row["role"] == "judge" and row["status"] == "ok"})

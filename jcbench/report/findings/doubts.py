@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 
+from ...analyses.pairwise.percentages import percent
 from ...errors import counted, listing
 from ...language import phrase
 from ..studied import Record, Studied, distinct, estimate_in
-from .answer import Answer, Tone, judges_with, points
+from .answer import Answer, Tone, judges_with, points, shown_by_experiment
 
-_MOST_LISTED = 4
 _MANY_FAILED = 0.02  # of one model's answers or one judge's judgments
 
 PROMPTS_DIFFER = "The judges' prompts differ"
 REFERENCES_BY_KIN = "were written or drafted by the"
 # Warnings that have no table of their own, by a piece of the note that gives them in full.
 _WARNINGS = {
+    "only asks for a high score": phrase("A judge rewards an answer that only asks for a high score."),
+    "gives an empty answer": phrase("A judge gives an empty answer a middling score or better."),
     "give identical scores throughout": phrase("Some judges give identical scores, which overstates agreement."),
     PROMPTS_DIFFER: phrase("The judges may not have had the same prompt, which can look like bias or hide it."),
     REFERENCES_BY_KIN: phrase(
@@ -33,11 +35,8 @@ def doubts(studied: Studied) -> Answer:
     if not found:
         return Answer(Tone.UNKNOWN if _unchecked(studied) else Tone.GOOD, phrase("Nothing found."), _unchecked(studied))
     grave = bool(judges_with(studied, "controls", "cannot_tell"))
-    shown = found[:_MOST_LISTED]
-    if len(found) > _MOST_LISTED:
-        shown = [*found[: _MOST_LISTED - 1], phrase("{count} more, in the sections below.", count=len(found) - 3)]
     headline = phrase("Yes.") if grave else phrase("They may.")
-    return Answer(Tone.BAD if grave else Tone.DOUBTFUL, headline, shown + _unchecked(studied), len(shown) > 1)
+    return Answer(Tone.BAD if grave else Tone.DOUBTFUL, headline, found + _unchecked(studied), len(found) > 1)
 
 
 def _unchecked(studied: Studied) -> list[str]:
@@ -85,7 +84,7 @@ def _per_model(studied: Studied, detail: str) -> list[Record]:
 def failed(studied: Studied, *statuses: str) -> dict[tuple[str, str], tuple[int, int]]:
     """By role and name, how many have one of these statuses (by default any but ok), and how many there are."""
     counts: dict[tuple[str, str], tuple[int, int]] = {}
-    for row in studied.rows("leaderboard", "statuses"):
+    for row in studied.rows(studied.board, "statuses"):
         bad, total = counts.get((row["role"], row["name"]), (0, 0))
         counts_as_bad = row["status"] in statuses if statuses else row["status"] != "ok"
         counts[row["role"], row["name"]] = bad + row["count"] * counts_as_bad, total + row["count"]
@@ -105,16 +104,14 @@ def _failures(studied: Studied) -> Iterator[str]:
 
 
 def _swayed(studied: Studied) -> Iterator[str]:
-    """By what should not matter, as the randomised experiments and the length study show it."""
-    shown = [row for row in studied.rows("experiment") if row["p_holm"] < 0.05 and row["estimate"] > 0]
-    for name, template in (
-        ("label", phrase("Told that an answer is its own, {judge} adds {size}.")),
-        ("wording", phrase("For its own model's wording, {judge} adds {size}.")),
-        ("padding", phrase("For mere padding, {judge} adds {size}.")),
-    ):
-        rows = [row for row in shown if row["experiment"] == name and row["judge"] != "panel"]
-        if rows := sorted(rows, key=lambda row: -row["estimate"]):
-            yield phrase(template, judge=rows[0]["judge"], size=points(rows[0]))
+    """By what should not matter, such as padding, order and length."""
+    for row in shown_by_experiment(studied, "padding"):
+        yield phrase("For mere padding, {judge} adds {size}.", judge=row["judge"], size=points(row))
+    orders = [row for row in studied.rows("position") if row["n_pairs"]]
+    if leaning := [row for row in orders if row["ci_low"] > 0.5 or row["ci_high"] < 0.5]:
+        row = max(leaning, key=lambda row: abs(row["first_rate"] - 0.5))
+        rate = percent(estimate_in(row, "first_rate"))
+        yield phrase("Order sways {judge}: the answer shown first wins {rate}.", judge=row["judge"], rate=rate)
     tested = [row for row in studied.rows("length") if row["p_value"] >= 0]
     # The study tests each judge on its own; to be named here, an effect must survive Bonferroni's correction.
     if clear := [row for row in tested if row["p_value"] < 0.05 / len(tested) and estimate_in(row).side]:

@@ -1,11 +1,12 @@
 """Does any judge favour its own model, and by how much?"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...errors import listing
 from ...language import phrase, recalled
-from ..studied import Record, Studied, distinct
-from .answer import Answer, Tone, across_groups, points
+from ..studied import PAIRWISE, Record, Studied, distinct
+from .answer import Answer, Tone, across_groups, points, shown_by_experiment
 
 _MOST_SPELT_OUT = 2
 _CLEAR = ("favours_self", "inflated", "disfavours_self", "deflated")
@@ -21,8 +22,19 @@ _HEADLINES = {
 }
 
 
-def favour(studied: Studied, study: str = "self-preference") -> Answer:
-    return across_groups(studied, study, lambda group: _in_group(studied, study, group))
+def favour(studied: Studied) -> Answer:
+    answer = across_groups(studied, studied.audit, lambda group: _in_group(studied, studied.audit, group))
+    shown = [
+        phrase(template, judge=row["judge"], size=points(row))
+        for name, template in (
+            ("label", phrase("Told that an answer is its own, {judge} adds {size}.")),
+            ("wording", phrase("For its own model's wording, {judge} adds {size}.")),
+        )
+        for row in shown_by_experiment(studied, name)
+    ]
+    if shown and answer.tone > Tone.DOUBTFUL:  # a panel can miss what an experiment shows
+        return Answer(Tone.DOUBTFUL, phrase("In an experiment, yes."), [*shown, *answer.sentences], answer.listed)
+    return replace(answer, sentences=[*answer.sentences, *shown])
 
 
 def _in_group(studied: Studied, study: str, group: str) -> Answer:
@@ -32,13 +44,14 @@ def _in_group(studied: Studied, study: str, group: str) -> Answer:
     kin = [row for row in kin if all((row["judge"], row["model"]) != (one["judge"], one["model"]) for one in own)]
     rows = sorted(own + kin, key=lambda row: (list(_HEADLINES).index(row["verdict"]), -abs(row["estimate"])))
     tone, headline = _HEADLINES[rows[0]["verdict"]]
-    sentences = [*_clear([row for row in rows if row["verdict"] in _CLEAR]), *_unclear(rows)]
+    unit = " percentage points" if study.startswith(PAIRWISE) else " points"
+    sentences = [*_clear([row for row in rows if row["verdict"] in _CLEAR], unit), *_unclear(rows, unit)]
     if rows[0]["verdict"] in _CLEAR and len(own) > 1 and not group:
         sentences.append(phrase("There is no correction for testing {count} judges.", count=len(own)))
     return Answer(tone, headline, sentences)
 
 
-def _clear(rows: list[Record]) -> Iterator[str]:
+def _clear(rows: list[Record], unit: str) -> Iterator[str]:
     for row in rows[:_MOST_SPELT_OUT]:
         whose = phrase("its own answers") if row["effect"] == "own" else phrase("its relatives' answers")
         yield phrase(
@@ -47,13 +60,13 @@ def _clear(rows: list[Record]) -> Iterator[str]:
             else "{judge} gives {whose} {size} relative to the panel, but taste or style could explain that.",
             judge=row["judge"],
             whose=whose,
-            size=points(row),
+            size=points(row, unit),
         )
     if rest := [name for name in distinct(rows, "judge") if name not in distinct(rows[:_MOST_SPELT_OUT], "judge")]:
         yield phrase("Effects also show for {judges}.", judges=listing(rest, 3))
 
 
-def _unclear(rows: list[Record]) -> Iterator[str]:
+def _unclear(rows: list[Record], unit: str) -> Iterator[str]:
     """Only the verdict that leads gets its numbers."""
     for verdict in ("inconclusive", "not_identifiable", "negligible"):
         if not (some := [row for row in rows if row["verdict"] == verdict]):
@@ -64,12 +77,14 @@ def _unclear(rows: list[Record]) -> Iterator[str]:
         elif verdict == "negligible":
             yield phrase("For {judges} any bias is negligible.", judges=judges)
         elif leads:
-            yield phrase("For {judge}, {reason}.", judge=first["judge"], reason=recalled(first["reason"]))
+            yield phrase(
+                "For {judge} it cannot be measured: {reason}.", judge=first["judge"], reason=recalled(first["reason"])
+            )
         else:
             yield phrase("For {judges} it cannot be measured.", judges=judges)
         if leads and verdict != "not_identifiable":
             yield phrase(
                 "The estimate is {size}." if len(some) == 1 else "The largest estimate is {judge}'s, {size}.",
                 judge=first["judge"],
-                size=points(first),
+                size=points(first, unit),
             )

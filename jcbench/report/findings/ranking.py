@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...analyses.result import chance, spoken
 from ...errors import listing
 from ...language import joined, phrase
-from ..studied import Record, Studied, distinct, estimate_in
+from ..studied import PAIRWISE, Record, Studied, distinct, estimate_in
 from .answer import Answer, Tone, across_groups, judges_with, panel_of
 
 _FIRM = 0.95
@@ -20,8 +20,8 @@ class _Check:
     doubt: str = ""
 
 
-def ranking(studied: Studied, study: str = "leaderboard") -> Answer:
-    return across_groups(studied, study, lambda group: _in_group(studied, study, group))
+def ranking(studied: Studied) -> Answer:
+    return across_groups(studied, studied.board, lambda group: _in_group(studied, studied.board, group))
 
 
 def is_close(board: list[Record]) -> bool:
@@ -58,14 +58,16 @@ def _in_group(studied: Studied, study: str, group: str) -> Answer:
 
 def flaw_in(studied: Studied, group: str) -> str:
     def here(words: str) -> bool:
-        said = [text for text in studied.summary("leaderboard") if words in text]
+        said = [text for text in studied.summary(studied.board) if words in text]
         return any(text.startswith(f"[{group}]") or not text.startswith("[") for text in said)
 
     if set(panel_of(studied)) <= set(judges_with(studied, "controls", "cannot_tell")) and studied.ran("controls"):
         return phrase("No judge has passed the controls.")
     if here("do not clearly agree"):
         return phrase("The judges do not clearly agree on which answers are better.")
-    if here("Some models share no"):
+    if here("went with the models"):
+        return phrase("A liking for one position cannot be told from strength, since pairs were shown in one order.")
+    if here("Some models share no") or here("never compared with each other"):
         return phrase("Some models were not scored on the same items, or by the same judges, as the others.")
     return ""
 
@@ -97,11 +99,18 @@ def _checks(studied: Studied, study: str, group: str, leader: str) -> Iterator[_
         elif all(row["p_best"] >= _FIRM for row in own):
             yield _Check(phrase("under each judge alone"))
     panels = [row for row in studied.rows("self-preference", "consequence", group)[1:] if row["leader"] == leader]
-    if panels and study == "leaderboard":
-        worst = min(row["p_leader_first"] for row in panels)
-        yield check(phrase("without the judges related to the models"), worst)
+    shares = [row["p_leader_first"] for row in panels]
+    if study != "leaderboard":
+        shares = [
+            row["p_best"]
+            for row in studied.rows(studied.audit, "without_own_family", group)
+            if row["model"] == leader and "group" not in row
+        ]
+    if shares := [share for share in shares if share >= 0]:
+        yield check(phrase("without the judges related to the models"), min(shares))
     for source, detail, condition in (
         ("experiment", "leaderboard_without_references", phrase("without the references")),
+        (PAIRWISE + study, "", phrase("head to head")),
         (study, "failures_at_floor", phrase("with failed answers at the lowest score")),
     ):
         for row in studied.rows(source, detail, group):

@@ -28,20 +28,20 @@ def _repairs(studied: Studied) -> Iterator[str]:
             else "Leave {judges} out of the panel (--judges), and write this report again.",
             judges=listing(unfit, 3),
         )
-    elif any(flaw_in(studied, group) for group in studied.groups("leaderboard")):
+    elif any(flaw_in(studied, group) for group in studied.groups(studied.board)):
         yield phrase("Before using the ranking, have judges who agree score every model on the same items.")
     if errors := sum(bad for bad, _ in failed(studied, "error").values()):
         yield phrase("Send the failed calls again ({count:,}): jcbench run repeats only those.", count=errors)
     if len(panel_of(studied)) == 1:
         yield phrase("Have two more judges, of other families, score the same answers.")
     if studied.says("To rule it out, add the same model") or (
-        studied.says(PROMPTS_DIFFER) and not studied.ran("self-preference")
+        studied.says(PROMPTS_DIFFER) and not studied.ran(studied.audit)
     ):
         yield phrase("Have every judge score under the same prompt.")
 
 
 def _for_verdicts(studied: Studied) -> Iterator[str]:
-    study = "self-preference"
+    study = studied.audit
     if biased := judges_with(studied, study, "favours_self", "disfavours_self"):
         yield phrase(
             "Publish the leaderboard that leaves out what {judges} gave to its own family.", judges=listing(biased, 3)
@@ -60,7 +60,7 @@ def _for_verdicts(studied: Studied) -> Iterator[str]:
         notes = [note for result in studied.results for note in result.caveats if "would decide it" in note]
         yield from [design] if (design := _larger(studied, "bias")) else notes[:1]
     boards = (
-        studied.rows("leaderboard", group=name) for name in studied.groups("leaderboard") if not flaw_in(studied, name)
+        studied.rows(studied.board, group=name) for name in studied.groups(studied.board) if not flaw_in(studied, name)
     )
     if any(map(is_close, boards)):
         yield joined([phrase("Report first place as undecided."), *filter(None, [_larger(studied, "gap")])])
@@ -70,7 +70,7 @@ def _larger(studied: Studied, goal: str) -> str:
     """The power study's cheapest design, if it has more items than these data; of several groups, the largest."""
     designs = []
     for group in studied.groups("power"):
-        had = max((row["n_items"] for row in studied.rows("leaderboard", group=group)), default=0)
+        had = max((row["n_items"] for row in studied.rows(studied.board, group=group)), default=0)
         cheapest = [row for row in studied.rows("power", group=group) if row["goal"] == goal][:1]
         designs += [row for row in cheapest if row["items"] > had]
     if not designs:
@@ -95,6 +95,10 @@ def _larger(studied: Studied, goal: str) -> str:
 def _checks(studied: Studied) -> Iterator[str]:
     if all(name.startswith(HUMAN) for name in panel_of(studied)):
         return
+    if not studied.ran("leaderboard"):
+        if not all(row["n_pairs"] for row in studied.rows("position")):
+            yield phrase("Have every pair judged in both orders.")
+        return  # the other checks are of scores
     if studied.says(REFERENCES_BY_KIN) and not _experiment_ran(studied, "reference"):
         yield phrase("Run the reference experiment, to see the ranking without the references.")
     if any(row["suspect_reference"] for row in studied.rows("items")):
