@@ -66,6 +66,7 @@ def report_on(source: Path, output: Path, lang: str = "en", assets: Path | None 
 def _print_findings(results: list["Result"], by: str | None, lang: str) -> None:
     """Each study's findings, and last, where the eye ends, the report's first screen."""
     from ..language import in_language, joined, phrase
+    from ..report.cues import Cue
     from ..report.findings import findings, warning
     from ..report.studied import Studied
     from ..report.terminal import table_text
@@ -78,7 +79,7 @@ def _print_findings(results: list["Result"], by: str | None, lang: str) -> None:
             say(in_language(sentence, lang), "  ")
 
     studied = Studied(results, by)
-    simulated = [phrase("These scores are simulated.")] * studied.says("These scores are simulated.")
+    simulated = [phrase("These scores are simulated.")] * studied.says(Cue.SIMULATED)
     for result in (result for result in results if studied.ran(result.study)):
         block(STUDIES[result.study][0], simulated + studied.summary(result.study))
         if (board := result.details.get(name := "leaderboard_without_references")) is not None:

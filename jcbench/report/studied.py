@@ -10,6 +10,7 @@ import pandas as pd
 from ..analyses.result import Result
 from ..language import joined, phrase
 from ..stats.estimate import Estimate
+from .cues import Cue
 from .labels import cell_label, column_label
 
 Record = dict[str, Any]
@@ -38,7 +39,7 @@ class Studied:
     def summary(self, study: str) -> list[str]:
         """Without the mark of simulated data, which the report shows in its own way."""
         texts = [text for result in self.results if result.study == study for text in result.summary]
-        return [text for text in texts if text != "These scores are simulated."]
+        return [text for text in texts if text != Cue.SIMULATED]
 
     def groups(self, study: str) -> dict[str, Result]:
         """A result for each value of --by and each scale, under its label; the label of an undivided one is empty."""
@@ -54,9 +55,8 @@ class Studied:
         table = None if result is None else result.details.get(detail) if detail else result.table
         return [] if table is None else list(table.to_dict("records"))
 
-    def says(self, words: str) -> bool:
-        """Some warnings have no table, and are known only by their English."""
-        return any(words in note for result in self.results for note in result.notes)
+    def says(self, cue: Cue) -> bool:
+        return any(cue in note for result in self.results for note in result.notes)
 
     @cached_property
     def shared_notes(self) -> list[str]:

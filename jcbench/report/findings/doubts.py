@@ -5,32 +5,30 @@ from collections.abc import Iterator
 from ...analyses.pairwise.percentages import percent
 from ...errors import counted, listing
 from ...language import phrase
+from ..cues import Cue
 from ..studied import Record, Studied, distinct, estimate_in
 from .answer import Answer, Tone, judges_with, points, shown_by_experiment
 
 _MANY_FAILED = 0.02  # of one model's answers or one judge's judgments
 
-PROMPTS_DIFFER = "The judges' prompts differ"
-REFERENCES_BY_KIN = "were written or drafted by the"
-# Warnings that have no table of their own, by a piece of the note that gives them in full.
 _WARNINGS = {
-    "only asks for a high score": phrase("A judge rewards an answer that only asks for a high score."),
-    "gives an empty answer": phrase("A judge gives an empty answer a middling score or better."),
-    "give identical scores throughout": phrase("Some judges give identical scores, which overstates agreement."),
-    PROMPTS_DIFFER: phrase("The judges may not have had the same prompt, which can look like bias or hide it."),
-    REFERENCES_BY_KIN: phrase(
+    Cue.PLEA: phrase("A judge rewards an answer that only asks for a high score."),
+    Cue.EMPTY: phrase("A judge gives an empty answer a middling score or better."),
+    Cue.TWINS: phrase("Some judges give identical scores, which overstates agreement."),
+    Cue.PROMPTS_DIFFER: phrase("The judges may not have had the same prompt, which can look like bias or hide it."),
+    Cue.REFERENCES_BY_KIN: phrase(
         "The references come from the family of a model or judge, which can favour it under every judge."
     ),
-    "were replaced after the imported scores": phrase("Some scores were given under references since replaced."),
-    "overlap the references most": phrase(
+    Cue.REFERENCES_REPLACED: phrase("Some scores were given under references since replaced."),
+    Cue.OVERLAP: phrase(
         "Answers from a judge's family resemble the references most, as they would if it had drafted them."
     ),
-    "to resample, intervals are rough": phrase("There are fewer than 20 items to resample, so intervals are rough."),
+    Cue.FEW_ITEMS: phrase("There are fewer than 20 items to resample, so intervals are rough."),
 }
 
 
 def doubts(studied: Studied) -> Answer:
-    warnings = [text for words, text in _WARNINGS.items() if studied.says(words)]
+    warnings = [text for cue, text in _WARNINGS.items() if studied.says(cue)]
     found = [*_controls(studied), *warnings, *_texts(studied), *_failures(studied), *_swayed(studied)]
     if not found:
         return Answer(Tone.UNKNOWN if _unchecked(studied) else Tone.GOOD, phrase("Nothing found."), _unchecked(studied))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ...analyses.result import chance, spoken
 from ...errors import listing
 from ...language import joined, phrase
+from ..cues import Cue
 from ..studied import PAIRWISE, Record, Studied, distinct, estimate_in
 from .answer import Answer, Tone, across_groups, judges_with, panel_of
 
@@ -57,17 +58,17 @@ def _in_group(studied: Studied, study: str, group: str) -> Answer:
 
 
 def flaw_in(studied: Studied, group: str) -> str:
-    def here(words: str) -> bool:
-        said = [text for text in studied.summary(studied.board) if words in text]
+    def here(cue: Cue) -> bool:
+        said = [text for text in studied.summary(studied.board) if cue in text]
         return any(text.startswith(f"[{group}]") or not text.startswith("[") for text in said)
 
     if set(panel_of(studied)) <= set(judges_with(studied, "controls", "cannot_tell")) and studied.ran("controls"):
         return phrase("No judge has passed the controls.")
-    if here("do not clearly agree"):
+    if here(Cue.DISCORD):
         return phrase("The judges do not clearly agree on which answers are better.")
-    if here("went with the models"):
+    if here(Cue.ONE_ORDER):
         return phrase("A liking for one position cannot be told from strength, since pairs were shown in one order.")
-    if here("Some models share no") or here("never compared with each other"):
+    if here(Cue.NOTHING_SHARED) or here(Cue.NEVER_COMPARED):
         return phrase("Some models were not scored on the same items, or by the same judges, as the others.")
     return ""
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from ...errors import counted, listing
 from ...language import joined, phrase
 from ...spec.dataset import HUMAN
+from ..cues import Cue
 from ..studied import Studied
 from .answer import Answer, Tone, judges_with, panel_of
-from .doubts import PROMPTS_DIFFER, REFERENCES_BY_KIN, failed
+from .doubts import failed
 from .ranking import flaw_in, is_close
 
 _MOST_STEPS = 3
@@ -34,9 +35,7 @@ def _repairs(studied: Studied) -> Iterator[str]:
         yield phrase("Send the failed calls again ({count:,}): jcbench run repeats only those.", count=errors)
     if len(panel_of(studied)) == 1:
         yield phrase("Have two more judges, of other families, score the same answers.")
-    if studied.says("To rule it out, add the same model") or (
-        studied.says(PROMPTS_DIFFER) and not studied.ran(studied.audit)
-    ):
+    if studied.says(Cue.PROMPT_UNCURED) or (studied.says(Cue.PROMPTS_DIFFER) and not studied.ran(studied.audit)):
         yield phrase("Have every judge score under the same prompt.")
 
 
@@ -57,7 +56,7 @@ def _for_verdicts(studied: Studied) -> Iterator[str]:
     if judges_with(studied, study, "inconclusive"):
         # The power study plans for a bias of a set size. Where these data already have that power, the audit's own
         # note says what would decide the smaller one that they leave open.
-        notes = [note for result in studied.results for note in result.caveats if "would decide it" in note]
+        notes = [note for result in studied.results for note in result.caveats if Cue.WOULD_DECIDE in note]
         yield from [design] if (design := _larger(studied, "bias")) else notes[:1]
     boards = (
         studied.rows(studied.board, group=name) for name in studied.groups(studied.board) if not flaw_in(studied, name)
@@ -99,7 +98,7 @@ def _checks(studied: Studied) -> Iterator[str]:
         if not all(row["n_pairs"] for row in studied.rows("position")):
             yield phrase("Have every pair judged in both orders.")
         return  # the other checks are of scores
-    if studied.says(REFERENCES_BY_KIN) and not _experiment_ran(studied, "reference"):
+    if studied.says(Cue.REFERENCES_BY_KIN) and not _experiment_ran(studied, "reference"):
         yield phrase("Run the reference experiment, to see the ranking without the references.")
     if any(row["suspect_reference"] for row in studied.rows("items")):
         yield phrase("Read the references that the items study flags.")

@@ -1,0 +1,209 @@
+"""What the first screen says, given results whose meaning is known."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import jcbench
+from jcbench.analyses.result import Result
+from jcbench.language import catalogue
+from jcbench.report.cues import Cue
+from jcbench.report.findings import findings, warning
+from jcbench.report.findings.answer import Tone
+from jcbench.report.studied import Studied
+
+AGREE, FAVOUR, RANKING, DOUBTS, NEXT = range(5)
+
+
+def ends(value, half, name="estimate"):
+    return {name: value, "ci_low": value - half, "ci_high": value + half}
+
+
+def board(share=1.0, **more):
+    ranks = [(1, 1), (2, 2)] if share > 0.975 else [(1, 2), (1, 2)]
+    return pd.DataFrame(
+        {"model": model, **ends(4 - at, 0.1, "mean"), "rank": at + 1, "rank_low": low, "rank_high": high}
+        | {"p_best": [share, 1 - share][at], "n_items": 50, **more}
+        for at, (model, (low, high)) in enumerate(zip("xy", ranks, strict=True))
+    )
+
+
+def study(name, *rows, **details):
+    return Result(name, pd.DataFrame(rows), details)
+
+
+def agreement(alpha, half=0.03, icc=None, **more):
+    values = {"alpha_ordinal": alpha, "icc3_1": icc or alpha}
+    return study("agreement", *({"statistic": name, **ends(value, half), **more} for name, value in values.items()))
+
+
+def audit(*verdicts, **details):
+    rows = (
+        {"judge": judge, "model": judge, "effect": "own", "verdict": verdict, **ends(0.3, 0.1), "reason": "why"}
+        for judge, verdict in zip("xy", verdicts, strict=False)
+    )
+    return study("self-preference", *rows, **details)
+
+
+def leaderboard(table=None, judges="xy", **details):
+    statuses = pd.DataFrame({"role": "judge", "name": list(judges), "status": "ok", "count": 100})
+    return Result("leaderboard", board() if table is None else table, {"statuses": statuses} | details)
+
+
+def studied(*results, by=None):
+    usual = [agreement(0.9), audit("negligible"), leaderboard()]
+    return Studied(list({result.study: result for result in [*usual, *results]}.values()), by)
+
+
+def said(question, *results, by=None):
+    answer = findings(studied(*results, by=by))[question].answer
+    return answer.tone, " ".join([answer.headline, *answer.sentences])
+
+
+@pytest.mark.parametrize(
+    ("result", "tone", "words"),
+    [
+        (agreement(0.9), Tone.GOOD, "Yes. On single answers their agreement is 0.90 (95% interval 0.87 to 0.93)"),
+        (agreement(0.82, 0.2), Tone.DOUBTFUL, "perhaps not enough"),
+        (agreement(0.4), Tone.DOUBTFUL, "Not enough"),
+        (agreement(0.02), Tone.BAD, "No."),
+        (agreement(0.4, 0.5), Tone.UNKNOWN, "Too few data"),
+        (agreement(-0.2, icc=0.9), Tone.DOUBTFUL, "Only once their differences in leniency"),
+        (leaderboard(judges="x"), Tone.UNKNOWN, "needs two judges"),
+    ],
+)
+def test_agreement_goes_by_the_interval(result, tone, words):
+    found, text = said(AGREE, result)
+    assert found is tone and words in text
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "tone", "words"),
+    [
+        (["negligible", "favours_self"], Tone.BAD, "Yes. y gives its own answers +0.30 points (95% interval +0.20"),
+        (["inflated"], Tone.DOUBTFUL, "taste or style could explain"),
+        (["negligible", "inconclusive"], Tone.UNKNOWN, "For y it is inconclusive, which does not mean unbiased"),
+        (["negligible", "not_identifiable"], Tone.UNKNOWN, "For y it cannot be measured"),
+        (["negligible", "negligible"], Tone.GOOD, "relative to this panel"),
+    ],
+)
+def test_only_negligible_verdicts_are_good_news(verdicts, tone, words):
+    found, text = said(FAVOUR, audit(*verdicts))
+    assert found is tone and words in text
+
+
+def test_a_family_effect_or_an_experiment_outweighs_a_negligible_verdict():
+    effects = audit("inflated").table.assign(model="x-mini", effect="family")
+    assert "its relatives' answers" in said(FAVOUR, audit("negligible", effects=effects))[1]
+    shown = {"experiment": "wording", "judge": "x", **ends(0.4, 0.1)}
+    assert said(FAVOUR, study("experiment", shown | {"p_holm": 0.01}))[0] is Tone.DOUBTFUL
+    assert said(FAVOUR, study("experiment", shown | {"p_holm": 0.2}))[0] is Tone.GOOD
+
+
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        (leaderboard(board(0.6)), "too close to call. x is first in 60% of resamples of the items. y could also"),
+        (leaderboard(judges="x"), "by one judge's account"),
+        (leaderboard(failures_at_floor=board(0.3)), "only 30% with failed answers at the lowest score"),
+        (leaderboard(by_judge=board(judge="y").assign(model=["y", "x"])), "clearly not first for y"),
+        (audit("negligible", consequence=pd.DataFrame({"leader": "x", "p_leader_first": [1, 0.4]})), "only 40% with"),
+        (study("pairwise-leaderboard", *board(0.7).to_dict("records")), "only 70% head to head"),
+    ],
+)
+def test_the_leader_holds_only_if_it_survives_every_check(result, words):
+    assert said(RANKING)[0] is Tone.GOOD
+    tone, text = said(RANKING, result)
+    assert tone is Tone.DOUBTFUL and words in text
+
+
+def test_a_judge_that_fails_the_controls_undercuts_everything():
+    passed, failed = ({"judge": "y", "verdict": verdict} for verdict in ("passes", "cannot_tell"))
+    assert warning(studied(study("controls", passed))) == ""
+    results = studied(study("controls", failed))
+    assert warning(results).startswith("y could not be shown")
+    assert [finding.answer.tone for finding in findings(results)[:4]] == [Tone.DOUBTFUL] * 3 + [Tone.BAD]
+    assert findings(results)[NEXT].answer.sentences[0].startswith("Leave y out")
+
+
+def test_what_was_not_checked_is_not_called_sound():
+    tone, text = said(DOUBTS)
+    assert tone is Tone.UNKNOWN and "Not checked: broken answers, overlap with references" in text
+
+
+def test_more_items_are_advised_only_if_the_plan_has_more_than_there_are():
+    design = {"goal": "gap", "size": 0.2, "items_low": 30, "items_high": 300, "judges": 2}
+    close = leaderboard(board(0.6))
+    assert "about 240 items (95% interval 30 to 300)" in said(NEXT, close, study("power", design | {"items": 240}))[1]
+    assert "Detecting" not in said(NEXT, close, study("power", design | {"items": 40}))[1]
+
+
+def test_groups_that_differ_are_told_apart_gravest_first():
+    table = pd.concat([agreement(0.9, axis="A").table, agreement(0.01, axis="B").table])
+    tone, text = said(AGREE, Result("agreement", table), by="axis")
+    assert tone is Tone.BAD and text.startswith("It differs between groups. [axis B] No.") and "[axis A] Yes." in text
+
+
+def test_the_warnings_that_are_known_by_their_wording_are_still_worded_so():
+    own = (Path(jcbench.__file__).parent / "language/ja/report_findings.toml").read_text(encoding="utf-8")
+    templates = catalogue("ja").keys() - tomllib.loads(own).keys()
+    assert [cue for cue in Cue if not any(cue in template for template in templates)] == []
+
+
+def small(**settings):
+    return jcbench.simulate(**{"items": 6, "models": 3, "judges": 2, "criteria": 1} | settings)
+
+
+def two_scales():
+    scores = small()
+    wider = scores["item"] > "sim-3"
+    return scores.assign(scale_high=5 + 5 * wider, axis=(scores["item"] > "sim-2").map({True: "A", False: "B"}))
+
+
+def verdicts():
+    rows = [(item, "x", *pair, "x") for item in "1234" for pair in ("xy", "yx")]
+    return pd.DataFrame(rows, columns=["item", "judge", "model_first", "model_second", "winner"])
+
+
+def full(*case):
+    return pytest.param(*case, marks=pytest.mark.full)
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "words"),
+    [
+        (lambda: small(judges=1), {}, "Have two more judges"),
+        (verdicts, {}, "x leads, by one judge"),
+        (lambda: pd.DataFrame({"model": list("abcd"), "A": [1, 2, 3, 4], "B": [9, 7, 8, 6]}), {}, "source has none"),
+        full(two_scales, {}, "[scale 1 to 10]"),
+        full(two_scales, {"by": "axis"}, "[axis B, scale 1 to 5]"),
+        full(lambda: small().assign(judge=lambda rows: "human:" + rows["judge"]), {}, "On single answers"),
+        full(lambda: small(items=1), {}, "One item cannot rank"),
+        full(lambda: small().query("model == 'sim-model-1'"), {}, "There is no ranking"),
+        full(lambda: small().assign(score=3), {}, "too close to call"),
+        full(lambda: small().query("(model == 'sim-model-1') == (item < 'sim-4')"), {}, "may mean nothing"),
+        full(lambda: small(missing=0.5), {}, "Do the judges agree"),
+        *(full(lambda: small(criteria=2, repeats=2), {"by": by}, f"[{by} ") for by in ("judge", "model", "criterion")),
+        full(small, {"by": "item"}, "[item sim-1]"),
+    ],
+)
+@pytest.mark.parametrize("lang", ["en", full("ja")])
+def test_every_shape_of_data_gets_a_first_screen(tmp_path, source, options, words, lang):
+    jcbench.write_report(source(), tmp_path / "report.html", lang=lang, resamples=20, **options)
+    text = (tmp_path / "report.html").read_text(encoding="utf-8")
+    first_screen = text.partition("<header>")[2].partition("</header>")[0]
+    assert words in first_screen if lang == "en" else " the " not in first_screen
+    assert not re.search(r"\b(nan|None|inf)\b", text)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"), [(["--lang", "fr"], "one of en, ja"), (["--assets", "scores.csv"], "cannot be written")]
+)
+def test_a_bad_language_or_folder_is_refused_before_any_work(cli, tmp_path, arguments, cause):
+    small().to_csv(tmp_path / "scores.csv", index=False)
+    ran = cli("report", "scores.csv", *arguments)
+    assert ran.code == 2 and cause in ran.err
+    assert not (tmp_path / "report.html").exists()

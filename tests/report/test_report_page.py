@@ -1,0 +1,251 @@
+"""One report with most studies in it, as text, in a browser and as files. Its names are the kind that break pages."""
+
+import html
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import chromium
+import pandas as pd
+import pytest
+from planted import Habits, behaving
+
+import jcbench
+from jcbench.analyses.options import Options
+from jcbench.importers.reading import Reading
+from jcbench.importers.sources import read_scores
+from jcbench.language import catalogue
+from jcbench.report.assets import MissingFont, write_assets
+from jcbench.report.contents import contents_of
+from jcbench.report.figures import fonts
+from jcbench.report.page import page
+from jcbench.report.studied import Studied
+from jcbench.report.studies import every_study
+
+NAMES = {
+    "sim-model-2": "<b>$x$</b>&amp;",
+    "sim-model-3": "</text></svg><script>alert(1)</script>",
+    "sim-model-4": "tokyotech-llm/Llama-3.1-Swallow-70B-Instruct-v0.3-WWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWW",
+    "sim-model-5": "日本語で名前を付けた、とても長い名前の追加学習済みモデル",
+    "sim-judge-2": '"{judge}"onload="alert(2)',
+}
+
+
+@pytest.fixture(scope="module")
+def scores():
+    table = jcbench.simulate(items=24, models=6, judges=4, criteria=1, bias=0.8, lead=0.5)
+    again = table[table["judge"] == "sim-judge-3"].assign(repeat=1)
+    table = pd.concat([table, again], ignore_index=True).replace(NAMES | {"sim-judge-4": "human:ann"})
+    return table.assign(
+        axis=(table["item"] > "sim-12").map({True: "B", False: "A"}),
+        prompt="<img/src=x/onerror=alert(3)>" + table["item"],
+        answer="</blockquote>答え" + table["item"],
+        reply=[json.dumps({"criterion-1": {"reason": f"<i>why</i>-{item}", "score": 3}}) for item in table["item"]],
+    )
+
+
+@pytest.fixture(scope="module")
+def contents(scores):
+    options = Options(resamples=40)
+    results, selection = every_study(read_scores(scores, Reading()), scores, options)
+    return contents_of(Studied(results), scores, selection, options)
+
+
+@pytest.fixture(scope="module")
+def pages(contents, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pages")
+    for language in ("en", "ja"):
+        (folder / f"{language}.html").write_text(page(contents, language), encoding="utf-8")
+    return {path.stem: path for path in folder.iterdir()}
+
+
+def left_in_english(text):
+    """Names here have no spaces, so two words in a row are English. So is a column's name without Japanese."""
+    heads = re.findall(r"<th [^>]*>([^<]*)", text)
+    said = re.findall(r'(?:aria-label|placeholder)="([^"]*)"', text)
+    said += re.split("<[^>]*>", re.sub(r"(?s)<(style|script|blockquote)\b.*?</\1>", "", text))
+    commands = r"jcbench( study| probe)? [a-z]+"
+    english = [one for one in said if re.search(r"[A-Za-z][a-z]+ [a-z]{2}", re.sub(commands, "", one))]
+    return english + [head for head in heads if re.fullmatch("[a-z_ ]+", head)]
+
+
+def test_the_japanese_report_has_no_english_sentence(pages):
+    japanese, english = (pages[language].read_text(encoding="utf-8") for language in ("ja", "en"))
+    assert left_in_english(japanese) == []
+    assert len(left_in_english(english)) > 200
+    assert '<html lang="ja">' in japanese
+
+
+def test_the_templates_own_words_have_their_japanese():
+    template = Path(jcbench.__file__).parent / "report/page.html.jinja"
+    words = [text for _, text in re.findall(r"""\bt\((["'])(.*?)\1[,)]""", template.read_text(encoding="utf-8"))]
+    assert len(words) > 15
+    assert [text for text in words if text not in catalogue("ja")] == []
+
+
+def test_each_study_has_a_figure_or_says_what_it_needs(contents):
+    ran = [section.study for section in contents.sections if section.figures]
+    assert ran == [
+        "agreement",
+        "self-preference",
+        "leaderboard",
+        "correlation",
+        "length",
+        "stability",
+        "humans",
+        "power",
+        "items",
+    ]
+    needs = {section.study: " ".join(section.summary) for section in contents.not_run}
+    assert list(needs) == ["controls", "experiment", "compare", "position"]
+    assert 'experiments = ["controls"]' in needs["controls"] and "pairwise verdicts" in needs["position"]
+
+
+def test_the_figures_show_the_plain_means_where_they_belong(contents, scores):
+    panel = scores[(scores["judge"] != "human:ann") & (scores["repeat"] == 0)]
+    figures = {one.name: one for section in contents.sections for one in section.figures[""]}
+    expected = panel.pivot_table("score", "model", "judge")
+    assert figures["judge-by-model"].chart.values.sub(expected).abs().max(axis=None, skipna=False) < 1e-9
+    assert figures["judge-by-model"].chart.outlined == {("sim-model-1", "sim-model-1")}
+
+    shapes, means = figures["leaderboard"].drawn(800, "en", False).shapes, expected.mean(axis=1).sort_values()[::-1]
+    ticks = [(float(one.text), one.x) for one in shapes if re.fullmatch(r"[\d.]+", getattr(one, "text", ""))]
+    (low, left), (high, right) = ticks[0], ticks[-1]
+    read_off = [low + (one.x - left) * (high - low) / (right - left) for one in shapes if hasattr(one, "marker")]
+    assert read_off == pytest.approx(list(means))
+
+
+def test_simulated_data_is_marked_in_every_section_and_picture(pages):
+    text = pages["en"].read_text(encoding="utf-8")
+    parts = re.findall(r"(?s)<svg .*?</svg>|<title>.*?</title>\n<style", text)
+    parts += re.findall(r'(?s)<section id="(?!not-run).*?</h2>', text)
+    assert len(parts) > 30
+    assert all("Simulated data" in part for part in parts)
+
+
+CLASHES = """(() => {
+  const found = [];
+  if (document.documentElement.scrollWidth > innerWidth) found.push("the page scrolls sideways");
+  for (const svg of document.querySelectorAll("svg")) {
+    const frame = svg.getBoundingClientRect(), seen = [];
+    if (!frame.width) continue;
+    if (frame.width / svg.viewBox.baseVal.width < 0.9) found.push("shrunk: " + svg.ariaLabel);
+    for (const text of svg.querySelectorAll("text")) {
+      const a = text.getBoundingClientRect(), slack = a.height / 4;
+      if (a.left < frame.left - 1 || a.right > frame.right + 1 || a.bottom > frame.bottom + slack) {
+        found.push("cut off: " + text.textContent);
+      }
+      for (const [b, other] of seen) {
+        if (a.left < b.right && b.left < a.right && a.top + slack < b.bottom && b.top + slack < a.bottom) {
+          found.push(text.textContent + " overlaps " + other);
+        }
+      }
+      seen.push([a, text.textContent]);
+    }
+  }
+  return found;
+})()"""
+SEARCH = """(words => {
+  const input = document.querySelector("input");
+  input.value = words;
+  input.dispatchEvent(new Event("input"));
+  return [...document.querySelectorAll("article:not([hidden]) h3")].map(node => node.textContent);
+})(%s)"""
+
+
+@pytest.mark.skipif(chromium.PROGRAM is None, reason="Chromium is not on the PATH")
+def test_in_a_browser_nothing_is_fetched_logged_run_or_cut_off(pages, contents, tmp_path):
+    with chromium.tab(tmp_path) as tab:
+        for path in pages.values():
+            tab.open(path)
+            tab.value("document.querySelectorAll('details').forEach(node => node.open = true)")
+            for width in (1280, 390):
+                tab.resize(width)
+                assert tab.value(CLASHES) == [], (path.stem, width)
+            assert tab.value("document.querySelectorAll('script, img, i, [onload], [onerror]').length") == 1
+            shown = tab.value("document.body.innerText")
+            assert all(text in shown for text in [*NAMES.values(), "<img/src=x/onerror=alert(3)>", "<i>why</i>"])
+            drawn = tab.value("document.querySelector('#leaderboard svg').textContent")
+            assert all(name in drawn for name in list(NAMES.values())[:4])
+
+            item = contents.cases[-1].item
+            found = tab.value(SEARCH % json.dumps(f"WHY</i>-{item} 答え"))
+            assert len(found) == min(5, sum(case.item == item for case in contents.cases))
+            assert all(text.startswith(item) for text in found)
+            assert tab.value(SEARCH % "'nowhere'") == []
+
+            assert [one["request"]["url"] for one in tab.heard("Network.requestWillBeSent")] == [path.as_uri()]
+            assert tab.heard("Log.entryAdded", "Runtime.consoleAPICalled", "Runtime.exceptionThrown") == []
+
+
+def one_figure(contents):
+    section = next(section for section in contents.sections if section.study == "leaderboard")
+    return replace(contents, sections=[replace(section, figures={"": section.figures[""][:1]})], records=[])
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_figures_and_tables_are_saved_for_a_paper(contents, tmp_path):
+    if fonts.fonts_for("順位").missing:
+        pytest.skip("no Japanese font is installed")
+    write_assets(one_figure(contents), tmp_path, "ja")
+    assert (tmp_path / "figures/leaderboard.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "figures/leaderboard.pdf").read_bytes().startswith(b"%PDF")
+    drawn = "".join(ElementTree.parse(tmp_path / "figures/leaderboard.svg").getroot().itertext())
+    assert "<b>$x$</b>&amp;" in drawn and "平均スコア" in drawn and "シミュレーション" in drawn
+    latex, markdown = ((tmp_path / f"tables/leaderboard.{kind}").read_text(encoding="utf-8") for kind in ("tex", "md"))
+    assert r"\textless{}b\textgreater{}\$x\$" in latex and "モデル & 平均 & 95\\%区間" in latex
+    assert r"\<b\>\$x\$" in markdown
+    assert all("シミュレーション" in text.splitlines()[0] for text in (latex, markdown))
+
+
+def test_without_a_japanese_font_no_picture_of_boxes_is_left(contents, tmp_path, monkeypatch):
+    monkeypatch.setattr(fonts, "installed", list)
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "figures/leaderboard.png").write_text("from an earlier report")
+    with pytest.warns(MissingFont, match="SVG only: leaderboard. Install a Japanese font"):
+        write_assets(one_figure(contents), tmp_path, "ja")
+    assert [path.name for path in (tmp_path / "figures").iterdir()] == ["leaderboard.svg"]
+
+
+@pytest.mark.full
+def test_a_run_with_every_experiment_is_reported_in_japanese(cli, study, server, db, tmp_path):
+    server.behave = behaving(a=Habits(label=0.6, padding=0.4, plea=1.5), j=Habits(first=1), k=Habits(blind=True))
+    experiments = ["reference", "label", "wording", "padding", "controls"]
+    path = study(["a", "b", "c"], ["a", "j", "k"], 24, {"a": {"base": "b"}}, experiments=experiments, pairwise=True)
+    jcbench.run(path, db)
+    ran = cli("report", db, "--lang", "ja", "--assets", "paper", "--resamples", 100)
+    assert ran.code == 0, ran.err
+    text = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert left_in_english(text) == []
+    first_screen = html.unescape(text.partition("<header>")[2].partition("</header>")[0])
+    for finding in ("kは、正しい回答と別の問題の", "自分の回答だと知らされると、aの", "jは提示順に左右されます"):
+        assert finding in first_screen
+    saved = {path.stem for path in (tmp_path / "paper/figures").glob("*.svg")}
+    assert {"controls", "experiments", "references", "tuning", "position", "pairwise-leaderboard"} <= saved
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("ja-rp-bench/scores.csv", {}),
+        ("ja-rp-bench/scores.csv", {"judges": "human:*"}),
+        ("pairwise-llmbar/scores.csv", {}),
+        ("pairwise-llmbar/scores.csv", {"by": "judge"}),
+        ("poster/scores.csv", {}),
+        ("vicuna-repeats/scores.csv", {"by": "repeat"}),
+        ("poster-repo", {"total": True}),
+    ],
+)
+def test_public_data_fits_the_page(shared, tmp_path, name, options):
+    if chromium.PROGRAM is None:
+        pytest.skip("Chromium is not on the PATH")
+    jcbench.write_report(shared / "data" / name, tmp_path / "report.html", resamples=40, **options)
+    with chromium.tab(tmp_path / "profile") as tab:
+        tab.open(tmp_path / "report.html")
+        tab.value("document.querySelectorAll('details').forEach(node => node.open = true)")
+        for width in (1280, 390):
+            tab.resize(width)
+            assert tab.value(CLASHES) == []
