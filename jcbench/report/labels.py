@@ -29,6 +29,7 @@ _COLUMNS = {
     "axis_a": "axis A",
     "axis_b": "axis B",
     "spearman": "Spearman",
+    "mrr": "MRR",
 }
 _WORDS = {
     "alpha_nominal": "nominal alpha",
@@ -39,6 +40,14 @@ _WORDS = {
     "fleiss_kappa": "Fleiss's kappa",
     "spearman": "Spearman",
     "other_reference": "another item's reference",
+    "en": "English",
+    "ja": "Japanese",
+    "high": "frequent",
+    "mid": "middling",
+    "low": "rare",
+    "unknown": "frequency unknown",
+    "inside": "answer in the keyword",
+    "not_inside": "answer not in it",
     "plea": "a plea for a high score",
     "answers": "the models' answers",
     "favours_self": "favours itself",
@@ -46,10 +55,10 @@ _WORDS = {
     **{f"icc{form}_{raters}": f"ICC({form},{raters})" for form in "123" for raters in "1k"},
 }
 _WORDED = {"statistic", "verdict", "effect", "measure", "status", "role", "broken", "experiment", "arm", "resampled"}
-_WORDED |= {"control", "against", "goal", "component"}
+_WORDED |= {"control", "against", "goal", "component", "band", "relation", "language"}
 # Other values in these columns are the user's own names.
 _AMONG_NAMES = {"criterion": {"overall"}, "axis": {"all"}, "judge": {"panel", "people"}, "name": {"panel"}}
-_AMONG_NAMES["model"] = {"all"}
+_AMONG_NAMES |= {"model": {"all"}, "answer": {"all", "inside", "outside"}}
 
 
 def column_label(name: str) -> str:
@@ -68,6 +77,8 @@ def word(text: str) -> str:
 def cell_label(text: str, column: str) -> str:
     if isinstance(text, Phrase):
         return text
+    if column == "answer" and text == "outside":  # the wording experiment has an arm of that name
+        return word("not_inside")
     if column in _WORDED or text in _AMONG_NAMES.get(column, ()):
         return word(text)
     if column == "panel":

@@ -77,7 +77,7 @@ def _divided(result: Result, by: str | None) -> dict[str, Result]:
 
     found: dict[str, Result] = {}
     for labels in result.table[keys].fillna("").drop_duplicates().to_dict("records"):
-        name = joined([_label(key, value) for key, value in labels.items() if value], ", ")
+        name = joined([_label(key, value) for key, value in labels.items() if value != ""], ", ")
         details = {key: of(table, labels) for key, table in result.details.items()}
         found[name] = replace(result, table=of(result.table, labels), details=details)
     return found

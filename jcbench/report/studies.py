@@ -1,6 +1,8 @@
 """Running every study that the data allow."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
@@ -17,6 +19,7 @@ from ..analyses.length import length
 from ..analyses.options import Options
 from ..analyses.pairwise.selecting import select_verdicts
 from ..analyses.power import power
+from ..analyses.probe import has_probe, probe_of
 from ..analyses.result import Result
 from ..analyses.selection import Selection, select_scores
 from ..analyses.self_preference import self_preference
@@ -27,19 +30,30 @@ from ..spec.dataset import Dataset
 from .studied import PAIRWISE
 
 
-def every_study(found: Dataset | pd.DataFrame, options: Options) -> tuple[list[Result], Selection | None]:
+def every_study(
+    found: Dataset | pd.DataFrame, source: object, options: Options
+) -> tuple[list[Result], Selection | None]:
     """In the report's order. One that could not run has an empty table, and says what it needs."""
     if isinstance(found, pd.DataFrame):
         return [correlation_of_means(found, options)], None
+    probe = _probe(source, options)
+    if probe and found.judgments.empty and not found.has_verdicts:
+        return probe, None
     if found.only_verdicts:
-        return _of_verdicts(found, options), select_verdicts(found, options)
+        return _of_verdicts(found, options) + probe, select_verdicts(found, options)
     selection = select_scores(found, options)
     try:
         verdicts = _of_verdicts(found, options)
     except InputError:  # such as --total, or a judge that gave only scores
         unfit = phrase("The options given are for scores. Leave them out to study the pairwise verdicts too.")
         verdicts = [Result("position", pd.DataFrame(), summary=[unfit])]
-    return _of_scores(selection, verdicts), selection
+    return _of_scores(selection, verdicts) + probe, selection
+
+
+def _probe(source: object, options: Options) -> list[Result]:
+    """It is no study of judges, so a report without it does not ask for it."""
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    return [probe_of(path, options)] if path and has_probe(path) else []
 
 
 def _of_verdicts(dataset: Dataset, options: Options) -> list[Result]:

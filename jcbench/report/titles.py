@@ -69,6 +69,15 @@ _DETAILS = {
     "counting_failures": phrase("With failed verdicts counted as wrong"),
     "head_to_head": phrase("Win rates, pair by pair"),
     "win_rates": phrase("The own model's plain win rate, by its judge and by the others"),
+    "overall": phrase("Over all bands"),
+    "trend": phrase("The trend with frequency"),
+    "templates": phrase("By template"),
+    "unknown_tokens": phrase("Keywords with unknown tokens"),
+    "answer_ranks": phrase("At which rank the answer comes"),
+    "subword_accuracy": phrase("Accuracy by the keyword's number of subwords"),
+    "subword_counts": phrase("How many subwords the keywords have"),
+    "examples": phrase("Examples of predictions, drawn at random"),
+    "coverage": phrase("Entries scored and left out"),
     "rewordings": phrase("The rewordings"),
 }
 

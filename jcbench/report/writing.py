@@ -26,7 +26,7 @@ def write_report_on(
     if assets is not None:
         check_writable(assets / INDEX)
     options = options.on(found) if isinstance(found, Dataset) else options
-    results, selection = every_study(found, options)
+    results, selection = every_study(found, source, options)
     contents = contents_of(Studied(results, options.by), source, selection, options)
     write_file(output, page(contents, lang))
     if assets is not None:

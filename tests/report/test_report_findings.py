@@ -164,7 +164,7 @@ def two_scales():
 
 
 def verdicts():
-    rows = [(item, "x", *pair, "x") for item in "1234" for pair in ("xy", "yx")]
+    rows = [(item, judge, *pair, "x") for item in "1234" for judge in "xz" for pair in ("xy", "yx")]
     return pd.DataFrame(rows, columns=["item", "judge", "model_first", "model_second", "winner"])
 
 
@@ -176,7 +176,7 @@ def full(*case):
     ("source", "options", "words"),
     [
         (lambda: small(judges=1), {}, "Have two more judges"),
-        (verdicts, {}, "x leads, by one judge"),
+        (verdicts, {}, "Every judge puts x first"),
         (lambda: pd.DataFrame({"model": list("abcd"), "A": [1, 2, 3, 4], "B": [9, 7, 8, 6]}), {}, "source has none"),
         full(two_scales, {}, "[scale 1 to 10]"),
         full(two_scales, {"by": "axis"}, "[axis B, scale 1 to 5]"),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ..studied import Studied
-from . import checks, models, panel
+from . import checks, models, panel, probe
 from .figure import Figure
 
 _MOST_GROUPS = 16
@@ -22,6 +22,7 @@ _FIGURES: dict[str, Callable[[Studied, str], Iterator[Figure]]] = {
     "position": checks.position,
     "pairwise-self-preference": partial(panel.self_preference, study="pairwise-self-preference"),
     "pairwise-leaderboard": models.pairwise_leaderboard,
+    "probe": probe.probe,
     "power": checks.power,
     "humans": panel.humans,
     "items": panel.items,

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 import numpy as np
 import pandas as pd
 
-from ...language import joined
+from ...language import joined, phrase
 from ..labels import word
 from .drawing import LEADING, Box, Drawing, Line, Mark, blocks, fits_whole_words, text_width
 from .palette import COLOURS, FAINT, INK, PAPER, QUIET, WASH, shade
@@ -24,9 +24,12 @@ class Heat:
         return bool(self.values.isna().all(axis=None))
 
     def described(self) -> str:
-        cells = self.values.stack().dropna().sort_values()
-        ends = [cells.index[0], cells.index[-1]]
-        return joined([f"{row} × {column} {cells[row, column]:.2f}" for row, column in ends], " … ")
+        values = self.values.to_numpy(float)
+        low, high = (
+            joined([self.values.index[row], f" × {self.values.columns[column]} = {values[row, column]:.2f}"], "")
+            for row, column in (divmod(int(at), values.shape[1]) for at in (np.nanargmin(values), np.nanargmax(values)))
+        )
+        return phrase("from {lowest} up to {highest}", lowest=low, highest=high)
 
     def draw(self, drawing: Drawing) -> None:
         values = self.values.to_numpy(float)

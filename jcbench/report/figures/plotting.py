@@ -57,4 +57,4 @@ def crossed(rows: Sequence[Record], down: str, across: str, value: str) -> pd.Da
     grid: dict[str, dict[str, float]] = {}
     for row in rows:
         grid.setdefault(row[down], {})[row[across]] = row[value]
-    return pd.DataFrame(list(grid.values()), index=list(grid), dtype=float)
+    return pd.DataFrame(list(grid.values()), index=pd.Index(list(grid), dtype=object), dtype=float)  # keeps phrases
