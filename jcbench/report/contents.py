@@ -1,6 +1,6 @@
 """Everything that the report holds, in no language and no format yet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -51,7 +51,8 @@ class Contents:
 def contents_of(studied: Studied, source: object, selection: Selection | None, options: Options) -> Contents:
     sections = [_section(result, studied) for result in studied.results]
     reading = [note for note in selection.dataset.notes if not isinstance(note, Phrase)] if selection else []
-    record = provenance(source, studied.results, options, selection.dataset if selection else None)
+    results = [replace(result, study=result.study.removeprefix(PAIRWISE)) for result in studied.results]
+    record = provenance(source, results, options, selection.dataset if selection else None)
     return Contents(
         source="DataFrame" if isinstance(source, pd.DataFrame) else Path(str(source)).resolve().name,
         sizes=_sizes(selection) if selection else [],
