@@ -9,7 +9,6 @@ from ..analyses.options import Options
 from ..analyses.result import Result
 from ..analyses.selection import Selection
 from ..errors import counted
-from ..language import Phrase
 from . import evidence
 from .cells import compact
 from .figures.catalogue import figures_of
@@ -43,14 +42,12 @@ class Contents:
     cases: list[evidence.Case]
     not_run: list[Section]
     data_notes: list[str]
-    reading_notes: list[str]  # on how a file was read; like error messages, they are in English only
     records: list[Table]
     methods: str
 
 
 def contents_of(studied: Studied, source: object, selection: Selection | None, options: Options) -> Contents:
     sections = [_section(result, studied) for result in studied.results]
-    reading = [note for note in selection.dataset.notes if not isinstance(note, Phrase)] if selection else []
     results = [replace(result, study=result.study.removeprefix(PAIRWISE)) for result in studied.results]
     record = provenance(source, results, options, selection.dataset if selection else None)
     return Contents(
@@ -62,8 +59,7 @@ def contents_of(studied: Studied, source: object, selection: Selection | None, o
         sections=[section for section in sections if section.tables],
         cases=evidence.cases(studied),
         not_run=[section for section in sections if not section.tables],
-        data_notes=[note for note in studied.shared_notes if note not in reading],
-        reading_notes=reading,
+        data_notes=studied.shared_notes,
         records=[Table("", title, table) for title, table in record.tables.items()],
         methods=record.methods,
     )
