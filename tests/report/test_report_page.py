@@ -41,7 +41,7 @@ def scores():
     return table.assign(
         axis=(table["item"] > "sim-12").map({True: "B", False: "A"}),
         prompt="<img/src=x/onerror=alert(3)>" + table["item"],
-        answer="</blockquote>答え" + table["item"],
+        answer="</blockquote>答え" + table["answer_chars"].map(lambda chars: "。" * int(chars)),
         reply=[json.dumps({"criterion-1": {"reason": f"<i>why</i>-{item}", "score": 3}}) for item in table["item"]],
     )
 
