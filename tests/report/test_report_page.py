@@ -66,8 +66,8 @@ def left_in_english(text):
     heads = re.findall(r"<th [^>]*>([^<]*)", text)
     said = re.findall(r'(?:aria-label|placeholder)="([^"]*)"', text)
     said += re.split("<[^>]*>", re.sub(r"(?s)<(style|script|blockquote)\b.*?</\1>", "", text))
-    commands = r"jcbench( study| probe)? [a-z]+"
-    english = [one for one in said if re.search(r"[A-Za-z][a-z]+ [a-z]{2}", re.sub(commands, "", one))]
+    kept = r"jcbench( study| probe)? [a-z]+|[A-Z]\w+ (and [A-Z]|et al)"  # commands and citations
+    english = [one for one in said if re.search(r"[A-Za-z][a-z]+ [a-z]{2}", re.sub(kept, "", one))]
     return english + [head for head in heads if re.fullmatch("[a-z_ ]+", head)]
 
 
