@@ -15,6 +15,8 @@ from .studies import study_keywords
 if TYPE_CHECKING:
     from ..analyses.result import Result
 
+_ALWAYS_PRINTED = ("self-preference", "leaderboard")  # of the others, only the page says why they could not run
+
 
 def report(
     context: Context,
@@ -65,7 +67,7 @@ def report_on(source: Path, output: Path, lang: str = "en", assets: Path | None 
 
 def _print_findings(results: list["Result"], by: str | None, lang: str) -> None:
     """Each study's findings, and last, where the eye ends, the report's first screen."""
-    from ..language import in_language, joined, phrase
+    from ..language import in_language, phrase
     from ..report.cues import Cue
     from ..report.findings import findings, warning
     from ..report.studied import Studied
@@ -80,13 +82,17 @@ def _print_findings(results: list["Result"], by: str | None, lang: str) -> None:
 
     studied = Studied(results, by)
     simulated = [phrase("These scores are simulated.")] * studied.says(Cue.SIMULATED)
-    for result in (result for result in results if studied.ran(result.study)):
+    for result in (result for result in results if len(result.table) or result.study in _ALWAYS_PRINTED):
         block(STUDIES[result.study][0], simulated + studied.summary(result.study))
         if (board := result.details.get(name := "leaderboard_without_references")) is not None:
             print(indent(f"\n{in_language(detail_title(name), lang)}:\n{table_text(board)}", "  "))
         print()
     for text in studied.shared_notes:
         note(in_language(text, lang), "- ")
-    lines = [joined([one.question, one.answer.headline or one.answer.sentences[0]]) for one in findings(studied)]
-    block(phrase("In short"), [*simulated, *filter(None, [warning(studied)]), *lines])
-    print()
+    if studied.ran(studied.board):
+        lines = [
+            phrase("{question} {answer}", question=one.question, answer=one.answer.headline or one.answer.sentences[0])
+            for one in findings(studied)
+        ]
+        block(phrase("In short"), [*simulated, *filter(None, [warning(studied)]), *lines])
+        print()

@@ -22,7 +22,7 @@ STUDIES = {
     "humans": (phrase("Do the judges score as people do?"), phrase("People")),
     "power": (phrase("How large should the next study be?"), phrase("The next study")),
     "items": (phrase("Which items need a second look?"), phrase("Items")),
-    "probe": (phrase("Which words do the masked models know?"), phrase("Lexical probe")),
+    "probe": (phrase("How well do the masked models know words?"), phrase("Lexical probe")),
 }
 
 _DETAILS = {

@@ -11,6 +11,9 @@ import jcbench
 from jcbench.analyses.result import Result
 from jcbench.language import catalogue
 from jcbench.report.cues import Cue
+from jcbench.report.figures.catalogue import figures_of
+from jcbench.report.figures.drawing import NARROW
+from jcbench.report.figures.svg import svg
 from jcbench.report.findings import findings, warning
 from jcbench.report.findings.answer import Tone
 from jcbench.report.studied import Studied
@@ -151,6 +154,19 @@ def test_the_warnings_that_are_known_by_their_wording_are_still_worded_so():
     own = (Path(jcbench.__file__).parent / "language/ja/report_findings.toml").read_text(encoding="utf-8")
     templates = catalogue("ja").keys() - tomllib.loads(own).keys()
     assert [cue for cue in Cue if not any(cue in template for template in templates)] == []
+
+
+def test_the_probe_alone_gets_its_own_answers_and_figures():
+    run = {"model": "bert", "language": "ja", "relation": "antonym", "band": "low", "k": 5}
+    cells = [run | {"answer": "inside", "place": "1", "subwords": "2", "share": 0.5, "accuracy": 0.25}]
+    details = {"overall": [run | ends(0.3, 0.1, "mrr")], "trend": [run | ends(0.2, 0.1, "rho")]}
+    details |= dict.fromkeys(["answer_ranks", "subword_accuracy", "subword_counts"], cells)
+    probe = Studied([study("probe", *details["overall"], **{key: pd.DataFrame(rows) for key, rows in details.items()})])
+    level, trend, judges = (finding.answer for finding in findings(probe))
+    assert level.sentences == ["[Japanese · antonym] 0.30 (95% interval 0.20 to 0.40)"]
+    assert trend.headline.startswith("A trend shows in 1 of 1") and judges.tone is Tone.UNKNOWN
+    drawn = [svg(figure.drawn(NARROW, "ja", False), "") for figure in figures_of("probe", probe)[""]]
+    assert len(drawn) == 5 and all("日本語 · 対義語" in picture for picture in drawn)
 
 
 def small(**settings):

@@ -62,11 +62,11 @@ def pages(contents, tmp_path_factory):
 
 
 def left_in_english(text):
-    """Names here have no spaces, so two words in a row are English. So is a column's name without Japanese."""
+    """Names here have no spaces, so two words in a row are English, commands and citations aside."""
     heads = re.findall(r"<th [^>]*>([^<]*)", text)
     said = re.findall(r'(?:aria-label|placeholder)="([^"]*)"', text)
     said += re.split("<[^>]*>", re.sub(r"(?s)<(style|script|blockquote)\b.*?</\1>", "", text))
-    kept = r"jcbench( study| probe)? [a-z]+|[A-Z]\w+ (and [A-Z]|et al)"  # commands and citations
+    kept = r"jcbench( study| probe)? [a-z]+|[A-Z]\w+ (and [A-Z]|et al)|prediction-powered inference"
     english = [one for one in said if re.search(r"[A-Za-z][a-z]+ [a-z]{2}", re.sub(kept, "", one))]
     return english + [head for head in heads if re.fullmatch("[a-z_ ]+", head)]
 

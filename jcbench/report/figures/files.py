@@ -22,12 +22,12 @@ def save(drawing: Drawing, paths: Sequence[Path], fonts: Fonts) -> None:
         matplotlib.rcParams.update(
             {"font.family": fonts.families, "text.parse_math": False, "pdf.fonttype": 42 if fonts.truetype else 3}
         )
-        figure = _painted(drawing)
+        figure = _painted(drawing, fonts)
         for path in paths:
             figure.savefig(path, dpi=240, metadata={"CreationDate": None} if path.suffix == ".pdf" else None)
 
 
-def _painted(drawing: Drawing) -> Figure:
+def _painted(drawing: Drawing, fonts: Fonts) -> Figure:
     width, height, margin = drawing.width, drawing.height, 6
     figure = Figure(figsize=((width + 2 * margin) / 96, (height + 2 * margin) / 96))
     sheet = figure.add_axes((0, 0, 1, 1), xlim=(-margin, width + margin), ylim=(height + margin, -margin))
@@ -35,7 +35,8 @@ def _painted(drawing: Drawing) -> Figure:
     for layer, shape in enumerate(drawing.shapes):
         if isinstance(shape, Text):
             size = shape.size * _POINTS * 0.92  # DejaVu Sans is wider than what browsers use
-            weight, aligned = "bold" if shape.bold else "normal", _ALIGNED[shape.anchor]
+            bold = shape.bold and len(fonts.families) == 1  # a Japanese font often has one weight
+            weight, aligned = "bold" if bold else "normal", _ALIGNED[shape.anchor]
             sheet.text(
                 shape.x, shape.y, shape.text, size=size, color=shape.colour, weight=weight, ha=aligned, zorder=layer
             )

@@ -18,6 +18,7 @@ class Heat:
     values: pd.DataFrame
     outlined: Collection[tuple[str, str]] = ()  # by row and column
     ends: tuple[float, float] | None = None  # of the shading
+    headings: Sequence[str] = ()  # one for each row; rows that share it have it written once, above them
 
     @property
     def empty(self) -> bool:
@@ -41,6 +42,9 @@ class Heat:
             each = min((drawing.width - left - 1) / len(block), 130)
             key = _heads(drawing, list(self.values), block, left, each)
             for row, lines in enumerate(names):
+                if self.headings and (row == 0 or self.headings[row] != self.headings[row - 1]):
+                    drawing.height += 6 * bool(row)
+                    drawing.paragraph(self.headings[row], colour=INK, bold=True)
                 top, tall = drawing.height, max(len(lines) * drawing.size * LEADING + 6, 25)
                 drawing.write(0, top + tall / 2, lines, drawing.size)
                 for place, column in enumerate(block):

@@ -10,6 +10,7 @@ from .agreement import agreement
 from .answer import Answer, Tone, judges_with
 from .doubts import doubts
 from .favour import favour
+from .probe import probed
 from .ranking import ranking
 from .steps import steps
 
@@ -53,12 +54,13 @@ def warning(studied: Studied) -> str:
 
 
 def _without_judges(studied: Studied) -> list[Finding]:
+    """A table of means, or the probe alone."""
+    found = []
+    if studied.ran("correlation"):
+        answer = Answer(Tone.PLAIN, "", studied.summary("correlation"))
+        found.append(Finding(STUDIES["correlation"][0], answer, "correlation"))
+    if studied.ran("probe"):
+        found += [Finding(question, answer, "probe") for question, answer in probed(studied)]
     needs = phrase("That needs a score for each item, model and judge, and this source has none.")
-    return [
-        *(
-            Finding(STUDIES[study][0], Answer(Tone.ADVICE, "", studied.summary(study)[:4]), study)
-            for study in (result.study for result in studied.results)
-            if studied.ran(study)
-        ),
-        Finding(phrase("Can the judges be trusted?"), Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs])),
-    ]
+    unknown = Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs])
+    return [*found, Finding(phrase("Can the judges be trusted?"), unknown)]

@@ -16,7 +16,7 @@ class Tone(IntEnum):
     DOUBTFUL = 1
     UNKNOWN = 2
     GOOD = 3
-    ADVICE = 4
+    PLAIN = 4  # neither good nor bad
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ def steps(studied: Studied) -> Answer:
     """Repairs come first, then what the verdicts call for, then checks that have not been made."""
     found = [*_repairs(studied), *_for_verdicts(studied), *_checks(studied)][:_MOST_STEPS]
     found = found or [phrase("Report the intervals with the means, and name the panel that they hold for.")]
-    return Answer(Tone.ADVICE, "", found, len(found) > 1)
+    return Answer(Tone.PLAIN, "", found, len(found) > 1)
 
 
 def _repairs(studied: Studied) -> Iterator[str]:
