@@ -108,9 +108,9 @@ def select(dataset: Dataset, options: Options) -> Selection:
         }
         scores = pd.concat([scores, unanswered[["item", "model"]].assign(**wrong)], ignore_index=True)
     judges = set(judgments["judge"].unique())
-    excluded = _matching(options.exclude, judges | set(answers["model"].unique()), "--exclude", "model or judge")
+    excluded = matching(options.exclude, judges | set(answers["model"].unique()), "--exclude", "model or judge")
     people = {name for name in judges if name.startswith(HUMAN)}
-    panel = _matching(options.judges, judges, "--judges", "judge") or judges - people - {EXACT_MATCH} or people
+    panel = matching(options.judges, judges, "--judges", "judge") or judges - people - {EXACT_MATCH} or people
     panel -= excluded | {EXACT_MATCH}
     scores = scores[~scores["model"].isin(excluded) & ~scores["judge"].isin(excluded)]
     everything = Selection(dataset, options, scores, scores[:0], scores[:0], judgments, answers)
@@ -126,7 +126,7 @@ def select(dataset: Dataset, options: Options) -> Selection:
     for name, asked in (("axis", options.axis), ("criterion", options.criterion)):
         if asked:
             known = set(everything.column(scores, name).unique())
-            selection = selection.where(name, _matching(asked, known, f"--{name}", name))
+            selection = selection.where(name, matching(asked, known, f"--{name}", name))
     return selection
 
 
@@ -141,7 +141,7 @@ def unanswered_choices(dataset: Dataset, answers: pd.DataFrame) -> pd.DataFrame:
     return answers[answers["item"].isin(choices) & answers["status"].isin(["truncated", "refused"])]
 
 
-def _matching(asked: tuple[str, ...], known: set[str], option: str, noun: str) -> set[str]:
+def matching(asked: tuple[str, ...], known: set[str], option: str, noun: str) -> set[str]:
     """Names as given, split at commas, or matched by a pattern such as `human:*`."""
     found: set[str] = set()
     for text in asked:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from ..spec.thinking import split_thinking
-from .verdicts import _GENERIC, NUMBER, _key, _objects
+from .verdicts import GENERIC, NUMBER, bare_key, json_objects
 
 _REASON = re.compile(
     r"reason|rationale|explanation|justification|comment|feedback|critique|analysis|strengths|weaknesses"
     r"|理由|根拠|説明|コメント|講評"
 )
 _SCORE = rf"[\s*`\[]*{NUMBER}\s*(?:点|/\s*\d+)?[\s*`\]]*"
-_ONLY_A_SCORE = re.compile(rf"(?:[\s*#]*(?:{_GENERIC})[\s*]*[:：])?{_SCORE}[.。]?", re.IGNORECASE)
+_ONLY_A_SCORE = re.compile(rf"(?:[\s*#]*(?:{GENERIC})[\s*]*[:：])?{_SCORE}[.。]?", re.IGNORECASE)
 _OPENING_SCORE = re.compile(rf"\A{_SCORE}(?:[-–—:：,、。]|\.(?!\d)|\n)\s*(?!\d)")
 _FENCES = re.compile(r"```(?:json)?\s*```")
 
@@ -23,10 +23,10 @@ def reasons_in(reply: str | None, criteria: Sequence[str]) -> dict[str, str]:
     """
     raw = (reply or "").strip()
     # A reason may quote a thinking tag, which must not be taken for the judge's own.
-    whole = any(end - start == len(raw) for _, start, end in _objects(raw))
+    whole = any(end - start == len(raw) for _, start, end in json_objects(raw))
     text = raw if whole else split_thinking(raw).text
     # The last object, since a judge that quotes one from the answer does so before it gives its own.
-    for found, start, end in reversed(list(_objects(text))):
+    for found, start, end in reversed(list(json_objects(text))):
         if stated := _in_object(found, criteria):
             return stated
         if end - start == len(text) or (isinstance(found, dict) and _is_verdict(found, criteria)):
@@ -41,13 +41,13 @@ def reasons_in(reply: str | None, criteria: Sequence[str]) -> dict[str, str]:
 
 
 def _is_verdict(found: dict[object, object], criteria: Sequence[str]) -> bool:
-    return bool({*map(_key, criteria), "score", "scores", "rating", "grade"} & set(map(_key, found)))
+    return bool({*map(bare_key, criteria), "score", "scores", "rating", "grade"} & set(map(bare_key, found)))
 
 
 def _in_object(found: object, criteria: Sequence[str]) -> dict[str, str]:
     if not isinstance(found, dict):
         return {}
-    keyed, names = {_key(key): value for key, value in found.items()}, [_key(name) for name in criteria]
+    keyed, names = {bare_key(key): value for key, value in found.items()}, [bare_key(name) for name in criteria]
     shared = _said({key: value for key, value in keyed.items() if _REASON.match(key) and key not in names})
     stated = {}
     for name, key in zip(criteria, names, strict=True):
@@ -57,7 +57,7 @@ def _in_object(found: object, criteria: Sequence[str]) -> dict[str, str]:
             for other, value in keyed.items()
             if _REASON.match(other) and isinstance(value, dict)
             for label, inner in value.items()
-            if _key(label) == key and isinstance(inner, str)
+            if bare_key(label) == key and isinstance(inner, str)
         ]
         if reason := _said(keyed.get(key)) or _said(beside) or "".join(under).strip() or shared:
             stated[name] = reason
@@ -72,20 +72,20 @@ def _said(value: object) -> str:
     if not isinstance(value, dict):
         return ""
     fields = [
-        inner if isinstance(inner, list) else [inner] for key, inner in value.items() if _REASON.search(_key(key))
+        inner if isinstance(inner, list) else [inner] for key, inner in value.items() if _REASON.search(bare_key(key))
     ]
     return "\n".join(text.strip() for field in fields for text in field if isinstance(text, str) and text.strip())
 
 
 def _sections(text: str, criteria: Sequence[str]) -> dict[str, str]:
     """The text from each line that opens with a criterion's name to the next such line."""
-    names = {_key(name): name for name in criteria}
+    names = {bare_key(name): name for name in criteria}
     labels = "|".join("[ _-]?".join(map(re.escape, re.split(r"[\s_-]+", name))) for name in criteria)
     heading = rf"^[ \t#*・【-]*(?:\d+[.)][ *]*)?({labels})[ \t*]*(?:[:：】–—-][ \t*]*|$|(?=[(（]))"
     pieces = re.split(heading, text, flags=re.IGNORECASE | re.MULTILINE)
     found: dict[str, str] = {}
     for label, section in zip(pieces[1::2], pieces[2::2], strict=True):
-        name = names[_key(label)]
+        name = names[bare_key(label)]
         found[name] = f"{found.get(name, '')}\n{section}"
     return found
 

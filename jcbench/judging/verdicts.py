@@ -20,7 +20,7 @@ _RUNS_ON = (
 )
 _ENDS = rf"[ \t*`\]]*+(?!{_RUNS_ON})(?=$|[。、;|]|\((?![^)]*\d)|[.,](?!\d)|[-–—:][ \t]*[^\d\s])"
 _LINE_VALUE = _VALUE.replace(r"\s*", "[ \t]*") + _ENDS
-_GENERIC = (
+GENERIC = (
     r"(?:final[ _]|overall[ _]|total[ _](?=rating))?(?:score|rating|grade)|(?:最終|総合)?(?:スコア|評価|評点|点数|得点)"
 )
 _TAGGED = (
@@ -83,7 +83,7 @@ def half_width(text: str) -> str:
     return text.translate(_FULL_WIDTH | {0x3000: 0x20, 0x2212: 0x2D}).replace("\r\n", "\n")
 
 
-def _key(name: object) -> str:
+def bare_key(name: object) -> str:
     return re.sub(r"[\s_\-]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
@@ -99,7 +99,7 @@ def _has_another_top(keyed: dict[str, object], high: float) -> bool:
 
 def _value(value: object, high: float) -> float | None:
     if isinstance(value, dict):
-        keyed = {_key(key): inner for key, inner in value.items()}
+        keyed = {bare_key(key): inner for key, inner in value.items()}
         if _has_another_top(keyed, high):
             return None
         value = next((keyed[key] for key in _SCORE_KEYS if key in keyed), None)
@@ -116,7 +116,7 @@ def _no_doubles(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return found
 
 
-def _objects(text: str) -> Iterator[tuple[object, int, int]]:
+def json_objects(text: str) -> Iterator[tuple[object, int, int]]:
     """JSON objects in running text, allowing trailing commas and single quotes."""
     decoder, position = json.JSONDecoder(strict=False, object_pairs_hook=_no_doubles), 0
     for _ in range(_MOST_OBJECTS):
@@ -149,14 +149,14 @@ def _literal(text: str, start: int) -> tuple[object, int]:
 def _scores_in(found: object, criteria: Sequence[str], high: float, depth: int = 0) -> dict[str, float | None]:
     if not isinstance(found, dict):
         return {}
-    keyed = {_key(key): value for key, value in found.items()}
-    scores = {name: _value(keyed[_key(name)], high) for name in criteria if _key(name) in keyed}
+    keyed = {bare_key(key): value for key, value in found.items()}
+    scores = {name: _value(keyed[bare_key(name)], high) for name in criteria if bare_key(name) in keyed}
     if scores and _has_another_top(keyed, high):
         return dict.fromkeys(scores)
     if scores or depth:
         return scores
-    names_another = any(key in keyed for key in ("criterion", "name")) and _key(criteria[0]) not in map(
-        _key, keyed.values()
+    names_another = any(key in keyed for key in ("criterion", "name")) and bare_key(criteria[0]) not in map(
+        bare_key, keyed.values()
     )
     if len(criteria) == 1 and not names_another and (only := _value(found, high)) is not None:
         return {criteria[0]: only}
@@ -167,7 +167,7 @@ def _scores_in(found: object, criteria: Sequence[str], high: float, depth: int =
 def in_json(text: str, criteria: Sequence[str], high: float) -> list[Candidate]:
     return [
         Candidate(scores, start, end, reasoned="reason" in text[start:end].lower())
-        for found, start, end in _objects(text)
+        for found, start, end in json_objects(text)
         if (scores := _scores_in(found, criteria, high))
     ]
 
@@ -195,20 +195,20 @@ def _set_out(match: re.Match[str]) -> bool:
 def on_lines(text: str, criterion: str, high: float, only: bool) -> list[Candidate]:
     """`accuracy: 4`. The `only` criterion of a rubric may also be called a score or a rating."""
     name = "[ _-]?".join(map(re.escape, re.split(r"[ _-]+", half_width(criterion))))
-    label = f"{name}|{_GENERIC}" if only else name
+    label = f"{name}|{GENERIC}" if only else name
     start = r"(?:^[ \t>#*・\-]*+(?:\d+[.)][ \t]*)?|(?<=[.。,、;])(?<!max\.)(?<!min\.)[ \t]*)"
     pattern = rf"{start}[*`【]*(?P<label>{label})[*`】]*(?: score)?[ \t]*[:=][ \t*`\[]*{_LINE_VALUE}"
     # The label may also head a line of its own, or a row of a table that has nothing else in it.
     heading = (
-        rf"^[ \t#*\[【]*+(?P<label>{label})[ \t*\]】:]*\n\s*+(?:[*\- ]*+(?:{_GENERIC})[*: ]++)?[*]*+{_VALUE}[ \t*]*$"
+        rf"^[ \t#*\[【]*+(?P<label>{label})[ \t*\]】:]*\n\s*+(?:[*\- ]*+(?:{GENERIC})[*: ]++)?[*]*+{_VALUE}[ \t*]*$"
     )
     cell = rf"^\|[ \t*]*(?P<label>{label})[ \t*]*\|[ \t*]*{_VALUE}[ \t*]*\|(?:(?=[^|\n]*[^\W\d])[^|\n]*+\|)?[ \t]*$"
     matches = [
         match for form in (pattern, heading, cell) for match in re.finditer(form, text, re.IGNORECASE | re.MULTILINE)
     ]
     final = [match for match in matches if re.match(r"final|最終", match["label"], re.IGNORECASE)]
-    if final and not re.fullmatch(_GENERIC, criterion, re.IGNORECASE):  # it does not outrank the criterion's own line
-        final += [match for match in matches if _key(match["label"]) == _key(criterion)]
+    if final and not re.fullmatch(GENERIC, criterion, re.IGNORECASE):  # it does not outrank the criterion's own line
+        final += [match for match in matches if bare_key(match["label"]) == bare_key(criterion)]
     found = []
     for match in final or matches:
         near = "\n".join(text[max(match.start("label") - 200, 0) : match.start("label")].split("\n")[-2:])
@@ -224,9 +224,9 @@ def on_lines(text: str, criterion: str, high: float, only: bool) -> list[Candida
 
 def _under_another_heading(before: str, label: str, criterion: str) -> bool:
     """'Score: 5' under 'Fluency' is no score for accuracy."""
-    if _key(label) == _key(criterion) or re.fullmatch(_GENERIC, criterion, re.IGNORECASE):
+    if bare_key(label) == bare_key(criterion) or re.fullmatch(GENERIC, criterion, re.IGNORECASE):
         return False
-    return bool((heading := _HEADED.search(before)) and _key(heading[1]) not in _key(criterion))
+    return bool((heading := _HEADED.search(before)) and bare_key(heading[1]) not in bare_key(criterion))
 
 
 def _in_passing(text: str, high: float) -> set[float]:
@@ -257,12 +257,12 @@ def in_sentences(text: str, criterion: str, high: float) -> list[Candidate]:
         before = re.split(r"[.!?]", line)[-1]
         after = re.split(r"[.!?\n]", text[match.end() : match.end() + 300])[0]
         aspect = re.match(r" (on|for) (?!(?:an?|the) (?:[\d -]+(?:point |to \d+ )?)?scale)", after)
-        generic = re.fullmatch(_GENERIC, criterion, re.IGNORECASE)
-        if aspect and _key(criterion) not in _key(after) and (aspect[1] == "for" or not generic):
+        generic = re.fullmatch(GENERIC, criterion, re.IGNORECASE)
+        if aspect and bare_key(criterion) not in bare_key(after) and (aspect[1] == "for" or not generic):
             continue
         if _HEDGE.search(before + " " + re.split(r"\b(?:because|since)\b", after)[0]):
             continue
-        if _LEAD_IN.search(before) or _key(before) in (f"{word}{_key(criterion)}," for word in ("for", "on")):
+        if _LEAD_IN.search(before) or bare_key(before) in (f"{word}{bare_key(criterion)}," for word in ("for", "on")):
             found.append(match)
     return _loosely(text, found, criterion, high) if found else []
 

@@ -18,7 +18,7 @@ from ..result import Result, cells, chance, frame, spoken
 from ..selection import Selection
 from ..self_preference import sentences
 from ..self_preference.panel import Target
-from ..self_preference.study import COLUMNS, DEFAULT_MARGIN, _guard_cells, _table
+from ..self_preference.study import COLUMNS, DEFAULT_MARGIN, effects_table, guard_cells
 from .board import board
 from .selecting import Coded, on_verdicts, select_verdicts, without_verdicts
 
@@ -56,12 +56,7 @@ def _study(relatives: Relatives, judge: str | None, placebos: bool, margin: floa
         if judge in (None, coded.judges[shift.judge])
     }
     if not shifts:
-        nobody = phrase(
-            "No answerer is known to be {judge} or of the same family, so there is no self-preference to measure. "
-            "If one is, say so with --own JUDGE=MODEL or --family NAME=FAMILY.",
-            judge=judge or phrase("one of the judges"),
-        )
-        return Result(NAME, frame([], COLUMNS), details, [], [nobody])
+        return Result(NAME, frame([], COLUMNS), details, [], [sentences.nobody(judge)])
 
     audit = Audit(coded.verdicts, kinship, _log_ratios(selection, coded))
     findings = {target: audit.finding(shift, placebos) for target, shift in shifts.items()}
@@ -69,13 +64,13 @@ def _study(relatives: Relatives, judge: str | None, placebos: bool, margin: floa
     rows, summary, notes = {}, [], []
     for target, finding in findings.items():
         verdict = finding.verdict(margin)
-        rows[target] = target.cells(finding) | _guard_cells(finding) | {"verdict": verdict, "margin": margin}
+        rows[target] = target.cells(finding) | guard_cells(finding) | {"verdict": verdict, "margin": margin}
         if target in main or (finding.estimate.side and verdict != "negligible"):
             summary.append(_in_win_rate(sentences.headline(target, finding, verdict, margin), finding.estimate))
         if target in main:
             notes += sentences.guard_notes(target, finding, verdict, margin)
     estimated = [target for target in main if findings[target].estimate.value is not None]
-    details["effects"] = _table(list(rows.values()))
+    details["effects"] = effects_table(list(rows.values()))
     details["win_rates"] = pd.DataFrame([_win_rates(coded, kinship, target, shifts[target]) for target in main])
     if placebos:
         found = (
@@ -98,20 +93,10 @@ def _study(relatives: Relatives, judge: str | None, placebos: bool, margin: floa
             notes.append(
                 phrase("{judges}: no clear agreement with any other judge, so no reference.", judges=listing(idle))
             )
-    if any(finding.specific and finding.with_length is None for finding in findings.values()):
-        notes.append(
-            phrase("Without varied, known lengths of the answers, a liking for short or long ones is not ruled out.")
-        )
-    if len(main) > 1:
-        notes.append(
-            phrase(
-                "Each of the {judges} judges is tested on its own at the 5% level, with no correction.",
-                judges=len(main),
-            )
-        )
+    notes += sentences.panel_notes(findings.values(), len(main))
     summary += consequence + [sentences.LIMITS] * bool(estimated)
     notes += [sentences.LIMITS, *coded.notes()]
-    return Result(NAME, _table([rows[target] for target in main]), details | more, notes, summary)
+    return Result(NAME, effects_table([rows[target] for target in main]), details | more, notes, summary)
 
 
 def _in_win_rate(headline: str, estimate: Estimate) -> str:

@@ -15,7 +15,7 @@ from ..grouping import by_group
 from ..options import Options
 from ..result import Result, frame
 from ..sample import Sample
-from ..selection import Selection, _matching, select
+from ..selection import Selection, matching, select
 
 PREFIX = "prefix"
 _FEW_CLUSTERS = 20
@@ -40,7 +40,7 @@ def select_verdicts(dataset: Dataset, options: Options) -> Selection:
     answers = answers[answers["item"].isin(rows["item"])]
     selection = select(replace(dataset, scores=scores, judgments=rows, answers=answers, items=items), options)
     names = {*answers["model"].unique(), *rows["judge"].unique()}
-    gone = _matching(options.exclude, names, "--exclude", "model or judge")
+    gone = matching(options.exclude, names, "--exclude", "model or judge")
     parts = {name: getattr(selection, name) for name in ("scores", "people", "judgments")}
     return replace(selection, **{name: part[~part["model_second"].isin(gone)] for name, part in parts.items()})
 

@@ -1,6 +1,7 @@
 """A finding in plain words."""
 
 import math
+from collections.abc import Iterable
 
 from ...errors import listing
 from ...language import phrase
@@ -139,3 +140,26 @@ def _what_would_decide(finding: Finding, value: float, half_width: float, margin
         needed=math.ceil(items / step) * step,
         items=finding.items,
     )
+
+
+def nobody(judge: str | None) -> str:
+    return phrase(
+        "No answerer is known to be {judge} or of the same family, so there is no self-preference to measure. "
+        "If one is, say so with --own JUDGE=MODEL or --family NAME=FAMILY.",
+        judge=judge or phrase("one of the judges"),
+    )
+
+
+def panel_notes(findings: Iterable[Finding], judges: int) -> list[str]:
+    notes: list[str] = []
+    if any(finding.specific and finding.with_length is None for finding in findings):
+        notes.append(
+            phrase("Without varied, known lengths of the answers, a liking for short or long ones is not ruled out.")
+        )
+    if judges > 1:
+        notes.append(
+            phrase(
+                "Each of the {judges} judges is tested on its own at the 5% level, with no correction.", judges=judges
+            )
+        )
+    return notes

@@ -51,12 +51,7 @@ def _study(asked: _Asked, selection: Selection) -> Result:
     details = {"relatives": asked.relatives.table(sample.judges, sample.models)}
     targets = [target for target in panel.targets() if asked.judge in (None, target.judge)]
     if not targets:
-        nobody = phrase(
-            "No answerer is known to be {judge} or of the same family, so there is no self-preference to measure. "
-            "If one is, say so with --own JUDGE=MODEL or --family NAME=FAMILY.",
-            judge=asked.judge or phrase("one of the judges"),
-        )
-        return Result("self-preference", frame([], COLUMNS), details, [], [nobody])
+        return Result("self-preference", frame([], COLUMNS), details, [], [sentences.nobody(asked.judge)])
 
     main = list({target.judge: target for target in reversed(targets)}.values())[::-1]
     findings = {target: panel.finding(target, asked.placebos) for target in targets}
@@ -65,40 +60,30 @@ def _study(asked: _Asked, selection: Selection) -> Result:
         low, high = sample.part(sample.rows["judge"] == sample.judges.index(target.judge)).scale
         margin = DEFAULT_MARGIN * (high - low) if asked.margin is None else asked.margin
         verdict = finding.verdict(margin)
-        rows[target] = target.cells(finding) | _guard_cells(finding) | {"verdict": verdict, "margin": margin}
+        rows[target] = target.cells(finding) | guard_cells(finding) | {"verdict": verdict, "margin": margin}
         if target in main:
             summary.append(sentences.headline(target, finding, verdict, margin))
             notes += sentences.guard_notes(target, finding, verdict, margin)
         elif finding.estimate.side and verdict != "negligible":
             families.append(sentences.headline(target, finding, verdict, margin))
     summary += families + prompt_warnings(selection, panel, main)
-    if any(finding.specific and finding.with_length is None for finding in findings.values()):
-        notes.append(
-            phrase("Without varied, known lengths of the answers, a liking for short or long ones is not ruled out.")
-        )
-    if len(main) > 1:
-        notes.append(
-            phrase(
-                "Each of the {judges} judges is tested on its own at the 5% level, with no correction.",
-                judges=len(main),
-            )
-        )
+    notes += sentences.panel_notes(findings.values(), len(main))
 
     if asked.details:
-        details["effects"] = _table(list(rows.values()))
+        details["effects"] = effects_table(list(rows.values()))
         more, ranking, remarks = _details(selection, panel, findings, main, asked.placebos)
         details, summary, notes = details | more, summary + ranking, notes + remarks
     if any(finding.estimate.value is not None for finding in findings.values()):
         summary.append(sentences.LIMITS)
     notes += [sentences.LIMITS, *sample_notes(selection)]
-    return Result("self-preference", _table([rows[target] for target in main]), details, notes, summary)
+    return Result("self-preference", effects_table([rows[target] for target in main]), details, notes, summary)
 
 
-def _table(rows: list[dict[str, object]]) -> pd.DataFrame:
+def effects_table(rows: list[dict[str, object]]) -> pd.DataFrame:
     return frame(rows, COLUMNS).astype({"estimate_with_length": float})
 
 
-def _guard_cells(finding: Finding) -> dict[str, object]:
+def guard_cells(finding: Finding) -> dict[str, object]:
     return {
         "p_specific": finding.specificity.p_value,
         "p_trend": finding.specificity.p_trend,

@@ -103,13 +103,13 @@ class Probes:
         covariance = pull.T @ pull * clusters / (clusters - 1)
 
         to_family = linalg.block_diag(average, 1.0)
-        within = _within_family_variance(taste, covariance[:-1, :-1], group, quality)
+        within = within_family_variance(taste, covariance[:-1, :-1], group, quality)
         individual = np.diag(within / np.append(np.bincount(group), len(own.models)))
         known = to_family @ covariance @ to_family.T + individual
-        return _against_line(to_family @ shift, known, x, own_x, free_trend)
+        return against_line(to_family @ shift, known, x, own_x, free_trend)
 
 
-def _within_family_variance(taste: FloatArray, covariance: FloatArray, group: IntArray, x: FloatArray) -> float:
+def within_family_variance(taste: FloatArray, covariance: FloatArray, group: IntArray, x: FloatArray) -> float:
     """The part of a taste that related models do not share.
 
     It averages out of a large family's placebo, but not out of the single own model's shift.
@@ -121,7 +121,7 @@ def _within_family_variance(taste: FloatArray, covariance: FloatArray, group: In
     return float(max(0.0, (seen @ seen - np.trace(contrasts.T @ covariance @ contrasts)) / len(seen)))
 
 
-def _against_line(shift: FloatArray, known: FloatArray, x: FloatArray, own_x: float, trend: bool) -> Specificity:
+def against_line(shift: FloatArray, known: FloatArray, x: FloatArray, own_x: float, trend: bool) -> Specificity:
     """A random-effects regression of the placebos on centred `x`; the last `shift` is the own one.
 
     The variance of tastes is Paule and Mandel's (1982), and the scale Knapp and Hartung's (2003). When all

@@ -11,7 +11,7 @@ from ...language import phrase
 from ..estimate import Estimate, FloatArray, IntArray, t_estimate
 from ..latent.identification import FEWEST_ITEMS, Kinship
 from ..latent.layout import Shift
-from ..latent.placebo import FEWEST_FAMILIES, Specificity, _against_line, _within_family_variance
+from ..latent.placebo import FEWEST_FAMILIES, Specificity, against_line, within_family_variance
 from ..latent.verdict import Finding
 from .identification import Evidence
 from .likelihood import Derivatives, Model
@@ -143,10 +143,10 @@ class _Fit:
         wanted = np.append(len(self.at) + np.arange(len(models)), place)
         shift, covariance = moved[wanted], covariance[np.ix_(wanted, wanted)]
         to_family = linalg.block_diag(average, 1.0)
-        within = _within_family_variance(shift[:-1], covariance[:-1, :-1], group, quality[models])
+        within = within_family_variance(shift[:-1], covariance[:-1, :-1], group, quality[models])
         known = to_family @ covariance @ to_family.T + np.diag(within / np.append(np.bincount(group), len(own.models)))
         own_x = quality[list(own.models)].mean() - x.mean()
-        return _against_line(to_family @ shift, known, x - x.mean(), own_x, free_trend)
+        return against_line(to_family @ shift, known, x - x.mean(), own_x, free_trend)
 
     def _share_beyond(self, shift: Shift) -> float | None:
         """The fitted share of these answers outside the unrelated ones' 5th to 95th percentile, on the fuller side."""
