@@ -1,8 +1,10 @@
 """Entries from WordNet: which words are right for a keyword under each relation."""
 
+import heapq
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby, islice
 from pathlib import Path
 
 from ..errors import InputError, listing
@@ -10,6 +12,8 @@ from .counts import Counts, check_corpus, count_corpus, read_counts
 from .entries import Entry, folded
 from .model import MaskedModel
 from .wordnet import Lexicon, Synset, open_wordnet
+
+Rarity = tuple[int, int, str]
 
 
 @dataclass(frozen=True)
@@ -59,19 +63,17 @@ def build(
             counts = count_corpus(files, language, {word for word, _ in keywords})
 
         @cache
-        def rarity(word: str) -> tuple[int, int, str]:
+        def rarity(word: str) -> Rarity:
             # A vocabulary is roughly in order of frequency, which decides among words without a count.
             return -counts.get(folded(word), 0), model.pieces(word)[0], word
 
-        finder, entries = _Targets(lexicon, model.is_one_token), []
-        for relation in relations:
-            rule = RECIPES[recipe][relation]
-            for keyword, pos in keywords:
-                found = finder.of(keyword, pos, relation, rule)
-                if len(found) >= rule.fewest:
-                    targets = tuple(sorted(found, key=rarity)[: rule.most])
-                    entries.append(Entry(language, relation, keyword, pos, targets, counts.get(folded(keyword))))
-    return entries
+        finder = _Targets(lexicon, model.is_one_token, rarity)
+        return [
+            Entry(language, relation, keyword, pos, targets, counts.get(folded(keyword)))
+            for relation in relations
+            for keyword, pos in keywords
+            if (targets := finder.of(keyword, pos, relation, RECIPES[recipe][relation]))
+        ]
 
 
 def _within(synset: Synset, steps: int, step: Callable[[Synset], Iterable[Synset]]) -> set[Synset]:
@@ -83,26 +85,34 @@ def _within(synset: Synset, steps: int, step: Callable[[Synset], Iterable[Synset
 
 
 class _Targets:
-    def __init__(self, lexicon: Lexicon, usable: Callable[[str], bool]) -> None:
-        self._lexicon, self._usable = lexicon, usable
+    """Each synset's words are ranked once, since thousands of keywords share their hypernyms."""
+
+    def __init__(self, lexicon: Lexicon, usable: Callable[[str], bool], rarity: Callable[[str], Rarity]) -> None:
+        self._lexicon, self._usable, self._rarity = lexicon, usable, rarity
         self._senses, self._own, self._below = cache(lexicon.senses), cache(self._words_of), cache(self._words_below)
+        self._hypernyms = cache(lambda synset: synset.hypernyms())
+        self._hyponyms = cache(lambda synset: synset.hyponyms())
 
-    def _words_of(self, synset: Synset) -> set[str]:
-        return set(filter(self._usable, self._lexicon.words(synset)))
+    def _ranked(self, words: Iterable[str]) -> list[str]:
+        return sorted(filter(self._usable, set(words)), key=self._rarity)
 
-    def _words_below(self, synset: Synset, steps: int) -> set[str]:
-        return {word for lower in _within(synset, steps, lambda one: one.hyponyms()) for word in self._own(lower)}
+    def _words_of(self, synset: Synset) -> list[str]:
+        return self._ranked(self._lexicon.words(synset))
 
-    def of(self, keyword: str, pos: str, relation: str, rule: Rule) -> set[str]:
-        senses = self._senses(keyword, pos)[: rule.senses]
+    def _words_below(self, synset: Synset, steps: int) -> list[str]:
+        return self._ranked(word for lower in _within(synset, steps, self._hyponyms) for word in self._own(lower))
+
+    def of(self, keyword: str, pos: str, relation: str, rule: Rule) -> tuple[str, ...]:
+        """The most frequent first; none if there are too few."""
+        senses, barred = self._senses(keyword, pos)[: rule.senses], set[str]()
+        above = {upper for sense in senses for upper in _within(sense, rule.up, self._hypernyms)}
         if relation == "antonym":
-            found = {word for sense in senses for word in self._lexicon.antonyms(keyword, sense) if self._usable(word)}
+            pools = [self._ranked(self._lexicon.antonyms(keyword, sense)) for sense in senses]
+        elif relation == "hypernym":
+            pools = [self._own(upper) for upper in above if upper.min_depth() >= rule.depth]
         else:
-            above = {upper for sense in senses for upper in _within(sense, rule.up, lambda one: one.hypernyms())}
-            if relation == "hypernym":
-                found = set().union(*(self._own(upper) for upper in above if upper.min_depth() >= rule.depth))
-            else:  # a synonym stands under the same hypernym, and is no co-hyponym
-                found = set().union(*(self._below(upper, rule.down) for upper in above))
-                found = found.difference(*map(self._own, senses))
-        own = folded(keyword)
-        return {word for word in found if word.casefold() != own}  # WordNet's words are NFKC here already
+            pools = [self._below(upper, rule.down) for upper in above]
+            barred.update(*map(self._own, senses))  # a synonym has the same hypernym, and is no co-hyponym
+        words, own = (word for word, _ in groupby(heapq.merge(*pools, key=self._rarity))), folded(keyword)
+        found = tuple(islice((word for word in words if word not in barred and word.casefold() != own), rule.most))
+        return found if len(found) >= rule.fewest else ()

@@ -105,8 +105,8 @@ def run_probe(
     found = entry_files.read_entries(path, language_name(language) if language else None, split)
     relations = _relations(relation, list(dict.fromkeys(entry.relation for entry in found.entries)))
     chosen = [entry for entry in found.entries if entry.relation in relations]
-    sentences = _templates(templates or ("wnlampro" if found.is_wnlampro else "slides"), chosen)
     languages = sorted({entry.language for entry in chosen})
+    sentences = _templates(templates or ("wnlampro" if found.is_wnlampro and languages == ["en"] else "slides"), chosen)
     if model is None and (len(languages) > 1 or languages[0] not in DEFAULT_MODELS):
         raise InputError(f"{path}: there is no default model for entries in {listing(languages)}. Give --model.")
     masked = _model(model or DEFAULT_MODELS[languages[0]], revision, trust_remote_code)

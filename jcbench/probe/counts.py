@@ -39,7 +39,7 @@ def read_counts(path: Path) -> Counts:
             return {folded(word.text): word.occurrences for word in words}
         tabular = text is None or plain.suffix.lower() in JSON_SUFFIXES
         for word, count in _from_table(plain) if tabular else _from_lines(path, text or ""):
-            if count is not None:
+            if word and count is not None:
                 counts[folded(word)] += count
     if not counts:
         raise InputError(f"{path}: there are no counts in it. Each line needs a word and how often it occurs.")
@@ -64,6 +64,10 @@ def _cells(line: str, delimiter: str | None) -> list[str]:
     return [cell.strip() for cell in plain]
 
 
+def _is_number(cell: str) -> bool:
+    return cell[:1].isdecimal() and number(cell, count=True) is not None
+
+
 def _layout(path: Path, lines: Sequence[tuple[int, str]]) -> tuple[int, str | None, int, int, int]:
     """How many lines precede the data, the delimiter, the places of word and count, and the number of columns."""
     for above, (_, line) in enumerate(lines[:HEADER_WITHIN], 1):
@@ -73,8 +77,8 @@ def _layout(path: Path, lines: Sequence[tuple[int, str]]) -> tuple[int, str | No
                 return above, delimiter, cells.index(columns["word"]), cells.index(columns["count"]), len(cells)
     some = lines[:: max(1, len(lines) // 200)]
     for delimiter in _DELIMITERS:
-        pairs = [cells for _, line in some if len(cells := _cells(line, delimiter)) == 2]
-        first, second = (sum(cells[at].isdecimal() for cells in pairs) for at in (0, 1))
+        pairs = [cells for _, line in some if len(cells := _cells(line.rstrip(delimiter), delimiter)) == 2]
+        first, second = (sum(_is_number(cells[at]) for cells in pairs) for at in (0, 1))
         if 2 * max(first, second) > len(some):
             return (0, delimiter, 1, 0, 2) if first > second else (0, delimiter, 0, 1, 2)
     raise InputError(f"{path}: not a list of words and counts. Head two of its columns word and count.")

@@ -49,20 +49,20 @@ def read_entries(path: Path, language: str | None = None, split: str | None = No
     with unpacked(path) as plain:
         text = text_of(plain)
         if text and wnlampro.is_wnlampro(text):
-            return _from_wnlampro(path, text, language or "en", split)
+            return _from_wnlampro(path, text, language, split)
         if split not in (None, "all"):
             raise InputError(f"{path}: --split applies only to a WNLaMPro file.")
         table = read_table(plain, lambda keys: len(roles_of(keys, _HEADERS)))
         return EntryFile(_joined(_from_table(table, language)), False)
 
 
-def _from_wnlampro(path: Path, text: str, language: str, split: str | None) -> EntryFile:
+def _from_wnlampro(path: Path, text: str, language: str | None, split: str | None) -> EntryFile:
     lines = list(wnlampro.lines(path, text))
     chosen = split or ("test" if any(line.split == "test" for line in lines) else "dev")
     kept = [line for line in lines if chosen in ("all", line.split)]
     if not kept:
         raise InputError(f"{path}: it has no {chosen} entries. Leave --split out.")
-    entries = []
+    entries, language = [], language or language_of([line.keyword.text for line in lines])
     for number, _, (keyword, pos, count), relation, words in kept:
         targets = tuple(word.text for word in words)
         entries.append(

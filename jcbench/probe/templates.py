@@ -70,7 +70,7 @@ def shipped(name: str, language: str) -> Templates:
 
 def checked(text: object, place: str) -> str:
     """A template as it is stored: with its slots spelled one way, and ending as a sentence does."""
-    template = text.strip() if isinstance(text, str) else ""
+    template = text.replace("\xa0", " ").strip() if isinstance(text, str) else ""
     for slot, spellings in _SLOTS.items():
         template = re.sub(spellings, slot, template, flags=re.IGNORECASE)
     if "<W>" not in template or template.count(MASK) != 1:

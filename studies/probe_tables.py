@@ -1,0 +1,77 @@
+"""The lexical probe's table in English and Japanese, beside the one that was presented in 2021.
+
+Builds a seeded sample of all three relations in both languages, runs it into DIR/probe.duckdb, and prints Markdown.
+Running again, or with a larger sample, predicts only what is missing. See docs/probe.md.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from jcbench import api
+from jcbench.analyses.result import Result
+from jcbench.probe.entries import DEFAULT_MODELS
+from jcbench.report.markup import markdown_table
+
+BANDS = ("high", "mid", "low")
+PRESENTED = {
+    ("en", "hypernym"): (0.391, 0.298, 0.252),
+    ("en", "antonym"): (0.368, 0.090, 0.119),
+    ("en", "cohyponym"): (0.279, 0.156, 0.124),
+    ("ja", "hypernym"): (0.184, 0.230, 0.200),
+    ("ja", "antonym"): (0.042, 0.072, 0.076),
+    ("ja", "cohyponym"): (0.095, 0.090, 0.080),
+}
+
+
+def _cell(rows: pd.DataFrame, column: str, form: str) -> str:
+    if rows.empty or pd.isna((row := rows.iloc[0])[column]):
+        return "–"
+    interval = "no interval" if pd.isna(row["ci_low"]) else f"{row['ci_low']:{form}} to {row['ci_high']:{form}}"
+    return f"{row[column]:{form}} ({interval}), n = {row['n_entries']}"
+
+
+def beside_the_slides(result: Result) -> pd.DataFrame:
+    keys, rows = ["model", "language", "relation"], []
+    trends = dict(list(result.details["trend"].groupby(keys)))
+    for (model, language, relation), own in result.table.groupby(keys, sort=False):
+        presented = " / ".join(f"{value:.3f}" for value in PRESENTED.get((language, relation), ()))
+        rows.append(
+            {"model": model, "language": language, "relation": relation, "slides": presented}
+            | {band: _cell(own[own["band"] == band], "mrr", ".2f") for band in (*BANDS, "unknown")}
+            | {"trend": _cell(trends[model, language, relation], "rho", "+.2f")}
+        )
+    return pd.DataFrame(rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="probe_tables.py", description=__doc__)
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="where the entries and the database go")
+    add("--wordnet", type=Path, action="append", metavar="PATH", help="left out, WordNet is downloaded")
+    add("--sample", type=int, default=50, help="entries per relation and band (%(default)s)")
+    for language, model in DEFAULT_MODELS.items():
+        add(f"--counts-{language}", type=Path, metavar="FILE", help="a count list; left out, the language is skipped")
+        add(f"--model-{language}", default=model, metavar="ID", help="default: %(default)s")
+    given = vars(parser.parse_args())
+    languages = [language for language in DEFAULT_MODELS if given[f"counts_{language}"]]
+    if not languages:
+        parser.error("give --counts-en, --counts-ja or both")
+    db = given["folder"] / "probe.duckdb"
+    for language in languages:
+        entries, model = given["folder"] / f"{language}.tsv", given[f"model_{language}"]
+        counts = given[f"counts_{language}"]
+        built = api.build_probe(entries, language=language, model=model, wordnet=given["wordnet"], counts=counts)
+        print(built, file=sys.stderr)
+        print(*api.run_probe(entries, db, model=model, sample=given["sample"]).notes, sep="\n", file=sys.stderr)
+    print(markdown_table(beside_the_slides(api.probe(db))))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except api.InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
