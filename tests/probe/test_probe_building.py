@@ -87,4 +87,4 @@ def test_the_english_recipe_finds_wnlampros_hypernyms(build, shared):
     built = {keyword: set(targets.split()) for (_, keyword), (targets, _) in found.items()}
     both = [entry for entry in read_entries(published).entries if entry.keyword in built]
     assert len(both) > 6500  # the others are mostly plurals, which are no words of WordNet
-    assert sum(built[entry.keyword] >= set(entry.targets) for entry in both) > 0.9 * len(both)
+    assert sum(built[entry.keyword] >= set(entry.targets) for entry in both) > 0.99 * len(both)
