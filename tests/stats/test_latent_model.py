@@ -14,7 +14,7 @@ from jcbench.stats.latent.categories import categorise
 from jcbench.stats.latent.fitting import fit
 from jcbench.stats.latent.layout import Layout, Shift
 from jcbench.stats.latent.likelihood import Likelihood
-from jcbench.stats.latent.placebo import Probes, Specificity, _against_line
+from jcbench.stats.latent.placebo import Probes, Specificity, against_line
 from jcbench.stats.latent.verdict import Finding
 from jcbench.stats.ratings import AnswerTable
 from jcbench.stats.simulation import Scenario, draw
@@ -80,7 +80,7 @@ def test_with_equal_precision_the_placebo_test_is_the_textbook_prediction_test(v
     line = sm.OLS(shifts[:-1], sm.add_constant(x)).fit()
     predicted = line.get_prediction([1, 2.0])
     t = (shifts[-1] - predicted.predicted_mean[0]) / predicted.se_obs[0]
-    found = _against_line(shifts, variance * np.eye(8), x, 2.0, trend=True)
+    found = against_line(shifts, variance * np.eye(8), x, 2.0, trend=True)
     assert (found.p_value, found.p_trend) == pytest.approx((2 * stats.t.sf(abs(t), 5), line.pvalues[1]))
 
 
