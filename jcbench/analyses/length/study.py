@@ -118,6 +118,14 @@ def _headlines(effects: dict[str, LengthEffect]) -> list[str]:
     ]
     if clear[_MOST_SPOKEN:]:
         summary.append(phrase("Length also clearly matters to {judges}.", judges=listing(clear[_MOST_SPOKEN:])))
+    if frail := [name for name in clear if effects[name].bounds.side != known[name].side]:
+        summary.append(
+            phrase(
+                "The finding for {judges} assumes that the references err independently. Errors that only they "
+                "share, as from a prompt of their own, could produce it; the interval in bounds allows for those.",
+                judges=listing(frail),
+            )
+        )
     if any(len(effects[name].references) < 3 for name in clear):
         summary.append(
             phrase(
@@ -156,14 +164,6 @@ def _method_notes(effects: dict[str, LengthEffect]) -> list[str]:
                 "Without two references that agree, noise cannot be measured for {judges}. The estimate takes both "
                 "sides to be equally noisy, and the interval allows for any split. Another judge would narrow it.",
                 judges=listing(bounded),
-            )
-        )
-    if frail := [name for name, found in known.items() if found.beyond.side not in (0, found.bounds.side)]:
-        notes.append(
-            phrase(
-                "The finding for {judges} rests on the references erring independently. Errors that they share, as "
-                "from a common prompt, could produce it: the interval in bounds allows for those.",
-                judges=listing(frail),
             )
         )
     if len(known) > 1:
