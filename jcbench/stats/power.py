@@ -56,7 +56,7 @@ def variance_from_interval(estimate: Estimate, clusters: int) -> float | None:
     return ((estimate.high - estimate.low) / 2 / t_critical(clusters - 1)) ** 2
 
 
-def uncertain_variance(value: float, clusters: int) -> Estimate:
-    """A variance that was estimated from so many clusters, with its chi-square interval."""
-    low, high = value * (clusters - 1) / special.chdtri(clusters - 1, [TAIL, 1 - TAIL])
+def uncertain_variance(value: float, df: float) -> Estimate:
+    """A variance that was estimated on so many degrees of freedom, with its chi-square interval."""
+    low, high = value * df / special.chdtri(df, [TAIL, 1 - TAIL])
     return Estimate(value, float(low), float(high))

@@ -40,7 +40,7 @@ class Case:
 
     def size(self) -> float:
         """The true gap or bias in score points, once scores are rounded and clipped."""
-        panel = draw(replace(Scenario(**({"criteria": 2} | self.world)), items=40_000, judges=1, bias=BIAS))
+        panel = draw(replace(Scenario(criteria=2, items=40_000, judges=1, bias=BIAS), **self.world))
         return panel.true_bias if self.goal == "bias" else float((panel.scores[:, 2] - panel.scores[:, 4]).mean())
 
 
@@ -117,6 +117,8 @@ def rows(runs: int) -> list[dict[str, str]]:
         print(f"power: {case.goal}, {case.name}", file=sys.stderr)
         found = trials(case, runs)
         own = own_power(found)
+        # A gap's interval is hardly wider than the error of `own`, so these runs cannot check it.
+        covered = own.between(found["ci_low"], found["ci_high"]).mean()
         table.append(
             {
                 "goal": f"{case.goal} of {found['size'].iloc[0]:.2f}",
@@ -128,7 +130,7 @@ def rows(runs: int) -> list[dict[str, str]]:
                 "predicted": f"{found['power'].mean():.1%}",
                 "observed": f"{found['found'].mean():.1%}",
                 "pilots within 10 points": f"{((own - found['power']).abs() <= 0.1).mean():.0%}",
-                "pilots whose interval covers": f"{own.between(found['ci_low'], found['ci_high']).mean():.0%}",
+                "pilots whose interval covers": f"{covered:.0%}" if case.goal == "bias" else "–",
             }
         )
     return table

@@ -18,6 +18,9 @@ _FEWEST_CLUSTERS = 20
 _PANELS_TRIED = 3  # of each size
 _SMALL_PANELS = 4  # references; between that and the pilot's own number, little changes
 _ENOUGH_CLUSTERS = 400  # for a part of the pilot: its standard error is then known to 4%
+# With one reference the error also moves with the estimated gaps between models. Over simulated pilots of 100 items
+# it varied twice as much as a chi-square allows; with two or three references, just as much.
+_ONE_REFERENCE_DF = 0.25
 
 
 @dataclass(frozen=True)
@@ -103,8 +106,9 @@ def _designs(panel: Panel, target: Target, whole: _Fitted) -> list[Design]:
             found = [one for one in fits if one]
             # A design that fails with some choice of references is not one to recommend.
             if len(found) == len(fits):
-                clusters = min(one.clusters for one in found)
-                variance = uncertain_variance(float(np.mean([one.variance for one in found])), clusters)
+                alone = count == 1 or len(panel.groups(judge)) == 2
+                df = (min(one.clusters for one in found) - 1) * (_ONE_REFERENCE_DF if alone else 1)
+                variance = uncertain_variance(float(np.mean([one.variance for one in found])), df)
                 seats = [[target.judge], *[[sample.judges[at] for at in references]] * count]
                 precision = Precision(variance, whole.items / whole.clusters, _FEWEST_CLUSTERS)
                 designs.append(Design(seats, repeats, precision))
