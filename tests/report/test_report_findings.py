@@ -137,6 +137,11 @@ def test_what_was_not_checked_is_not_called_sound():
     assert tone is Tone.UNKNOWN and "Not checked: broken answers, overlap with references" in text
 
 
+def test_a_panel_that_does_not_follow_people_is_a_doubt():
+    assert "with people's" in said(DOUBTS, study("humans", {"judge": "panel", **ends(0.1, 0.2, "spearman")}))[1]
+    assert "with people's" not in said(DOUBTS, study("humans", {"judge": "panel", **ends(0.6, 0.2, "spearman")}))[1]
+
+
 def test_more_items_are_advised_only_if_the_plan_has_more_than_there_are():
     design = {"goal": "gap", "size": 0.2, "items_low": 30, "items_high": 300, "judges": 2}
     close = leaderboard(board(0.6))
@@ -195,14 +200,14 @@ def full(*case):
         (verdicts, {}, "Every judge puts x first"),
         (lambda: pd.DataFrame({"model": list("abcd"), "A": [1, 2, 3, 4], "B": [9, 7, 8, 6]}), {}, "source has none"),
         full(two_scales, {}, "[scale 1 to 10]"),
-        full(two_scales, {"by": "axis"}, "[axis B, scale 1 to 5]"),
+        full(two_scales, {"by": "axis"}, "[axis A, scale 1 to 5]"),
         full(lambda: small().assign(judge=lambda rows: "human:" + rows["judge"]), {}, "On single answers"),
         full(lambda: small(items=1), {}, "One item cannot rank"),
         full(lambda: small().query("model == 'sim-model-1'"), {}, "There is no ranking"),
         full(lambda: small().assign(score=3), {}, "too close to call"),
         full(lambda: small().query("(model == 'sim-model-1') == (item < 'sim-4')"), {}, "may mean nothing"),
         full(lambda: small(missing=0.5), {}, "Do the judges agree"),
-        *(full(lambda: small(criteria=2, repeats=2), {"by": by}, f"[{by} ") for by in ("judge", "model", "criterion")),
+        *(full(lambda: small(criteria=2), {"by": by}, f"[{by} ") for by in ("judge", "model", "criterion")),
         full(small, {"by": "item"}, "[item sim-1]"),
     ],
 )

@@ -30,6 +30,9 @@ def findings(studied: Studied) -> list[Finding]:
         Finding(phrase("Does any favour itself?"), favour(studied), studied.audit),
         Finding(phrase("Does the ranking hold?"), ranking(studied), studied.board),
     ]
+    if studied.by == "judge":
+        apart = phrase("--by judge studies each judge alone. Leave it out to compare them.")
+        found[:2] = [replace(one, answer=Answer(Tone.UNKNOWN, phrase("Not measured."), [apart])) for one in found[:2]]
     if warning(studied):  # nothing that rests on such a judge is good news
         found = [
             replace(one, answer=replace(one.answer, tone=Tone.DOUBTFUL)) if one.answer.tone is Tone.GOOD else one

@@ -10,7 +10,7 @@ from .answer import Answer, Tone, across_groups, panel_of
 
 
 def agreement(studied: Studied) -> Answer:
-    if len(panel_of(studied)) < 2 or studied.by == "judge":
+    if len(panel_of(studied)) < 2:
         needs = phrase("Agreement needs two judges who scored the same answers.")
         return Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs])
     if not studied.ran("agreement"):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...analyses.pairwise.percentages import percent
+from ...analyses.result import spoken
 from ...errors import counted, listing
 from ...language import phrase
 from ..cues import Cue
@@ -21,7 +22,7 @@ _WARNINGS = {
     ),
     Cue.REFERENCES_REPLACED: phrase("Some scores were given under references since replaced."),
     Cue.OVERLAP: phrase(
-        "Answers from a judge's family resemble the references most, as they would if it had drafted them."
+        "Answers from a judge's family resemble the references most: they may be better, or it may have drafted them."
     ),
     Cue.FEW_ITEMS: phrase("There are fewer than 20 items to resample, so intervals are rough."),
 }
@@ -29,9 +30,20 @@ _WARNINGS = {
 
 def doubts(studied: Studied) -> Answer:
     warnings = [text for cue, text in _WARNINGS.items() if studied.says(cue)]
-    found = [*_controls(studied), *warnings, *_texts(studied), *_failures(studied), *_swayed(studied)]
+    found = [
+        *_controls(studied),
+        *_people(studied),
+        *warnings,
+        *_texts(studied),
+        *_failures(studied),
+        *_swayed(studied),
+    ]
     if not found:
-        return Answer(Tone.UNKNOWN if _unchecked(studied) else Tone.GOOD, phrase("Nothing found."), _unchecked(studied))
+        return Answer(
+            Tone.UNKNOWN if _unchecked(studied) else Tone.GOOD,
+            phrase("Nothing in what could be checked."),
+            _unchecked(studied),
+        )
     grave = bool(judges_with(studied, "controls", "cannot_tell"))
     headline = phrase("Yes.") if grave else phrase("They may.")
     return Answer(Tone.BAD if grave else Tone.DOUBTFUL, headline, found + _unchecked(studied), len(found) > 1)
@@ -58,6 +70,12 @@ def _controls(studied: Studied) -> Iterator[str]:
     ):
         if judges := judges_with(studied, "controls", verdict):
             yield phrase(template, judges=listing(judges, 3))
+
+
+def _people(studied: Studied) -> Iterator[str]:
+    panels = [estimate_in(studied.rows("humans", group=group)[0], "spearman") for group in studied.groups("humans")]
+    for rho in [rho for rho in panels if rho.low is not None and rho.low <= 0][:1]:
+        yield phrase("The scores are not shown to rise and fall with people's: {rho}.", rho=spoken(rho))
 
 
 def _texts(studied: Studied) -> Iterator[str]:

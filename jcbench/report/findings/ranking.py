@@ -48,11 +48,13 @@ def _in_group(studied: Studied, study: str, group: str) -> Answer:
         return Answer(Tone.DOUBTFUL, phrase("First place is too close to call."), sentences + _rest(board, group))
     checks = list(_checks(studied, study, group, leader))
     if held := [check.condition for check in checks if not check.doubt]:
-        sentences.append(phrase("It stays clearly first {conditions}.", conditions=joined(held, ", ")))
+        conditions = joined(filter(None, [joined(held[:-1], ", "), held[-1]]), " and ")
+        sentences.append(phrase("It stays clearly first {conditions}.", conditions=conditions))
     sentences += [check.doubt for check in checks if check.doubt] + _rest(board, group)
     if any(check.doubt for check in checks):
         return Answer(Tone.DOUBTFUL, phrase("{model} leads, but not under every check.", model=leader), sentences)
-    if len(panel_of(studied)) == 1:
+    alone_on_its_scale = isinstance(first.get("scale"), str) and not studied.rows(study, "by_judge", group)
+    if len(panel_of(studied)) == 1 or alone_on_its_scale:
         return Answer(Tone.DOUBTFUL, phrase("{model} leads, by one judge's account.", model=leader), sentences)
     return Answer(Tone.GOOD, phrase("{model} holds first place.", model=leader), sentences)
 
@@ -74,14 +76,15 @@ def flaw_in(studied: Studied, group: str) -> str:
 
 
 def _rest(board: list[Record], group: str) -> list[str]:
-    if len(board) < 3 or group:
+    lower = [row for row in board if row["rank_low"] > 1]
+    if len(lower) < 2 or group:
         return []
-    widest = max(board[1:], key=lambda row: row["rank_high"] - row["rank_low"])
-    if not widest["rank_high"] > widest["rank_low"]:
-        return [phrase("With these judges, the other places are clear too.")]
+    widest = max(lower, key=lambda row: row["rank_high"] - row["rank_low"])
+    if widest["rank_high"] == widest["rank_low"]:
+        return [phrase("With these judges, the lower places are clear.")]
     return [
         phrase(
-            "Lower down, a model can lie anywhere from rank {low:.0f} to {high:.0f} (the widest 95% interval).",
+            "Lower down, the least certain model ranks from {low:.0f} to {high:.0f} (95% interval).",
             low=widest["rank_low"],
             high=widest["rank_high"],
         )

@@ -29,6 +29,8 @@ def _repairs(studied: Studied) -> Iterator[str]:
             else "Leave {judges} out of the panel (--judges), and write this report again.",
             judges=listing(unfit, 3),
         )
+    elif studied.says(Cue.FEW_ITEMS):
+        yield phrase("Add items: with fewer than 20, little can be concluded.")
     elif any(flaw_in(studied, group) for group in studied.groups(studied.board)):
         yield phrase("Before using the ranking, have judges who agree score every model on the same items.")
     if errors := sum(bad for bad, _ in failed(studied, "error").values()):
@@ -51,7 +53,7 @@ def _for_verdicts(studied: Studied) -> Iterator[str]:
             if _experiment_ran(studied, "wording")
             else "To tell self-preference from taste, add models of more families or run the wording experiment."
         )
-    if judges_with(studied, study, "not_identifiable") and len(panel_of(studied)) > 1:
+    if judges_with(studied, study, "not_identifiable") and len(panel_of(studied)) > 1 and studied.by != "judge":
         yield phrase("To measure self-preference, add unrelated models and capable judges of other families.")
     if judges_with(studied, study, "inconclusive"):
         # The power study plans for a bias of a set size. Where these data already have that power, the audit's own
