@@ -57,6 +57,7 @@ _DETAILS = {
     "corrected_means": phrase("Means corrected by people's ratings"),
     "corrected_leads": phrase("The leader's corrected leads"),
     "raw_slopes": phrase("Points for twice the length, with no allowance for quality"),
+    "bounds": phrase("The effect of length, if the other judges share errors"),
     "over_limit": phrase("Conciseness within and over the length limit"),
     "answers_over_limit": phrase("The answers that are over their limit"),
     "statistics": phrase("Every statistic, with its interval"),

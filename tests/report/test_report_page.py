@@ -63,12 +63,12 @@ def pages(contents, tmp_path_factory):
 
 def left_in_english(text):
     """Names here have no spaces, so two words in a row are English, commands and citations aside."""
-    heads = re.findall(r"<th [^>]*>([^<]*)", text)
+    heads = re.findall(r"<(?:th [^>]*|summary)>([^<]*)", text)
     said = re.findall(r'(?:aria-label|placeholder)="([^"]*)"', text)
     said += re.split("<[^>]*>", re.sub(r"(?s)<(style|script|blockquote)\b.*?</\1>", "", text))
     kept = r"jcbench( study| probe)? [a-z]+|[A-Z]\w+ (and [A-Z]|et al)|prediction-powered inference"
     english = [one for one in said if re.search(r"[A-Za-z][a-z]+ [a-z]{2}", re.sub(kept, "", one))]
-    return english + [head for head in heads if re.fullmatch("[a-z_ ]+", head)]
+    return english + [head for head in heads if re.fullmatch("[A-Z]?[a-z_ ]{2,}", head)]
 
 
 def test_the_japanese_report_has_no_english_sentence(pages):

@@ -64,8 +64,9 @@ class Dots:
         drawing.legend(key + [(self.others, Mark(0, 0, FAINT, "none", 3))] * any(row.others for row in self.rows))
         texts = [drawing.say(text) for row in self.rows for text in (row.label, row.remark)]
         widest = max(text_width(text, drawing.size) for text in texts)
-        # On a phone a name gets a line of its own, above its dot.
-        left = 0 if drawing.narrow else min(widest + 20, drawing.width * (0.47 if len(self.panels) == 1 else 0.36))
+        # On a phone a long name gets a line of its own, above its dot.
+        stacked = drawing.narrow and (widest > 56 or len(self.panels) > 2)
+        left = 0 if stacked else min(widest + 20, drawing.width * (0.47 if len(self.panels) == 1 else 0.36))
         right = float(drawing.width)
         if len(self.panels) == 1:
             right -= max(text_width(drawing.say(self._numbers(p)), drawing.small) for p in self.panels[0].points) + 6
@@ -112,11 +113,11 @@ class Dots:
         name, remark = drawing.lines(row.label, room, drawing.size), drawing.lines(row.remark, room, drawing.small)
         series = sorted({point.series for panel, _ in placed for point in panel.points if point.row == at})
         words, marks = (len(name) + len(remark)) * step, 30 if row.others else 16 * max(len(series), 1)
-        tall = words + marks + 6 if drawing.narrow else max(words, marks) + 8
-        start = top + words + 3 if drawing.narrow else top  # of the part with the dots
+        tall = max(words, marks) + 8 if left else words + marks + 6
+        start = top if left else top + words + 3  # of the part with the dots
         if at % 2 == 0:
             drawing.add(Box(0, top, drawing.width, tall, WASH))
-        first = top + (3 if drawing.narrow else (tall - words) / 2)
+        first = top + ((tall - words) / 2 if left else 3)
         drawing.write(4, first + len(name) * step / 2, name, drawing.size)
         drawing.write(4, first + (len(name) + len(remark) / 2) * step, remark, drawing.small, colour=QUIET)
         drawing.height = bottom = top + tall

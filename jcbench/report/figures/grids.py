@@ -40,7 +40,7 @@ class Heat:
         left, names = _names(drawing, list(self.values.index))
         for block in blocks(values.shape[1], int((drawing.width - left) // least)):
             each = min((drawing.width - left - 1) / len(block), 130)
-            key = _heads(drawing, list(self.values), block, left, each)
+            _heads(drawing, list(self.values), block, left, each)
             for row, lines in enumerate(names):
                 if self.headings and (row == 0 or self.headings[row] != self.headings[row - 1]):
                     drawing.height += 6 * bool(row)
@@ -50,12 +50,11 @@ class Heat:
                 for place, column in enumerate(block):
                     value, x = values[row, column], left + place * each
                     share = (value - low) / (high - low) if high > low else 0.5
-                    fill, ink = shade(share) if np.isfinite(value) else (PAPER, QUIET)
+                    fill = shade(share) if np.isfinite(value) else PAPER
                     own = (self.values.index[row], self.values.columns[column]) in self.outlined
                     drawing.add(Box(x + 1, top + 1, each - 2, tall - 2, fill, COLOURS[1] if own else "none"))
-                    drawing.write(x + each / 2, top + tall / 2, [texts[row][column]], drawing.small, "middle", ink, own)
+                    drawing.write(x + each / 2, top + tall / 2, [texts[row][column]], drawing.small, "middle", INK, own)
                 drawing.height += tall
-            _key(drawing, key)
 
 
 @dataclass(frozen=True)
@@ -80,8 +79,8 @@ class Ranks:
         for block in blocks(self.places.shape[1], int((drawing.width - left - 24) // 26)):
             each = min((drawing.width - left - 11) / (len(block) + 0.5), 170)
             start = left + 11 + each / 2  # of the judges' columns
-            key, top = _heads(drawing, list(self.places), block, start, each), drawing.height
-            paths = {}
+            _heads(drawing, list(self.places), block, start, each)
+            top, paths = drawing.height, {}
             if not drawing.narrow and each > 80:
                 drawing.write(left + 11, top - 14, [drawing.say(word("panel"))], drawing.small, "middle", QUIET)
             for row, (name, places) in enumerate(self.places.iloc[:, list(block)].iterrows()):
@@ -97,7 +96,6 @@ class Ranks:
                     drawing.add(Mark(x, y, PAPER, colours.get(name, FAINT), 9.5, tip=drawing.say(name)))
                     drawing.write(x, y, [str(number)], 10.5, "middle", INK, name in colours)
             drawing.height += tall * len(names)
-            _key(drawing, key)
 
 
 def _names(drawing: Drawing, names: list[str]) -> tuple[float, list[list[str]]]:
@@ -107,23 +105,18 @@ def _names(drawing: Drawing, names: list[str]) -> tuple[float, list[list[str]]]:
     return room + 10, [drawing.lines(name, room, drawing.size) for name in names]
 
 
-def _heads(drawing: Drawing, names: list[str], block: range, left: float, each: float) -> dict[str, str]:
-    """Writes the columns' names, or letters where they do not fit, and returns what the letters stand for."""
-    shown, key = [drawing.say(names[at]) for at in block], {}
+def _heads(drawing: Drawing, names: list[str], block: range, left: float, each: float) -> None:
+    """The columns' names. Where they do not fit, letters stand for them, under a key."""
+    shown = [drawing.say(names[at]) for at in block]
     heads = [drawing.lines(name, each - 6, drawing.small) for name in shown]
+    drawing.height += 16 * bool(block.start)
     if max(map(len, heads)) > 3 or not all(fits_whole_words(name, each - 6, drawing.small) for name in shown):
-        key = {ascii_uppercase[at % 26] + str(at // 26 or ""): name for at, name in zip(block, shown, strict=True)}
-        heads = [[letter] for letter in key]
+        heads = [[ascii_uppercase[at % 26] + str(at // 26 or "")] for at in block]
+        for letter, name in zip(heads, shown, strict=True):
+            drawing.write(0, drawing.height + 2 + drawing.small * LEADING / 2, letter, drawing.small)
+            drawing.paragraph(name, left=24)
     step = drawing.small * LEADING
     bottom = drawing.height + max(map(len, heads)) * step
     for place, lines in enumerate(heads):
         drawing.write(left + (place + 0.5) * each, bottom - len(lines) * step / 2, lines, drawing.small, "middle")
     drawing.height = bottom + 6
-    return key
-
-
-def _key(drawing: Drawing, key: dict[str, str]) -> None:
-    drawing.height += 6
-    for letter, name in key.items():
-        drawing.write(0, drawing.height + 2 + drawing.small * LEADING / 2, [letter], drawing.small)
-        drawing.paragraph(name, left=24)

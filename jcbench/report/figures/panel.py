@@ -1,5 +1,6 @@
 """Figures of the judges: how well they agree, with each other and with people, and whom they favour."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -81,13 +82,14 @@ def humans(studied: Studied, group: str) -> Iterator[Figure]:
     rows = studied.rows("humans", group=group)
     people = [row for row in studied.rows("humans", "between_people", group) if row["judge"] == "people"]
     main = [row for row in rows + people if row["criterion"] == rows[0]["criterion"]]
+    caption = phrase("Each judge's rank correlation with people's mean score, with its 95% interval.")
+    alone = phrase(
+        "The hollow dot is one person against the others: a harder test, since their mean is of fewer people."
+    )
     yield Figure(
         "humans",
         phrase("The judges against people"),
-        phrase(
-            "Each judge's rank correlation with people's mean score, with its 95% interval. A hollow dot is one "
-            "person against the others, which is a harder test, since their mean is of fewer people."
-        ),
+        joined([caption, *[alone] * bool(people)]),
         dots(
             main,
             "judge",
@@ -98,11 +100,15 @@ def humans(studied: Studied, group: str) -> Iterator[Figure]:
             include=[1],
         ),
     )
+    corrected = [row for row in studied.rows("humans", "corrected_means", group) if math.isfinite(row["ci_low"])]
     yield Figure(
         "humans-corrected",
         phrase("Means corrected by people's ratings"),
-        phrase("What people would have given on average, with 95% intervals. The models are in the panel's order."),
-        dots(studied.rows("humans", "corrected_means", group), "model", "mean", phrase("corrected mean score")),
+        phrase(
+            "What people would have given on average, with 95% intervals, in the panel's order. Models with too few "
+            "rated answers for an interval are left out."
+        ),
+        dots(corrected, "model", "mean", phrase("corrected mean score")),
     )
 
 

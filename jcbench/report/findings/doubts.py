@@ -41,7 +41,7 @@ def doubts(studied: Studied) -> Answer:
     if not found:
         return Answer(
             Tone.UNKNOWN if _unchecked(studied) else Tone.GOOD,
-            phrase("Nothing in what could be checked."),
+            phrase("Not in what could be checked."),
             _unchecked(studied),
         )
     grave = bool(judges_with(studied, "controls", "cannot_tell"))

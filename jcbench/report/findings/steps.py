@@ -45,7 +45,8 @@ def _for_verdicts(studied: Studied) -> Iterator[str]:
     study = studied.audit
     if biased := judges_with(studied, study, "favours_self", "disfavours_self"):
         yield phrase(
-            "Publish the leaderboard that leaves out what {judges} gave to its own family.", judges=listing(biased, 3)
+            "Publish the leaderboard that leaves out what {judges} gave to its own family (without_own_family).",
+            judges=listing(biased, 3),
         )
     if judges_with(studied, study, "inflated", "deflated"):
         yield phrase(
