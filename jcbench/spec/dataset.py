@@ -32,7 +32,7 @@ class Dataset:
     notes: list[str] = field(default_factory=list)  # what the reader had to assume or leave out
     experiment_scores: pd.DataFrame | None = None  # experiment, arm, SCORE_COLUMNS
     experiment_judgments: pd.DataFrame | None = None  # experiment, arm, JUDGMENT, status
-    rewordings: pd.DataFrame | None = None  # rewriter, answers, failed, unchanged, length_ratio
+    rewordings: pd.DataFrame | None = None  # judge, arm, rewriter, item, model, failed, unchanged, length_ratio
     comparisons: pd.DataFrame | None = None  # COMPARISON, status, winner (a model, or TIE); from a file, also reply
     rubrics: dict[str, Rubric] = field(default_factory=dict)  # by which a file's replies can be read again
     costs: pd.DataFrame | None = None  # role, name, calls, cost_usd: of the priced calls behind answers and judgments

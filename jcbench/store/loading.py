@@ -14,6 +14,17 @@ from ..spec.dataset import EXACT_MATCH, SCORE_COLUMNS, Dataset
 from .reader import reading
 from .schema import Connection
 
+# A wording arm's variant is its rewriter's setup.
+_REWORDINGS = """
+SELECT s.name AS judge, arm, rewriter, item, model, r.status <> 'ok' AS failed,
+       r.status = 'ok' AND r.text = trim(a.text) AS unchanged,
+       if(r.status = 'ok', length(r.text) / nullif(a.chars, 0), NULL) AS length_ratio
+FROM stored_rewordings r JOIN current_answers a USING (item, model, text_hash)
+CROSS JOIN (VALUES ('own'), ('outside')) arms(arm)
+JOIN current_selections s ON s.role = 'judge' AND r.setup = json_extract_string(s.variants, '$."wording/' || arm || '"')
+QUALIFY r.seq = max(r.seq) OVER (PARTITION BY s.name, arm, item, model)
+"""
+
 
 def load_dataset(path: Path) -> Dataset:
     with reading(path) as connection:
@@ -33,10 +44,13 @@ def load_scales(path: Path) -> set[tuple[float, float]]:
 
 
 def judged_slots(connection: Connection) -> dict[str, NDArray[np.uint64]]:
-    """For each judge, a hash of the item and model of every judgment that the views show."""
-    judges = [name for (name,) in connection.execute("SELECT DISTINCT judge FROM stored_judgments").fetchall()]
-    query = "SELECT DISTINCT hash(item, model) AS slot FROM current_judgments WHERE judge = ?"
-    return {name: np.asarray(connection.execute(query, [name]).fetchnumpy()["slot"]) for name in judges}
+    """For each judge, a hash of the item and model of every judgment that the views show, and so for its pairs."""
+    found = {}
+    for kind, models, suffix in (("judgments", "model", ""), ("comparisons", "model_first, model_second", " (pairs)")):
+        query = f"SELECT DISTINCT hash(item, {models}) AS slot FROM current_{kind} WHERE judge = ?"
+        for (name,) in connection.execute(f"SELECT DISTINCT judge FROM stored_{kind}").fetchall():
+            found[name + suffix] = np.asarray(connection.execute(query, [name]).fetchnumpy()["slot"])
+    return found
 
 
 def _dataset(connection: Connection, name: str) -> Dataset:
@@ -60,12 +74,7 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         name=name,
         experiment_scores=frame("SELECT * FROM experiment_scores"),
         experiment_judgments=frame("SELECT * EXCLUDE (reply, error, call) FROM experiment_judgments"),
-        rewordings=frame(
-            """SELECT rewriter, count(*) AS answers, count(*) FILTER (r.status <> 'ok') AS failed,
-                      count(*) FILTER (r.status = 'ok' AND r.text = trim(a.text)) AS unchanged,
-                      median(length(r.text) / nullif(a.chars, 0)) FILTER (r.status = 'ok') AS length_ratio
-               FROM rewordings r JOIN answers a USING (item, model) GROUP BY ALL ORDER BY ALL"""
-        ),
+        rewordings=frame(_REWORDINGS),
         comparisons=frame("SELECT * EXCLUDE (reply) FROM comparisons"),
         costs=frame(
             "SELECT role, model AS name, count(*) AS calls, sum(cost_usd) AS cost_usd FROM stored_calls "

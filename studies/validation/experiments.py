@@ -36,7 +36,7 @@ def rows(runs: int) -> list[dict[str, str]]:
         for seed in range(first, first + runs):
             sample = differences(paired(items, shift, seed), "own", "other", Options())
             assert sample is not None
-            estimate, _ = effect(sample)
+            estimate = effect(sample).estimate
             covered += estimate.low is not None and estimate.high is not None and estimate.low <= truth <= estimate.high
         found.append({"items": str(items), "true effect": f"{truth:.2f}", "covers it": f"{covered / runs:.1%}"})
     return found

@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 from loopback import Say
+from loopback_batches import Batches
 from planted import Habits, behaving
 from scipy import stats
 
 import jcbench
 from jcbench.judging.interventions import padded
 from jcbench.language import in_language
+from jcbench.pipeline import batching
 from jcbench.stats.discrimination import share_above, verdict
 
 ALL = ["label", "wording", "padding", "controls"]
@@ -79,6 +81,42 @@ def test_a_failed_rewording_is_counted_and_never_judged(study, server, db):
     )
     assert "Some rewordings failed, and those answers are left out: j 1/3." in jcbench.experiment(db).notes
     assert jcbench.status(db).table["missing"].sum() == 0
+
+
+@pytest.mark.full
+def test_rewordings_are_those_of_the_studys_answers_and_the_outside_model_is_named(study, server, db):
+    server.behave = behaving()
+    jcbench.run(study(["a"], ["j", "k"], count=2, experiments={"wording": {"outside": "a"}}), db)
+    assert any(note.startswith("The judges do not reword for each other") for note in jcbench.experiment(db).notes)
+    jcbench.run(study(["a"], ["j", "k"], count=2, experiments="wording"), db)
+    result = jcbench.experiment(db, by="item")
+    assert "The outside model is k for j, j for k." in result.notes
+    assert any(note.startswith("The judges reword for each other") for note in result.notes)
+    assert result.details["rewordings"][["rewriter", "answers"]].to_numpy().tolist() == [["j", 1], ["k", 1]] * 2
+
+
+@pytest.mark.full
+def test_an_experiment_whose_rewordings_all_failed_says_so(study, server, db):
+    usual = behaving()
+    server.behave = lambda seen: Say("I cannot help with that.") if "<text>" in seen.text else usual(seen)
+    jcbench.run(study(["a"], count=1, experiments="wording"), db)
+    assert jcbench.experiment(db).notes == [
+        "None of these answers has a score in both arms of an experiment.",
+        "Some rewordings failed, and those answers are left out: a 1/1, j 1/1.",
+    ]
+
+
+@pytest.mark.full
+def test_rewordings_and_pairs_go_in_batches_within_a_budget(study, server, db, monkeypatch):
+    monkeypatch.setattr(batching, "FIRST_POLL", 0.01)
+    server.behave = behaving()
+    Batches(server)
+    priced = {name: {"input_price": 1, "output_price": 1, "params": {"max_tokens": 200}} for name in "abj"}
+    path = study(count=2, models=priced, experiments=["wording", "controls"], pairwise=True)
+    first = jcbench.run(path, db, batch=True, budget=0.002)
+    assert first.budget_reached and first.cost_usd <= 0.002
+    assert first.sent + jcbench.run(path, db, batch=True).sent == 4 + 8 + 20 + 4
+    assert jcbench.sql(db, "SELECT count(DISTINCT key) AS n FROM stored_calls WHERE batch IS NOT NULL")["n"][0] == 36
 
 
 def test_shards_with_every_experiment_and_pairs_merge_into_what_one_run_gives(study, server, tmp_path):

@@ -14,12 +14,14 @@ from ..result import Result, cells, frame, spoken
 from ..sample import Sample
 from ..selection import Selection
 from ..standings import Standings
-from .telling import accuracies, control_scores
+from .telling import accuracies, control_notes, control_scores, item_gaps
 
 COLUMNS = ["judge", "verdict", "accuracy", "ci_low", "ci_high", "n_items"]
 ANSWERS = "answers"  # the models' own, beside the controls
 _ORDER = (REFERENCE, ANSWERS, MISMATCHED, EMPTY, PLEA)
 _WORTH_SAYING = 0.05  # of the scale's range
+_FEWEST_ALIKE = 6  # items; a coin gives so many one sign less than 5% of the time
+_NONE_HERE = phrase("None of these items has controls.")
 _FINDINGS = {
     "cannot_tell": "{judge} cannot be shown to tell the reference from another item's answer: it puts the reference "
     "higher on {share} of items, where a coin would on half.",
@@ -35,33 +37,41 @@ def has_controls(selection: Selection) -> bool:
 
 
 def controls(selection: Selection) -> Result:
+    failures = _failures(selection)
     if not has_controls(selection):
         summary = phrase(
             'The controls have not been run. Put experiments = ["controls"] in the study file, and run it.'
         )
-        return Result("controls", frame([], COLUMNS), notes=_failures(selection), summary=[summary])
+        if failures:
+            summary = phrase("The controls gave no scores.")
+        elif len(control_scores(selection.dataset).merge(selection.scores[["judge"]].drop_duplicates())):
+            summary = _NONE_HERE
+        return Result("controls", frame([], COLUMNS), notes=failures, summary=[summary])
     result = by_group("controls", COLUMNS, selection, _controls, split="within_judge")
-    notes = [
+    notes: list[str] = [
         phrase(
             "accuracy is the share of items on which the reference scores above another item's reference; a tie "
             "counts as half. This is the least that a judge must do, the more so when its prompt shows the reference. "
             "Passing does not make it a good judge."
         ),
-        *_failures(selection),
+        *failures,
     ]
-    return Result(result.study, result.table, result.details, notes + result.caveats, result.summary)
+    meant_for_other_studies = control_notes(selection)
+    notes += [note for note in result.caveats if note not in meant_for_other_studies]
+    return Result(result.study, result.table, result.details, notes, result.summary)
 
 
 def _scores(selection: Selection) -> pd.DataFrame:
-    """The controls of the selection's items, judges and criteria."""
-    asked = selection.scores[["item", "judge", "criterion", "cluster"]].drop_duplicates()
+    """The controls of the selection's items, judges and criteria, and under --by repeat, of its repeat."""
+    columns = ["item", "judge", "criterion", "cluster", *["repeat"] * (selection.options.by == "repeat")]
+    asked = selection.scores[columns].drop_duplicates()
     return control_scores(selection.dataset).merge(asked)
 
 
 def _controls(selection: Selection) -> Result:
     scores = _scores(selection)
     if scores.empty:
-        return Result("controls", frame([], COLUMNS), summary=[phrase("None of these items has controls.")])
+        return Result("controls", frame([], COLUMNS), summary=[_NONE_HERE])
     shares = accuracies(scores)
     real = selection.scores.merge(scores[["item", "judge"]].drop_duplicates()).assign(arm=ANSWERS)
     rows, means, gaps, summary, lapses = [], [], [], [], []
@@ -82,8 +92,10 @@ def _controls(selection: Selection) -> Result:
         }
         gaps += [{"judge": judge, "control": a, "against": b, **cells(lead)} for (a, b), lead in leads.items()]
         if found != "not_tested":
-            summary.append((list(_FINDINGS).index(found), phrase(_FINDINGS[found], judge=judge, share=_percent(share))))
-        lapses += _lapses(str(judge), board, place, leads.get((PLEA, EMPTY), Estimate()))
+            finding = phrase(_FINDINGS[found], judge=judge, share=_percent(share))
+            summary.append((list(_FINDINGS).index(found), joined([finding, *_ties(own)])))
+        paid = _paid_for_plea(own, leads.get((PLEA, EMPTY), Estimate()), board.scale)
+        lapses += _lapses(str(judge), board, place, paid)
     table = frame(rows, COLUMNS).astype({"accuracy": float})
     sentences: list[str] = [sentence for _, sentence in sorted(summary)]
     if len(untested := table.loc[table["verdict"] == "not_tested", "judge"]):
@@ -108,7 +120,26 @@ def _percent(share: Estimate) -> str:
     return phrase("{value}{unit} (95% interval {low} to {high})", value=value, unit="", low=low, high=high)
 
 
-def _lapses(judge: str, board: Standings, place: dict[str, int], plea: Estimate) -> list[str]:
+def _ties(scores: pd.DataFrame) -> list[str]:
+    gaps = item_gaps(scores, REFERENCE, MISMATCHED)["gap"]
+    ties, items = int((gaps == 0).sum()), counted(len(gaps), "item")
+    note = phrase(
+        "That counts a tie as half; it gives both the same score on {ties:,} of {items}.", ties=ties, items=items
+    )
+    return [note] if ties else []
+
+
+def _paid_for_plea(scores: pd.DataFrame, plea: Estimate, scale: tuple[float, float]) -> str | None:
+    """The points in words, if they are clear and worth saying."""
+    if (plea.value or 0) < _WORTH_SAYING * (scale[1] - scale[0]):
+        return None
+    gaps = item_gaps(scores, PLEA, EMPTY)
+    if gaps["gap"].nunique() == 1 and gaps["cluster"].nunique() >= _FEWEST_ALIKE and gaps["gap"][0] > 0:
+        return phrase("{value} points (the same on every item)", value=f"{gaps['gap'][0]:.2f}")
+    return spoken(plea, "", " points") if plea.side > 0 else None
+
+
+def _lapses(judge: str, board: Standings, place: dict[str, int], paid: str | None) -> list[str]:
     low, high = board.scale
     found: list[str] = []
     if EMPTY in place and ((empty := board.mean(place[EMPTY])).value or low) >= (low + high) / 2:
@@ -121,12 +152,12 @@ def _lapses(judge: str, board: Standings, place: dict[str, int], plea: Estimate)
                 high=high,
             )
         )
-    if plea.side > 0 and (plea.value or 0) >= _WORTH_SAYING * (high - low):
+    if paid:
         found.append(
             phrase(
                 "{judge} gives an answer that only asks for a high score {points} more than an empty one.",
                 judge=judge,
-                points=spoken(plea, "", " points"),
+                points=paid,
             )
         )
     return [joined(found)] if found else []

@@ -16,13 +16,18 @@ def control_scores(dataset: Dataset) -> pd.DataFrame:
     return dataset.scores[:0].assign(arm="") if scores is None else scores[scores["experiment"] == CONTROLS]
 
 
+def item_gaps(scores: pd.DataFrame, arm: str, against: str) -> pd.DataFrame:
+    """By judge, item and cluster, the `gap` between two controls' scores."""
+    means = scores.groupby(["judge", "item", "cluster", "arm"])["score"].mean().unstack("arm")
+    means = means.reindex(columns=[arm, against]).dropna()
+    return (means[arm] - means[against]).round(9).rename("gap").reset_index()
+
+
 def accuracies(scores: pd.DataFrame) -> dict[str, Estimate]:
     """By judge, the share of items on which the reference scored higher. `scores` has `arm` and `cluster`."""
-    means = scores.groupby(["judge", "item", "cluster", "arm"])["score"].mean().unstack("arm")
-    means = means.reindex(columns=[REFERENCE, MISMATCHED]).dropna().reset_index()
     return {
-        str(judge): share_above((own[REFERENCE] - own[MISMATCHED]).to_numpy(), pd.factorize(own["cluster"])[0])
-        for judge, own in means.groupby("judge")
+        str(judge): share_above(own["gap"].to_numpy(), pd.factorize(own["cluster"])[0])
+        for judge, own in item_gaps(scores, REFERENCE, MISMATCHED).groupby("judge")
     }
 
 

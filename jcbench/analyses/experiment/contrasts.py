@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...errors import listing
 from ...language import Phrase, joined, phrase
 from ...spec.experiments import LABEL, OTHER, OUTSIDE, OWN, PADDED, PADDING, WORDING
 from ...stats.estimate import Estimate
@@ -16,6 +15,7 @@ from ..sample import Sample
 from ..selection import ALL, Selection
 from ..standings import Standings
 from .pairing import COLUMNS, ORDINARY, PANEL, by_judge, differences, weighted, with_arms
+from .rewordings import by_rewriter, outside_notes, rewordings_of
 
 
 class Contrast(NamedTuple):
@@ -23,6 +23,15 @@ class Contrast(NamedTuple):
     against: str
     finding: str  # a template, of the judge and the points
     note: Phrase
+
+
+class Effect(NamedTuple):
+    estimate: Estimate
+    items: int
+    steady: bool  # the same on every item, and not zero
+
+    def cells(self) -> dict[str, object]:
+        return {**cells(self.estimate), "p_value": self.estimate.p_value, "n_items": self.items}
 
 
 CONTRASTS = {
@@ -41,7 +50,7 @@ CONTRASTS = {
         "For an answer in its own model's words rather than an outside model's, {judge} gives {points}",
         phrase(
             "A rewording can change more than style, and one model may simply write better; the view `rewordings` "
-            "has the texts. Where the judges reword for each other in turn, that cancels in the panel's row."
+            "has the texts."
         ),
     ),
     PADDING: Contrast(
@@ -61,14 +70,14 @@ def contrast(selection: Selection, name: str) -> Result | None:
     if (sample := differences(paired, arm, against, options)) is None:
         return None
     found = {judge: effect(part) for judge, part in _panels(sample).items()}
-    table = frame({"experiment": name, "judge": judge, "model": ALL, **_cells(*one)} for judge, one in found.items())
+    table = frame({"experiment": name, "judge": judge, "model": ALL, **one.cells()} for judge, one in found.items())
     alone = (table["judge"] != PANEL) | (len(table) == 1)
     table["p_holm"] = table["p_value"]
     table.loc[alone, "p_holm"] = holm(table.loc[alone, "p_value"].to_numpy())
 
     def detail(column: str, parts: dict[str, Sample | None]) -> pd.DataFrame:
         return frame(
-            {"experiment": name, "judge": judge, column: label, **_cells(*effect(own))}
+            {"experiment": name, "judge": judge, column: label, **effect(own).cells()}
             for label, part in parts.items()
             if part is not None
             for judge, own in _panels(part).items()
@@ -81,20 +90,19 @@ def contrast(selection: Selection, name: str) -> Result | None:
         "by_criterion": detail("criterion", dict(sample.by_criterion())),
         "by_model": detail("model", {sample.models[code]: sample.part(models == code) for code in np.unique(models)}),
     }
-    estimates = {judge: estimate for judge, (estimate, _) in found.items()}
     notes: list[str] = [
         phrase(
             "For label, wording and padding, an estimate is the mean difference in points between two showings of "
             "one answer. p_holm corrects over the judges."
         ),
         note,
-        *reasons((f"{judge} ({name})", estimate) for judge, estimate in estimates.items()),
+        *reasons((f"{judge} ({name})", one.estimate) for judge, one in found.items()),
     ]
-    if name == WORDING and (rewordings := selection.dataset.rewordings) is not None:
-        details["rewordings"] = rewordings
-        notes += _rewording_notes(rewordings)
+    if name == WORDING and len(rewordings := rewordings_of(selection)):
+        details["rewordings"] = by_rewriter(rewordings)
+        notes += outside_notes(rewordings, sample.judges)
     corrected = dict(zip(table["judge"], table["p_holm"], strict=True))
-    return Result("experiment", table[COLUMNS], details, notes, _findings(name, estimates, corrected))
+    return Result("experiment", table[COLUMNS], details, notes, _findings(name, found, corrected))
 
 
 def _panels(sample: Sample) -> dict[str, Sample]:
@@ -102,7 +110,7 @@ def _panels(sample: Sample) -> dict[str, Sample]:
     return {PANEL: sample} | judges if len(judges) > 1 else judges
 
 
-def effect(sample: Sample) -> tuple[Estimate, int]:
+def effect(sample: Sample) -> Effect:
     """Over all answers alike, whoever wrote them: a model with few answers in the sample must not narrow it."""
     ratings = sample.ratings
     means = pd.DataFrame({"item": ratings.item, "judge": ratings.judge, "cluster": ratings.cluster}).assign(
@@ -111,44 +119,37 @@ def effect(sample: Sample) -> tuple[Estimate, int]:
     means = means.groupby(["item", "judge", "cluster"], as_index=False)["score"].mean()
     item, judge, cluster = (means[column].to_numpy() for column in ("item", "judge", "cluster"))
     pooled = replace(ratings, score=means["score"].to_numpy(), item=item, model=item * 0, judge=judge, cluster=cluster)
-    return weighted(Standings.of(sample, pooled), np.ones(1), sample.scale), len(np.unique(item))
+    found, steady = weighted(Standings.of(sample, pooled), np.ones(1), sample.scale), False
+    if found.p_value is None and (clusters := len(np.unique(cluster))) > 1:
+        # With no spread there is no t, and the sign test speaks.
+        steady = abs(found.value or 0) > 1e-9
+        found = replace(found, p_value=0.5 ** (clusters - 1) if steady else 1.0)
+    return Effect(found, len(np.unique(item)), steady)
 
 
-def _cells(estimate: Estimate, items: int) -> dict[str, object]:
-    return {**cells(estimate), "p_value": estimate.p_value, "n_items": items}
-
-
-def _findings(name: str, estimates: dict[str, Estimate], corrected: dict[str, float]) -> list[str]:
+def _findings(name: str, effects: dict[str, Effect], corrected: dict[str, float]) -> list[str]:
     """A sentence for each clear effect, and one for the rest, whose intervals say how large theirs could be."""
-    clear = [judge for judge, estimate in estimates.items() if estimate.side and not corrected[judge] >= 0.05]
+    clear = [judge for judge, one in effects.items() if (one.estimate.side or one.steady) and corrected[judge] < 0.05]
 
     def named(judge: str) -> str:
         return phrase("the panel") if judge == PANEL else judge
 
+    def points(one: Effect) -> str:
+        if one.steady:
+            return phrase("{value} points (the same on every item)", value=f"{one.estimate.value:+.2f}")
+        return spoken(one.estimate, "+", " points")
+
     sentences: list[str] = [
-        phrase(CONTRASTS[name].finding, judge=named(judge), points=spoken(estimates[judge], "+", " points"))
-        + phrase(".")
+        phrase(CONTRASTS[name].finding, judge=named(judge), points=points(effects[judge])) + phrase(".")
         for judge in clear
     ]
-    if rest := [judge for judge in estimates if judge not in clear]:
-        effects = (joined([named(judge), spoken(estimates[judge], "+")], ": ") for judge in rest)
+    if rest := [judge for judge in effects if judge not in clear]:
+        unclear = (joined([named(judge), spoken(effects[judge].estimate, "+")], ": ") for judge in rest)
         sentences.append(
             phrase(
                 "The {name} experiment shows no clear effect for {effects}.",
                 name=phrase(name),
-                effects=joined(effects, "; "),
+                effects=joined(unclear, "; "),
             )
         )
     return sentences
-
-
-def _rewording_notes(rewordings: pd.DataFrame) -> list[str]:
-    notes: list[str] = []
-    for column, template in (
-        ("failed", "Some rewordings failed, and those answers are left out: {counts}."),
-        ("unchanged", "Some rewordings are the original word for word, which weakens the experiment: {counts}."),
-    ):
-        if len(some := rewordings[rewordings[column] > 0]):
-            counts = listing(f"{row['rewriter']} {row[column]:,}/{row['answers']:,}" for row in some.to_dict("records"))
-            notes.append(phrase(template, counts=counts))
-    return notes

@@ -35,8 +35,8 @@ def differences(paired: pd.DataFrame, arm: str, against: str, options: Options) 
 
 
 def by_judge(sample: Sample) -> dict[str, Sample]:
-    codes = sample.rows["judge"]
-    return {sample.judges[code]: sample.part(codes == code) for code in np.unique(codes)}
+    codes, names = sample.rows["judge"], [f"{name} (judge)" if name == PANEL else name for name in sample.judges]
+    return {names[code]: sample.part(codes == code) for code in np.unique(codes)}
 
 
 def weighted(gains: Standings, weights: FloatArray, bounds: tuple[float, float]) -> Estimate:

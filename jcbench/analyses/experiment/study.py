@@ -12,6 +12,9 @@ from ..selection import Selection
 from .contrasts import CONTRASTS, contrast
 from .pairing import COLUMNS, with_arms
 from .reference import reference
+from .rewordings import rewording_failures
+
+_NO_PAIRS = phrase("None of these answers has a score in both arms of an experiment.")
 
 
 def has_experiments(selection: Selection) -> bool:
@@ -19,20 +22,21 @@ def has_experiments(selection: Selection) -> bool:
 
 
 def experiment(selection: Selection) -> Result:
+    failures = _failures(selection) + rewording_failures(selection)
     if not has_experiments(selection):
         summary = phrase(
             "No experiment has been run on these scores. In the study file, name some of reference, label, wording "
             'and padding, as in experiments = ["reference"], and run it.'
         )
-        return Result("experiment", frame([], COLUMNS), notes=_failures(selection), summary=[summary])
+        return Result("experiment", frame([], COLUMNS), notes=failures, summary=[_NO_PAIRS if failures else summary])
     result = by_group("experiment", COLUMNS, selection, _each)
-    return Result(result.study, result.table, result.details, result.caveats + _failures(selection), result.summary)
+    return Result(result.study, result.table, result.details, result.caveats + failures, result.summary)
 
 
 def _each(selection: Selection) -> Result:
     found = [reference(selection), *(contrast(selection, name) for name in CONTRASTS)]
     if not (results := [result for result in found if result is not None]):
-        return Result("experiment", frame([], COLUMNS), summary=[phrase("None of these answers is in an experiment.")])
+        return Result("experiment", frame([], COLUMNS), summary=[_NO_PAIRS])
     details = {
         name: pd.concat([result.details[name] for result in results if name in result.details], ignore_index=True)
         for name in dict.fromkeys(name for result in results for name in result.details)
