@@ -70,6 +70,8 @@ def _winners(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     refuse_rows(table, rows, (first == TIE) | (second == TIE), lambda _: f"a model cannot be called '{TIE}'.")
     meaning, named = converted(cells, _meaning, "str"), (cells == first) | (cells == second)
     placed = first.where(meaning == "first").fillna(second.where(meaning == "second"))
+    if (named & meaning.isna()).any() and not (placed.notna() & ~named).any():
+        placed = cells.where(named)  # the table writes names, so among models a, b and c, 'a' is one too
     refuse_rows(
         table,
         rows,

@@ -12,7 +12,8 @@ from .verdicts import half_width
 
 Side = Literal["first", "second", "tie"]
 
-REPLY_FORMAT = '{"reason": "...", "winner": "A"}'
+# An example that named a side would favour that position, and a judge that copied it would seem to have chosen.
+REPLY_FORMAT = '{"reason": "...", "winner": "<A, B or tie>"}'
 SCHEMA: dict[str, Any] = {
     "type": "object",
     "properties": {"reason": {"type": "string"}, "winner": {"type": "string", "enum": ["A", "B", "tie"]}},

@@ -104,7 +104,8 @@ def cast(study: Study, ledger: Ledger, only: str | None) -> Cast:
         notes.append(f"{counted(len(unasked), 'item')} in the database had no prompt, and so were left out.")
         items = [item for item in items if item.prompt is not None]
     judged = list(dict.fromkeys(study.answerers or stored))
-    if others := sorted({name for _, name in ledger.selections} - {*judged, *study.judges, *study.models}):
+    earlier = {name for role, name in ledger.selections if role != "rewriter"}
+    if others := sorted(earlier - {*judged, *study.judges, *study.models}):
         notes.append(f"The database also holds {listing(others)}, from other studies; --exclude leaves them out.")
     if any(item.exact_match == "text" for item in items) and (
         chatting := [name for name in answerers if not backends[name].continues_text()]

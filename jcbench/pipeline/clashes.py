@@ -6,6 +6,11 @@ from ..spec.study import Study
 from ..store.ledger import Ledger
 from ..store.records import Role
 
+_REPLACING_THE_REST = {
+    "judge": "remove `scores = false` from [pairwise], to replace that one's scores too",
+    "comparer": "write `pairwise = true`, to replace that one's pairwise verdicts too",
+}
+
 
 def check_imports(
     study: Study, ledger: Ledger, items: list[Item], answerers: list[str], judges: dict[Role, list[str]]
@@ -42,7 +47,11 @@ def check_identities(study: Study, ledger: Ledger, identities: dict[str, str]) -
                 f"{study.path}: the imported answers of '{name}' are by {imported.model_id}, and [models.{name}] is "
                 "another model. Give this one another name."
             )
-    replaced = {"answerer": study.answerers or [], "judge": study.judges, "comparer": study.judges}
+    replaced = {
+        "answerer": study.answerers or [],
+        "judge": study.judges if study.pairwise is None or study.pairwise.scores else [],
+        "comparer": study.judges if study.pairwise else [],
+    }
     for (role, name), earlier in ledger.selections.items():
         if (
             role in replaced
@@ -50,9 +59,12 @@ def check_identities(study: Study, ledger: Ledger, identities: dict[str, str]) -
             and name not in replaced[role]
         ):
             noun = "answerer" if role == "answerer" else "judge"
+            way_out = f"list it under '{noun}s' to replace that one"
+            if noun == "judge" and name in study.judges:
+                way_out = _REPLACING_THE_REST[role]
             raise InputError(
                 f"{study.path}: in the database, the {noun} '{name}' is another model than [models.{name}]. "
-                f"Give this one another name, or list it under '{noun}s' to replace that one."
+                f"Give this one another name, or {way_out}."
             )
     # Calls are shared by model id, so two servers that both say 'model' would be given each other's replies.
     known = {key: set(endpoints) for key, endpoints in ledger.addresses.items()}

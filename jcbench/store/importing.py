@@ -94,10 +94,11 @@ class _Import:
 
     def _items(self) -> int:
         known = dict(self.connection.execute("SELECT item, fields FROM current_items").fetchall())
-        answered = self.connection.execute("SELECT DISTINCT item FROM stored_answers WHERE setup IS NOT NULL")
-        in_use = {item for (item,) in answered.fetchall()}
-        judged = self.connection.execute("SELECT DISTINCT item FROM stored_judgments WHERE setup IS NOT NULL")
-        in_use |= {item for (item,) in judged.fetchall()}
+        used = " UNION ".join(
+            f"SELECT item FROM {table} WHERE setup IS NOT NULL"
+            for table in ("stored_answers", "stored_judgments", "stored_comparisons")
+        )
+        in_use = {item for (item,) in self.connection.execute(used).fetchall()}
         rows, items = [], self.dataset.items
         columns, bare = list(items.columns), item_row(Item(""))
         for values in items.to_numpy(dtype=object).tolist():
@@ -241,6 +242,12 @@ class _Import:
         if self.dataset.comparisons is None:
             return 0
         self._stage("comparison_rows", self.dataset.comparisons, "winner", "reply")
+        self._refuse(
+            """SELECT name FROM current_selections
+               WHERE role = 'comparer' AND name IN (SELECT judge FROM comparison_rows)""",
+            "'{0}' is a judge that jcbench ran on pairs, and one judge's verdicts must not mix prompts. "
+            "Give the imported judge another name.",
+        )
         on = f"USING ({', '.join(COMPARISON)})"
         self._refuse(
             f"""SELECT item, judge, model_first, model_second, coalesce(n.winner, n.status) AS here,

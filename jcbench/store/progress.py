@@ -19,6 +19,10 @@ WITH seen AS (
     SELECT role, name, repeats, experiment, variants,
            unnest(json_extract_string(json_extract(experiments, '$.' || experiment), '$[*]')) AS item
     FROM (SELECT *, unnest(json_keys(experiments)) AS experiment FROM current_selections)
+), pairs AS (
+    SELECT name AS judge, item, a.model AS model_first, b.model AS model_second, a.repeats
+    FROM seen a JOIN drawn USING (role, name, item) JOIN seen b USING (role, name, item)
+    WHERE role = 'comparer' AND a.model <> b.model AND a.baseline IN ('', a.model, b.model)
 ), expected AS (
     SELECT role, name, (SELECT count(*) FROM items WHERE prompt IS NOT NULL) AS expected
     FROM current_selections WHERE role = 'answerer'
@@ -30,11 +34,10 @@ WITH seen AS (
     FROM seen JOIN drawn d USING (role, name, item) JOIN current_rewordings r USING (item, model)
     WHERE role = 'judge' AND experiment = 'wording' AND r.status = 'ok'
       AND list_contains(json_extract_string(d.variants, '$.*'), r.setup)
-    UNION ALL SELECT role, name, repeats * if((SELECT count(DISTINCT reference) FROM items) > 1, 4, 2)
-    FROM drawn WHERE experiment = 'controls'
-    UNION ALL SELECT role, name, a.repeats
-    FROM seen a JOIN drawn USING (role, name, item) JOIN seen b USING (role, name, item)
-    WHERE role = 'comparer' AND a.model <> b.model AND a.baseline IN ('', a.model, b.model)
+    UNION ALL SELECT role, name,
+        repeats * if(reference IS NOT NULL AND (SELECT count(DISTINCT reference) FROM items) > 1, 4, 2)
+    FROM drawn JOIN items USING (item) WHERE experiment = 'controls'
+    UNION ALL SELECT 'comparer', judge, repeats FROM pairs
     UNION ALL SELECT role, name, 0 FROM current_selections
 ), due AS (
     SELECT role, name, sum(expected)::BIGINT AS expected FROM expected GROUP BY role, name
@@ -46,8 +49,9 @@ WITH seen AS (
         FROM drawn d WHERE d.role = 'judge' AND d.name = j.judge AND d.experiment = j.experiment AND d.item = j.item)
     UNION ALL SELECT 'rewriter', rewriter, status FROM current_rewordings r
     SEMI JOIN drawn d ON d.role = 'rewriter' AND d.name = r.rewriter AND d.item = r.item
-    UNION ALL SELECT 'comparer', judge, status FROM current_comparisons c
-    WHERE setup IS NULL OR EXISTS (FROM drawn d WHERE d.role = 'comparer' AND d.name = c.judge AND d.item = c.item)
+    UNION ALL SELECT 'comparer', judge, status
+    FROM current_comparisons LEFT JOIN pairs USING (judge, item, model_first, model_second)
+    WHERE setup IS NULL OR pairs.repeats IS NOT NULL
 ), counts AS (
     SELECT role, name, count(*) AS total, count(*) FILTER (status = 'ok') AS ok,
            count(*) FILTER (status = 'refused') AS refused, count(*) FILTER (status = 'truncated') AS truncated,
