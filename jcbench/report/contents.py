@@ -9,9 +9,10 @@ from ..analyses.options import Options
 from ..analyses.result import Result
 from ..analyses.selection import Selection
 from ..errors import counted
+from ..language import phrase
 from . import evidence
 from .cells import compact
-from .figures.catalogue import figures_of
+from .figures.catalogue import MOST_GROUPS, figures_of
 from .figures.figure import Figure
 from .findings import Finding, findings, warning
 from .provenance import provenance
@@ -84,4 +85,6 @@ def _section(result: Result, studied: Studied) -> Section:
             if len(table) and key != "statuses" and not (study == "items" and key in evidence.DETAILS)
         ]
     notes = [note for note in result.caveats if note not in studied.shared_notes]
+    if len(studied.groups(study)) > MOST_GROUPS:
+        notes.append(phrase("Figures are drawn for the first {count} groups only.", count=MOST_GROUPS))
     return Section(study, question, name, studied.summary(study), figures_of(study, studied), tables, notes)

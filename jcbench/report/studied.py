@@ -89,8 +89,10 @@ def _label(column: str, value: str) -> str:
     return phrase("{column} {value}", column=name, value=cell_label(value, column) if column == "scale" else value)
 
 
-def estimate_in(row: Record, column: str = "estimate") -> Estimate:
-    value, low, high = (None if pd.isna(row.get(key)) else float(row[key]) for key in (column, "ci_low", "ci_high"))
+def estimate_in(row: Record, column: str = "estimate", ends: str = "ci") -> Estimate:
+    value, low, high = (
+        None if pd.isna(row.get(key)) else float(row[key]) for key in (column, f"{ends}_low", f"{ends}_high")
+    )
     return Estimate(value, low, high)
 
 

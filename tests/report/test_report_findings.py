@@ -46,6 +46,7 @@ def agreement(alpha, half=0.03, icc=None, **more):
 def audit(*verdicts, **details):
     rows = (
         {"judge": judge, "model": judge, "effect": "own", "verdict": verdict, **ends(0.3, 0.1), "reason": "why"}
+        | {"extrapolated": False}
         for judge, verdict in zip("xy", verdicts, strict=False)
     )
     return study("self-preference", *rows, **details)
@@ -113,7 +114,12 @@ def test_a_family_effect_or_an_experiment_outweighs_a_negligible_verdict():
         (leaderboard(judges="x"), "by one judge's account"),
         (leaderboard(failures_at_floor=board(0.3)), "only 30% with failed answers at the lowest score"),
         (leaderboard(by_judge=board(judge="y").assign(model=["y", "x"])), "clearly not first for y"),
-        (audit("negligible", consequence=pd.DataFrame({"leader": "x", "p_leader_first": [1, 0.4]})), "only 40% with"),
+        (
+            audit(
+                "negligible", consequence=pd.DataFrame({"leader": "x", "p_leader_first": [1, 0.4], "bias_to_erase": 1})
+            ),
+            "only 40% with",
+        ),
         (study("pairwise-leaderboard", *board(0.7).to_dict("records")), "only 70% head to head"),
     ],
 )
@@ -121,6 +127,23 @@ def test_the_leader_holds_only_if_it_survives_every_check(result, words):
     assert said(RANKING)[0] is Tone.GOOD
     tone, text = said(RANKING, result)
     assert tone is Tone.DOUBTFUL and words in text
+
+
+def test_a_leader_that_only_it_has_judged_is_given_the_bias_that_would_erase_its_lead():
+    erase = {
+        "leader": "x",
+        "p_leader_first": 1,
+        "bias_to_erase": 0.5,
+        "bias_to_erase_low": 0.3,
+        "bias_to_erase_high": 0.7,
+    }
+    text = said(RANKING, leaderboard(judges="x"), audit("not_identifiable", consequence=pd.DataFrame([erase])))[1]
+    assert "A bias of 0.50 points (95% interval 0.30 to 0.70) from its own family" in text
+
+
+def test_an_extrapolated_effect_is_called_so():
+    far = audit("inflated").table.assign(extrapolated=True)
+    assert "extrapolated" in said(FAVOUR, Result("self-preference", far))[1]
 
 
 def test_a_judge_that_fails_the_controls_undercuts_everything():

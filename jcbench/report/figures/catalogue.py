@@ -7,7 +7,7 @@ from ..studied import Studied
 from . import checks, models, panel, probe
 from .figure import Figure
 
-_MOST_GROUPS = 16
+MOST_GROUPS = 16
 
 _FIGURES: dict[str, Callable[[Studied, str], Iterator[Figure]]] = {
     "agreement": panel.agreement,
@@ -33,7 +33,6 @@ def figures_of(study: str, studied: Studied) -> dict[str, list[Figure]]:
     """By group, without those that would have nothing in them."""
     drawn = {
         group: [figure for figure in _FIGURES[study](studied, group) if not figure.chart.empty]
-        for group in list(studied.groups(study))[:_MOST_GROUPS]
-        if study in _FIGURES
+        for group in list(studied.groups(study))[:MOST_GROUPS]
     }
     return {group: figures for group, figures in drawn.items() if figures}

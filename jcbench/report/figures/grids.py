@@ -12,6 +12,8 @@ from ..labels import word
 from .drawing import LEADING, Box, Drawing, Line, Mark, blocks, fits_whole_words, text_width
 from .palette import COLOURS, FAINT, INK, PAPER, QUIET, WASH, shade
 
+MOST_COLUMNS = 20  # beyond that, the table says it better
+
 
 @dataclass(frozen=True)
 class Heat:

@@ -1,16 +1,16 @@
 """Figures of the models: their order, overall and by judge and axis, and what tuning did."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
+from ...analyses.selection import ALL
 from ...language import phrase
 from ...spec.dataset import EXACT_MATCH, OVERALL
 from ..studied import PAIRWISE, Record, Studied, distinct
 from .figure import Figure
-from .grids import Heat, Ranks
+from .grids import MOST_COLUMNS, Heat, Ranks
 from .plotting import crossed, dots, in_order
 
-_MOST_PAIRS, _MOST_OPPONENTS = 21, 16
+_MOST_PAIRS = 21
 
 
 def leaderboard(studied: Studied, group: str) -> Iterator[Figure]:
@@ -25,7 +25,8 @@ def leaderboard(studied: Studied, group: str) -> Iterator[Figure]:
         ),
         dots(board, "model", "mean", phrase("mean score")),
     )
-    if by_judge := in_order(studied.rows("leaderboard", "by_judge", group), "model", order):
+    by_judge = in_order(studied.rows("leaderboard", "by_judge", group), "model", order)
+    if 0 < len(distinct(by_judge, "judge")) <= MOST_COLUMNS:
         yield from _by_judge(by_judge, studied)
     exact = distinct(studied.rows("leaderboard", "against_exact_match", group), "axis")
     for column, title in (
@@ -46,7 +47,7 @@ def leaderboard(studied: Studied, group: str) -> Iterator[Figure]:
             if exact and column == "axis"
             else phrase("mean score"),
             panel=column,
-            scale=lambda row: _scale(row.get("axis", ""), exact),
+            scale=lambda row: EXACT_MATCH if row.get("axis") in exact else "",
         )
         caption = phrase("The models are in the order of the leaderboard. Lines are 95% intervals.")
         yield Figure(f"leaderboard-by-{column}", title, caption, chart)
@@ -64,18 +65,13 @@ def pairwise_leaderboard(studied: Studied, group: str) -> Iterator[Figure]:
     )
     wins = studied.rows(study, "head_to_head", group)
     grid = crossed(wins, "model_a", "model_b", "win_rate").reindex(index=order, columns=order)
-    if 2 < len(order) <= _MOST_OPPONENTS:
+    if 2 < len(order) <= MOST_COLUMNS:
         yield Figure(
             "head-to-head",
             phrase("Win rates, pair by pair"),
             phrase("How often the row's model beat the column's; a tie is half a win. The table has the intervals."),
             Heat(grid.combine_first(1 - grid.T).loc[order, order], ends=(0, 1)),
         )
-
-
-def _scale(axis: str, exact: list[str]) -> str:
-    """An axis whose scores mix scales has the scale after its name."""
-    return EXACT_MATCH if axis in exact else axis.rpartition("(")[2] if " to " in axis else ""
 
 
 def _by_judge(rows: list[Record], studied: Studied) -> Iterator[Figure]:
@@ -135,29 +131,22 @@ def compare(studied: Studied, group: str) -> Iterator[Figure]:
     exact = distinct(studied.rows("leaderboard", "against_exact_match"), "axis")
     rows = [row | {"pair": f"{row['model_b']} → {row['model_a']}"} for row in studied.rows("compare", group=group)]
     judged = [row for row in rows if row["axis"] not in exact]
-    criteria = [row for row in judged if row["criterion"] != OVERALL and row["axis"] == judged[0]["axis"]]
+    criteria = [row for row in judged if row["criterion"] != OVERALL]
+    criteria = [row for row in criteria if row["axis"] == ALL] or criteria  # axes on different scales have no "all"
+    names = ["axis"] * (len(distinct(criteria, "axis")) > 1) + ["criterion"]
+    totals, choices = (
+        [row for row in judged if row["criterion"] == OVERALL],
+        [row for row in rows if row["axis"] in exact],
+    )
+    points, share = phrase("difference, in points"), phrase("difference in the share of right answers")
     caption = phrase("Lines are 95% intervals. Filled dots have p below 0.05 after Holm's correction.")
     for name, title, shown, label, unit in (
-        (
-            "tuning",
-            phrase("Tuned less base, by axis"),
-            [row for row in judged if row["criterion"] == OVERALL],
-            "axis",
-            phrase("difference, in points"),
-        ),
-        ("tuning-by-criterion", phrase("Tuned less base, by criterion"), criteria, "criterion", None),
-        (
-            "tuning-multiple-choice",
-            phrase("Tuned less base, on multiple choice"),
-            [row for row in rows if row["axis"] in exact],
-            "axis",
-            phrase("difference in the share of right answers"),
-        ),
+        ("tuning", phrase("Tuned less base, by axis"), totals, ["axis"], points),
+        ("tuning-by-criterion", phrase("Tuned less base, by criterion"), criteria, names, points),
+        ("tuning-multiple-choice", phrase("Tuned less base, on multiple choice"), choices, ["axis"], share),
     ):
-        chart = dots(
-            shown, label, "difference", unit or phrase("difference, in points"), heading="pair", hollow=_unproved
-        )
-        yield Figure(name, title, caption, replace(chart, guides=[0], signed=True))
+        chart = dots(shown, label, "difference", unit, heading="pair", hollow=_unproved, guides=[0], signed=True)
+        yield Figure(name, title, caption, chart)
 
 
 def _unproved(row: Record) -> bool:

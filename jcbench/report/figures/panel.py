@@ -9,7 +9,7 @@ from ...language import joined, phrase
 from ..labels import word
 from ..studied import PAIRWISE, Studied, distinct
 from .figure import Figure
-from .grids import Heat
+from .grids import MOST_COLUMNS, Heat
 from .plotting import crossed, dots
 
 
@@ -26,7 +26,7 @@ def agreement(studied: Studied, group: str) -> Iterator[Figure]:
         dots(rows, "criterion", "estimate", unit, guides=[TENTATIVE, RELIABLE], include=[0, 1]),
     )
     pairs = [row for row in studied.rows("agreement", "pairs", group) if row["statistic"] == "spearman"]
-    if len(pairs) > 1:
+    if 1 < len(pairs) <= math.comb(MOST_COLUMNS, 2):
         mirrored = pairs + [row | {"judge_a": row["judge_b"], "judge_b": row["judge_a"]} for row in pairs]
         judges = sorted(distinct(mirrored, "judge_a"))
         grid = crossed(mirrored, "judge_a", "judge_b", "estimate").reindex(index=judges, columns=judges)

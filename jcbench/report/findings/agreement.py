@@ -36,7 +36,10 @@ def _in_group(studied: Studied, group: str) -> Answer:
         return Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs])
     sentences = [
         phrase(
-            "On single answers their agreement is {alpha}, where 0 is chance, 0.667 the usual minimum and 0.8 firm.",
+            "Alpha is {alpha}."
+            if group
+            else "On single answers their agreement is {alpha}, where 0 is chance, 0.667 the usual minimum "
+            "and 0.8 firm.",
             alpha=spoken(alpha),
         )
     ]

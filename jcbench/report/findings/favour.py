@@ -45,7 +45,9 @@ def _in_group(studied: Studied, study: str, group: str) -> Answer:
     rows = sorted(own + kin, key=lambda row: (list(_HEADLINES).index(row["verdict"]), -abs(row["estimate"])))
     tone, headline = _HEADLINES[rows[0]["verdict"]]
     unit = " percentage points" if study.startswith(PAIRWISE) else " points"
-    sentences = [*_clear([row for row in rows if row["verdict"] in _CLEAR], unit), *_unclear(rows, unit)]
+    sentences = list(_clear([row for row in rows if row["verdict"] in _CLEAR], unit))
+    if not (group and sentences):
+        sentences += _unclear(rows, unit)
     if rows[0]["verdict"] in _CLEAR and len(own) > 1 and not group:
         sentences.append(phrase("There is no correction for testing {count} judges.", count=len(own)))
     return Answer(tone, headline, sentences)
@@ -57,6 +59,8 @@ def _clear(rows: list[Record], unit: str) -> Iterator[str]:
         yield phrase(
             "{judge} gives {whose} {size} relative to the panel, beyond its tastes for other models."
             if row["verdict"].endswith("_self")
+            else "{judge} gives {whose} {size} relative to the panel, extrapolated from very different models."
+            if row["extrapolated"]
             else "{judge} gives {whose} {size} relative to the panel, but taste or style could explain that.",
             judge=row["judge"],
             whose=whose,

@@ -11,6 +11,7 @@ from ..studied import PAIRWISE, Record, Studied, distinct, estimate_in
 from .answer import Answer, Tone, across_groups, judges_with, panel_of
 
 _FIRM = 0.95
+_WITHOUT_KIN = phrase("without the judges related to the models")
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,11 @@ def _in_group(studied: Studied, study: str, group: str) -> Answer:
         sentences.append(phrase("{rivals} could also be first.", rivals=listing(rivals, 3)))
         return Answer(Tone.DOUBTFUL, phrase("First place is too close to call."), sentences + _rest(board, group))
     checks = list(_checks(studied, study, group, leader))
-    if held := [check.condition for check in checks if not check.doubt]:
+    if not group and (held := [check.condition for check in checks if not check.doubt]):
         conditions = joined(filter(None, [joined(held[:-1], ", "), held[-1]]), " and ")
         sentences.append(phrase("It stays clearly first {conditions}.", conditions=conditions))
+    if not any(check.condition == _WITHOUT_KIN for check in checks):
+        sentences += _bias_to_erase(studied, group, leader)
     sentences += [check.doubt for check in checks if check.doubt] + _rest(board, group)
     if any(check.doubt for check in checks):
         return Answer(Tone.DOUBTFUL, phrase("{model} leads, but not under every check.", model=leader), sentences)
@@ -73,6 +76,15 @@ def flaw_in(studied: Studied, group: str) -> str:
     if here(Cue.NOTHING_SHARED) or here(Cue.NEVER_COMPARED):
         return phrase("Some models were not scored on the same items, or by the same judges, as the others.")
     return ""
+
+
+def _bias_to_erase(studied: Studied, group: str, leader: str) -> Iterator[str]:
+    """What can still be said when the leader's relatives cannot be left out, as when it is the only judge."""
+    for row in studied.rows("self-preference", "consequence", group)[:1]:
+        if row["leader"] == leader and (bias := estimate_in(row, "bias_to_erase", "bias_to_erase")).value is not None:
+            yield phrase(
+                "A bias of {bias} from its own family would erase its lead.", bias=spoken(bias, unit=" points")
+            )
 
 
 def _rest(board: list[Record], group: str) -> list[str]:
@@ -111,7 +123,7 @@ def _checks(studied: Studied, study: str, group: str, leader: str) -> Iterator[_
             if row["model"] == leader and "group" not in row
         ]
     if shares := [share for share in shares if share >= 0]:
-        yield check(phrase("without the judges related to the models"), min(shares))
+        yield check(_WITHOUT_KIN, min(shares))
     for source, detail, condition in (
         ("experiment", "leaderboard_without_references", phrase("without the references")),
         (PAIRWISE + study, "", phrase("head to head")),
