@@ -81,9 +81,10 @@ def _unclear(rows: list[Record], unit: str) -> Iterator[str]:
         elif verdict == "negligible":
             yield phrase("For {judges} any bias is negligible.", judges=judges)
         elif leads:
-            yield phrase(
-                "For {judge} it cannot be measured: {reason}.", judge=first["judge"], reason=recalled(first["reason"])
-            )
+            reason = recalled(first["reason"])
+            if any(row["reason"] != reason for row in some):
+                reason = phrase("{reason} (for {judge})", reason=reason, judge=first["judge"])
+            yield phrase("For {judge} it cannot be measured: {reason}.", judge=judges, reason=reason)
         else:
             yield phrase("For {judges} it cannot be measured.", judges=judges)
         if leads and verdict != "not_identifiable":
