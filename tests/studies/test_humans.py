@@ -176,3 +176,17 @@ def test_too_little_data_is_answered_in_words():
     assert result.table["spearman"].isna().all() and "needs three answers" in " ".join(result.notes)
     with pytest.raises(jcbench.InputError, match="--epsilon"):
         jcbench.humans(panel(items=1), epsilon=15)
+
+
+@pytest.mark.full
+def test_raters_who_divided_the_models_among_them_are_warned_of():
+    rows = [(f"q{n}", model, "j", 1 + n % 5) for n in range(12) for model in "ab"]
+    scores = pd.DataFrame(rows, columns=["item", "model", "judge", "score"])
+
+    def notes(by):
+        people = scores.assign(judge=np.where(by, "human:u", "human:v"))
+        return " ".join(jcbench.humans(pd.concat([scores, people]), scale=(1, 5), resamples=100).notes)
+
+    by_model, by_item = notes(scores["model"] == "a"), notes(scores["item"] < "q4")
+    assert "Different people rated different models" in by_model
+    assert "Different people" not in by_item and "Name them in --judges" not in by_item

@@ -8,6 +8,7 @@ from ...errors import listing
 from ...language import phrase
 from ...stats.corrected import Corrected, corrected_means
 from ...stats.estimate import BoolArray, t_p_value
+from ...stats.resampling import summing
 from ..result import Result, cells, frame, reasons, spoken
 from ..selection import Selection
 from ..standings import Standings
@@ -57,7 +58,7 @@ def corrected(selection: Selection, comparison: Comparison) -> Result:
             )
         )
     notes += reasons((name, found.means[code]) for name, code in zip(names, codes, strict=True))
-    summary = _headline(found, standings, table) + _lopsided(selection, comparison, part, rated)
+    summary = _headline(found, standings, table) + _lopsided(selection, comparison, part, rated) + _divided(part)
     details = {"corrected_means": table, "corrected_leads": frame(leads, _LEADS)}
     return Result("humans", pd.DataFrame(), details, notes, summary)
 
@@ -125,3 +126,17 @@ def _lopsided(selection: Selection, comparison: Comparison, part: Matched, rated
             )
         )
     return list(found)
+
+
+def _divided(part: Matched) -> list[str]:
+    """If the models were shared out among the raters, a rater's leniency passes for a model's quality."""
+    counts = summing(part.model, part.model.max() + 1) @ np.isfinite(part.people).astype(float)
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    if min(counts.shape) < 2 or scipy.stats.chi2_contingency(counts).pvalue >= _UNLIKELY:
+        return []
+    return [
+        phrase(
+            "Different people rated different models, so a gap between corrected means may only show who is the "
+            "more lenient rater. Have each person rate every model."
+        )
+    ]

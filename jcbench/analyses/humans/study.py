@@ -31,7 +31,9 @@ def humans(selection: Selection, epsilon: float | None) -> Result:
         # A judge's second repeat is held against people's only one.
         return _humans(replace(group, people=selection.people) if group.options.by == "repeat" else group, handicap)
 
-    return by_group("humans", COLUMNS, selection, study)
+    result = by_group("humans", COLUMNS, selection, study)
+    # Other studies advise naming people in --judges, which here would leave nobody to hold the judges against.
+    return replace(result, notes=[note for note in result.notes if "Name them in --judges" not in note])
 
 
 def _humans(selection: Selection, epsilon: float) -> Result:
