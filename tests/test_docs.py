@@ -5,6 +5,8 @@ import shlex
 from pathlib import Path
 
 import duckdb
+import pandas as pd
+import pytest
 from loopback import Say
 from planted import Habits, behaving
 from poster_clone import write_clone
@@ -15,21 +17,39 @@ from jcbench.spec.study import load_study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "README.ja.md", ROOT / "data/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+AUDIT = ("poster-audit",)
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-def test_the_commands_that_need_no_model_run(cli, tmp_path):
-    lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
-    commands = dict.fromkeys(tuple(shlex.split(line, comments=True)) for line in lines if line.startswith("jcbench"))
-    offline = [command for command in commands if command[1] not in ("demo", "run", "sql")]
-    offline.remove(("jcbench", "plan", "audit/study.toml"))  # it downloads JamC-QA
+def commands(pages):
+    lines = [line for page in pages for block in blocks(page, "(?:sh|bash)") for line in block.splitlines()]
+    found = (tuple(shlex.split(line, comments=True)[1:]) for line in lines if line.startswith("jcbench"))
+    # These download models or JamC-QA, or call providers; test_local and test_audits run their like.
+    return [one for one in dict.fromkeys(found) if not {"demo", "audit/study.toml"} & {*one} and one[1:2] != AUDIT]
+
+
+def fill_sheets(folder):
+    for path in folder.glob("*.xlsx"):
+        sheet = pd.read_excel(path, engine="calamine")
+        sheet.assign(**dict.fromkeys(["accuracy", "completeness", "clarity"], 3)).to_csv(path.with_suffix(".csv"))
+        path.unlink()
+
+
+@pytest.mark.parametrize("pages", [PAGES[:1], pytest.param(PAGES, marks=pytest.mark.full)], ids=["README", "all"])
+def test_the_commands_run(cli, study, tmp_path, pages):
     write_clone(tmp_path / "jp-culture-benchmark")
-    assert len(offline) >= 7
-    for command in offline:
-        assert cli(*command[1:]).code == 0, command
+    priced = {"input_price": 1, "output_price": 1, "params": {"max_tokens": 99}}
+    assert len(commands(pages)) >= 8
+    for command in commands(pages):
+        if command[0] == "run":
+            study(models=dict.fromkeys("abj", priced))  # the starter's providers give way to the loopback server
+        if command[:2] == ("import", "sheets"):
+            fill_sheets(tmp_path / "sheets")
+        ran = cli(*command)
+        assert ran.code == 0, (command, ran.err)
     scope = {}
     exec(blocks(PAGES[0], "python")[0], scope)
     assert list(scope["result"].table["verdict"]) == ["favours_self"]
@@ -62,8 +82,7 @@ def test_the_study_file_and_rubric_load(tmp_path):
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-            text = (page.parent / (target or page.name)).read_text(encoding="utf-8")
-            assert not anchor or re.search(
-                rf"^#+ {anchor.replace('-', '[- ]')}$", text, re.IGNORECASE | re.MULTILINE
-            ), (page, anchor)
+        for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            assert (target := page.parent / (name or page.name)).exists(), (page, name)
+            heading = rf"^#+ {anchor.replace('-', '[- ]')}$"
+            assert not anchor or re.search(heading, target.read_text(encoding="utf-8"), re.I | re.M), (page, anchor)
