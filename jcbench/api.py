@@ -7,6 +7,7 @@ and for a table, `scale`, `columns`, `off_scale`, `sheet` and `wide`.
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack, cast
 
@@ -81,6 +82,11 @@ def _selected(source: Source, keywords: StudyKeywords) -> Selection:
     return select_scores(*_loaded(source, keywords))
 
 
+def _of_scores(result: Result, dataset: Dataset) -> Result:
+    note = "The source also holds pairwise verdicts, which --pairwise studies."
+    return replace(result, notes=[*result.notes, note]) if dataset.has_verdicts else result
+
+
 def leaderboard(source: Source, *, pairwise: bool = False, **options: Unpack[StudyKeywords]) -> Result:
     """Each model's mean and rank, with intervals and its chance of being first.
 
@@ -89,7 +95,7 @@ def leaderboard(source: Source, *, pairwise: bool = False, **options: Unpack[Stu
     dataset, chosen = _loaded(source, options)
     if pairwise or dataset.only_verdicts:
         return _pairwise.leaderboard(dataset, chosen)
-    return _leaderboard(select_scores(dataset, chosen))
+    return _of_scores(_leaderboard(select_scores(dataset, chosen)), dataset)
 
 
 def agreement(source: Source, **options: Unpack[StudyKeywords]) -> Result:
@@ -116,7 +122,7 @@ def self_preference(
     dataset, chosen = _loaded(source, options)
     if pairwise or dataset.only_verdicts:
         return _pairwise.self_preference(dataset, chosen, judge, placebos, margin)
-    return _self_preference(select_scores(dataset, chosen), judge, placebos, margin, details)
+    return _of_scores(_self_preference(select_scores(dataset, chosen), judge, placebos, margin, details), dataset)
 
 
 def correlation(source: Source, *, across: str | None = None, **options: Unpack[StudyKeywords]) -> Result:

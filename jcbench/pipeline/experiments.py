@@ -53,7 +53,7 @@ def mismatches(study: Study, items: list[Item]) -> dict[str, str]:
         return {}
     seed = study.experiments[named.CONTROLS].seed
     order = [item for item in _shuffled(items, named.MISMATCHED, seed) if item.fields.get("reference")]
-    found = {}
+    found: dict[str, str] = {}
     for place, item in enumerate(order):
         own, best = item.fields, (3, "")
         for step in range(1, len(order)):

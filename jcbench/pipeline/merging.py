@@ -48,7 +48,7 @@ def _distinct(sources: list[Path]) -> list[Path]:
 
 
 def _in_words(path: Path, added: Added) -> str:
-    parts = [counted(count, noun) for noun in _NOUNS if (count := getattr(added, f"{noun}s"))]
+    parts: list[str] = [counted(count, noun) for noun in _NOUNS if (count := getattr(added, f"{noun}s"))]
     if added.calls:
         cost = cost_in_words(added.cost_usd, added.unpriced_calls, added.calls)
         parts.append(f"{counted(added.calls, 'call')} {cost}")

@@ -43,7 +43,7 @@ def write_workbook(path: Path, rater: str, rows: list[Row], rubrics: list[Rubric
 
 def _line_ends(text: str, width: int) -> list[int]:
     """Where a spreadsheet will wrap the text, erring towards more lines."""
-    ends, used, space = [], 0.0, 0
+    ends, used, space = list[int](), 0.0, 0
     for at, char in enumerate(text, 1):
         wide = unicodedata.east_asian_width(char) in "WFA"
         used += 2.15 if wide else 1.25 if char.isupper() else 1

@@ -63,7 +63,7 @@ def _columns(
 
 def _folded(text: str, room: int, most_lines: int | None) -> list[str]:
     """Between words, or anywhere in a text that has no spaces, as Japanese has none."""
-    lines, rest = [], text.strip()
+    lines, rest = list[str](), text.strip()
     while cell_len(rest[: 2 * room]) > room:
         line = chop_cells(rest[: 2 * room], room - 1)[0]
         if len(lines) + 1 == most_lines:

@@ -16,6 +16,8 @@ from .page import page
 from .studied import Studied
 from .studies import every_study
 
+_FIRST = ("agreement", "self-preference", "leaderboard", "experiment", "correlation")
+
 
 def write_report_on(
     found: Dataset | pd.DataFrame, source: object, output: Path, options: Options, lang: str, assets: Path | None
@@ -31,4 +33,7 @@ def write_report_on(
     write_file(output, page(contents, lang))
     if assets is not None:
         write_assets(contents, assets, lang)
-    return results
+    # Programs may take the results by position, so those that every release has given come first.
+    ran = {result.study for result in results if len(result.table)}
+    first = [name for name in _FIRST if name != "experiment" or name in ran]
+    return sorted(results, key=lambda result: first.index(result.study) if result.study in first else len(first))

@@ -73,7 +73,8 @@ def corrected_means(
         ends = [centre - half, centre + half, *_wilson(centre, np.nan_to_num(dispersion) / count, pooled_freedom)]
         if np.ptp(y[rated & (model == code)]) < 1e-9:  # other scores may have gone unseen, as in mean_interval
             ends += [centre + (1 - TAIL ** (1 / count)) * (end - centre) for end in (0, 1)]
-        means.append(Estimate(*(float(low + span * end) for end in (centre, max(min(ends), 0), min(max(ends), 1)))))
+        mean, least, most = (float(low + span * end) for end in (centre, max(min(ends), 0), min(max(ends), 1)))
+        means.append(Estimate(mean, least, most))
     return Corrected(means, float(weight), influence * span)
 
 

@@ -118,6 +118,7 @@ def test_another_model_cannot_take_the_imported_claudes_name(clone, db, study):
         jcbench.run(study(answerers=None, judges=["claude"], items=None), db)
 
 
+@pytest.mark.full
 def test_their_own_prompt_serves_as_a_template_and_the_same_claude_cures_the_difference(clone, db, study, server):
     jcbench.import_scores(clone, db)
     (db.parent / "own.jinja").write_text(
@@ -134,6 +135,7 @@ def test_their_own_prompt_serves_as_a_template_and_the_same_claude_cures_the_dif
     assert any("again, of its family, had the panel's prompt" in text for text in result.summary)
 
 
+@pytest.mark.full
 def test_swapped_references_are_flagged_beside_imported_scores_and_can_be_undone(clone, db, study):
     def run(**more):
         return jcbench.run(study(answerers=None, items=None, **more), db).sent

@@ -251,3 +251,13 @@ def test_a_bad_language_or_folder_is_refused_before_any_work(cli, tmp_path, argu
     ran = cli("report", "scores.csv", *arguments)
     assert ran.code == 2 and cause in ran.err
     assert not (tmp_path / "report.html").exists()
+
+
+def test_broken_answers_are_named_even_if_no_judge_answered(tmp_path):
+    scores = jcbench.simulate(items=6, models=2, judges=2, criteria=1).drop(columns="answer_chars")
+    scores = scores.assign(judge="j-" + scores["judge"], answer="An answer.")
+    scores.loc[scores["item"] == scores["item"].iloc[0], "answer"] = "<think>Hmm.</think>An answer."
+    results = jcbench.write_report(scores, tmp_path / "report.html", resamples=20)
+    assert [result.study for result in results[:4]] == ["agreement", "self-preference", "leaderboard", "correlation"]
+    assert results[1].table.empty
+    assert "Empty, or with leaked thinking: 2 of 12 answers." in findings(Studied(results))[DOUBTS].answer.sentences

@@ -57,6 +57,7 @@ def test_the_posters_team_gets_a_verdict_and_a_board_without_references_in_two_c
     assert "Overlap with the reference answers" in page and "The leaderboard without references" in page
 
 
+@pytest.mark.full
 def test_the_claude_audit_is_priced_runs_and_gives_the_posters_tables(cli, server, tmp_path, monkeypatch):
     write_lines(tmp_path / "quiz/test.jsonl", quiz("test", 1237 if FULL else 8))
     write_lines(tmp_path / "quiz/dev.jsonl", quiz("dev", 4))

@@ -251,6 +251,7 @@ def test_step_2_continues_step_1_even_after_a_failure_and_the_adapter_answers(ru
 
 
 @trains
+@pytest.mark.full
 def test_bad_input_gives_one_message_and_trains_nothing(run, monkeypatch):
     import transformers
 

@@ -303,6 +303,7 @@ def test_templates_that_drop_system_text_or_open_a_thought(tiny):
     assert local_batch.reply_to(odd, [Request("id", odd.model, messages)])[0].text.startswith("<think>")
 
 
+@pytest.mark.full
 def test_an_adapter_changes_the_answers_and_retraining_it_makes_new_calls(study, db, tiny, tmp_path):
     import peft
 

@@ -94,6 +94,7 @@ def test_colliding_shards_give_the_views_of_one_run_in_any_order(shard, study, d
     assert views(one) == views(whole)
 
 
+@pytest.mark.full
 def test_copies_of_a_common_file_merge_back_into_it(shard, db, tmp_path):
     answers = [(f"q{n}", "m", "human:x", "accuracy", n + 1, f"Text {n}.") for n in range(2)]
     imported(db, *answers, columns="item model judge criterion score answer")
@@ -104,6 +105,7 @@ def test_copies_of_a_common_file_merge_back_into_it(shard, db, tmp_path):
     assert views(db) == views(shard("whole", 0, 1, answerers=None))
 
 
+@pytest.mark.full
 def test_the_earliest_complete_reply_is_shown_and_a_run_keeps_it(shard, study, server):
     def worse(seen):
         """On one item an answer and a judgment fail; on the other the judge changes its mind."""
@@ -135,6 +137,7 @@ def test_a_target_may_move_on_from_a_shard_that_it_holds(db, tmp_path):
     assert rows(db, "SELECT setup FROM stored_selections ORDER BY seq") == [("old",), ("new",)]
 
 
+@pytest.mark.full
 def test_relevance_ratings_come_along_once(study, server, db, tmp_path):
     write_lines(tmp_path / "quiz/test.jsonl", quiz("test", 3, "custom"))
     write_lines(tmp_path / "quiz/dev.jsonl", quiz("dev", 4))
@@ -148,6 +151,7 @@ def test_relevance_ratings_come_along_once(study, server, db, tmp_path):
     assert views(db, [*RESULTS, "calls"], "*") == views(two, [*RESULTS, "calls"], "*")
 
 
+@pytest.mark.full
 def test_a_batch_is_paid_for_once_and_an_equal_call_twice(db, tmp_path):
     one, two = tmp_path / "one.duckdb", tmp_path / "two.duckdb"
     insert(one, "stored_batches", {"batch": "x", "state": "submitted"}, {"batch": "open", "state": "submitted"})
@@ -170,6 +174,7 @@ def test_a_batch_is_paid_for_once_and_an_equal_call_twice(db, tmp_path):
         jcbench.merge(other, db)
 
 
+@pytest.mark.full
 def test_imports_of_one_judgment_join_their_criteria_and_keep_the_text(db, tmp_path):
     columns = "item model judge criterion score answer"
     one = imported(tmp_path / "one.duckdb", *[("q", "m", "h", name, 2, "Text.") for name in "xy"], columns=columns)
@@ -244,6 +249,7 @@ def test_what_is_no_database_is_named(db, tmp_path):
     assert not db.exists()
 
 
+@pytest.mark.full
 def test_shards_counted_from_zero_or_one_send_each_call_once(study, server, db, tmp_path):
     path = study(count=9)
     shards = [tmp_path / f"{place}.duckdb" for place in range(2)]

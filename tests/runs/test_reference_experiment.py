@@ -63,6 +63,7 @@ def test_a_planted_effect_is_recovered_and_the_ranking_turns(planted, db, server
     assert jcbench.reparse(db).details["changes"].empty  # the arm's replies are read by its own, shorter rubric
 
 
+@pytest.mark.full
 def test_none_is_found_where_none_was_planted(planted, db):
     jcbench.run(planted(), db)
     result = jcbench.experiment(db)
@@ -89,6 +90,7 @@ def test_a_prompt_that_never_shows_the_reference_is_refused_before_any_call(plan
     assert not server.seen
 
 
+@pytest.mark.full
 def test_results_warn_of_the_references_writer_until_they_are_swapped(study, db, server, tmp_path):
     def warnings():
         return [note for note in jcbench.leaderboard(db).notes if "written or drafted by" in note]
@@ -107,6 +109,7 @@ def test_results_warn_of_the_references_writer_until_they_are_swapped(study, db,
         jcbench.plan(study(**settings, references="mine.csv"))
 
 
+@pytest.mark.full
 def test_a_lead_that_came_through_the_dropped_criterion_is_not_said_to_hold(planted, db, server):
     path, usual = planted(count=8), server.behave
 

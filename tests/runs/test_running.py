@@ -167,7 +167,7 @@ def test_a_call_that_outlasts_its_timeout_is_an_error(study, server, db):
     assert jcbench.run(study(["a"], [], 1, {"a": {"timeout": 0.1}}), db).left == 1
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", [PROTOCOLS[0], *(pytest.param(p, marks=pytest.mark.full) for p in PROTOCOLS[1:])])
 def test_a_wrong_key_stops_that_model_after_one_call_and_is_written_nowhere(
     cli, study, server, db, monkeypatch, protocol
 ):
@@ -188,6 +188,7 @@ def test_a_providers_key_is_not_sent_to_another_address(study, server, db, monke
     assert server.taken()[0].key != "for-openai-only"
 
 
+@pytest.mark.full
 def test_replicas_share_the_calls_and_a_dead_one_is_passed_over(study, server, db):
     second = Loopback()
     models = {"a": {"api_base": [f"{server.url}/v1", f"{second.url}/v1"]}}

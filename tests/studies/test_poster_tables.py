@@ -114,6 +114,7 @@ def test_the_composites_interval_adds_the_variances_of_its_axes(scores, out):
     assert (found["ci_high"] - found["ci_low"]).to_dict() == pytest.approx(expected.to_dict(), rel=0.1)
 
 
+@pytest.mark.full
 def test_clustering_widens_the_composite_when_the_axes_repeat_each_other(tmp_path):
     a = judged(30, axes="A")
     copies = [a.assign(axis=axis, item=axis + a["item"]) for axis in "ABC"]

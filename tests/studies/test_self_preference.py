@@ -58,6 +58,7 @@ def test_a_real_bias_is_named_in_one_sentence_and_placebos_can_be_skipped():
     assert row(jcbench.simulate(bias=-0.6))["verdict"] == "disfavours_self"
 
 
+@pytest.mark.full
 def test_own_and_family_effects_are_apart_and_a_judge_need_not_have_answered():
     scores = jcbench.simulate(items=500, models=10, siblings=2, family_bias=0.4)
     effects = jcbench.self_preference(scores).details["effects"].set_index("effect")["estimate"]
@@ -83,6 +84,7 @@ def test_a_bias_on_one_criterion_or_axis_shows_there():
     assert list(details["by_axis"]["estimate"]) == pytest.approx([0, 0.5], abs=0.12)
 
 
+@pytest.mark.full
 def test_judges_may_see_different_items_and_use_different_scales():
     scores = jcbench.simulate(items=600, bias=0.4)
     scores.loc[scores["judge"] == "sim-judge-2", ["score", "scale_low", "scale_high"]] *= 20

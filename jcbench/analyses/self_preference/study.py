@@ -51,7 +51,9 @@ def _study(asked: _Asked, selection: Selection) -> Result:
     details = {"relatives": asked.relatives.table(sample.judges, sample.models)}
     targets = [target for target in panel.targets() if asked.judge in (None, target.judge)]
     if not targets:
-        return Result("self-preference", frame([], COLUMNS), details, [], [sentences.nobody(asked.judge)])
+        tables, warnings, notes = texts.checks(selection, panel, [], {}) if asked.details else ({}, [], [])
+        summary = [sentences.nobody(asked.judge), *warnings]
+        return Result("self-preference", frame([], COLUMNS), details | tables, notes, summary)
 
     main = list({target.judge: target for target in reversed(targets)}.values())[::-1]
     findings = {target: panel.finding(target, asked.placebos) for target in targets}
@@ -117,6 +119,5 @@ def _details(
             )
         )
     tables, ranking = consequences(panel, pooled)
-    overlap, overlap_notes = texts.reference_overlap(selection, list(findings))
-    broken, broken_notes = texts.broken_answers(selection, panel, {t: findings[t].estimate for t in main})
-    return details | tables | overlap | broken, ranking + overlap_notes, notes + broken_notes
+    checked, warnings, remarks = texts.checks(selection, panel, list(findings), {t: findings[t].estimate for t in main})
+    return details | tables | checked, ranking + warnings, notes + remarks

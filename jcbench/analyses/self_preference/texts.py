@@ -27,6 +27,15 @@ KINDS = ["empty", "cut_off", "leaked_thinking", "refused"]
 Findings = tuple[dict[str, pd.DataFrame], list[str]]
 
 
+def checks(
+    selection: Selection, panel: Panel, targets: list[Target], estimates: dict[Target, Estimate]
+) -> tuple[dict[str, pd.DataFrame], list[str], list[str]]:
+    """Tables, sentences for the summary, and notes."""
+    overlaps, warnings = reference_overlap(selection, targets)
+    broken, notes = broken_answers(selection, panel, estimates)
+    return overlaps | broken, warnings, notes
+
+
 @lru_cache(maxsize=256)
 def _grams(text: str) -> frozenset[str]:
     plain = re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...analyses.pairwise.percentages import percent
-from ...analyses.result import spoken
+from ...analyses.result import records, spoken
 from ...errors import counted, listing
 from ...language import phrase
 from ..cues import Cue
@@ -53,8 +53,8 @@ def _unchecked(studied: Studied) -> list[str]:
     names = [
         name
         for name, checked in (
-            (phrase("broken answers"), studied.rows("self-preference", "broken_answers")),
-            (phrase("overlap with references"), studied.rows("self-preference", "reference_overlap")),
+            (phrase("broken answers"), _per_model(studied, "broken_answers")),
+            (phrase("overlap with references"), _per_model(studied, "reference_overlap")),
             (phrase("whether the judges pass the controls"), studied.rows("controls")),
         )
         if not checked
@@ -91,10 +91,10 @@ def _texts(studied: Studied) -> Iterator[str]:
 
 def _per_model(studied: Studied, detail: str) -> list[Record]:
     """Groups that share their answers must not count them twice."""
-    shared = studied.by in ("judge", "criterion", "repeat")
-    return studied.rows(
-        "self-preference", detail, next(iter(studied.groups("self-preference")), "") if shared else None
-    )
+    audits = [result for result in studied.results if result.study == "self-preference"]
+    rows = [row for result in audits if detail in result.details for row in records(result.details[detail])]
+    by = studied.by if studied.by in ("judge", "criterion", "repeat") else None
+    return [row for row in rows if by is None or row[by] == rows[0][by]]
 
 
 def failed(studied: Studied, *statuses: str) -> dict[tuple[str, str], tuple[int, int]]:

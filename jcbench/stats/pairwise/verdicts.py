@@ -1,6 +1,6 @@
 """Pairwise verdicts as parallel arrays of codes."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ class Verdicts:
 
     def where(self, keep: BoolArray | IntArray) -> "Verdicts":
         parts: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
-        return Verdicts(**{name: part if np.isscalar(part) else part[keep] for name, part in parts.items()})
+        return replace(self, **{name: part[keep] for name, part in parts.items() if np.ndim(part)})
 
     @property
     def pair(self) -> IntArray:
