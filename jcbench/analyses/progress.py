@@ -5,7 +5,13 @@ import pandas as pd
 from ..errors import counted
 from .result import Result
 
-_NOUNS = {"answerer": "Answers", "rewriter": "Rewordings", "judge": "Judgments", "comparer": "Comparisons"}
+_NOUNS = {
+    "answerer": "Answers",
+    "rewriter": "Rewordings",
+    "judge": "Judgments",
+    "comparer": "Comparisons",
+    "probe": "Probe entries",
+}
 _FAILURES = ["refused", "truncated", "unparsed", "out_of_scale", "error"]
 
 
@@ -13,7 +19,7 @@ def progress(counts: pd.DataFrame, errors: pd.DataFrame) -> Result:
     summary = []
     for role, noun in _NOUNS.items():
         own = counts[counts["role"] == role]
-        if own.empty and role in ("rewriter", "comparer"):
+        if own.empty and role not in ("answerer", "judge"):
             continue
         failed = ", ".join(f"{own[status].sum():,} {status}" for status in _FAILURES if own[status].sum())
         summary.append(

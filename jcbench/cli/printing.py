@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TextColumn, TimeRemainingColumn
 from rich.progress import Progress as Bars
 from rich.text import Text
+from typer import Exit
 
 from ..analyses.result import Result, records
 from ..pipeline.sending import Progress
@@ -93,3 +94,16 @@ def progress_bars() -> Iterator[Progress]:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
     with Bars(*columns, TimeRemainingColumn(elapsed_when_finished=True), console=console) as bars:
         yield drawn
+
+
+@contextmanager
+def resumable(noun: str) -> Iterator[None]:
+    """For work that keeps each `noun` as it comes, and so loses nothing by being stopped."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        note(f"Stopped. Every {noun} so far is kept; run the same command to go on.")
+        raise Exit(130) from None
+    except OSError as error:
+        note(f"Stopped: {error}. Every {noun} so far is kept; mend that and run the same command to go on.")
+        raise Exit(1) from None

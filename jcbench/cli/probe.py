@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Context, Exit, Option
+from typer import Context, Option
 
 from . import flags
 from .flags import Format
@@ -79,17 +79,10 @@ def run(
 ) -> None:
     """Have a masked model fill the templates. Running again does only what is missing."""
     from .. import api
-    from .printing import note, print_result, progress_bars, say
+    from .printing import note, print_result, progress_bars, resumable, say
 
-    try:
-        with progress_bars() as progress:
-            done = api.run_probe(**context.params, progress=progress)
-    except KeyboardInterrupt:
-        note("Stopped. Every prediction so far is kept; run the same command to go on.")
-        raise Exit(130) from None
-    except OSError as error:
-        note(f"Stopped: {error}. Every prediction so far is kept; mend that and run the same command to go on.")
-        raise Exit(1) from None
+    with resumable("prediction"), progress_bars() as progress:
+        done = api.run_probe(**context.params, progress=progress)
     for text in done.caveats:
         note(text, "- ")
     say(f"{done.summary[0]}\n")

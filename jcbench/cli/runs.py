@@ -102,17 +102,10 @@ def merge(
 def _run(study: Path, db: Path, report: Path, **scope: Any) -> None:
     from .. import api
     from ..analyses.progress import cost_in_words
-    from .printing import note, progress_bars
+    from .printing import note, progress_bars, resumable
 
-    try:
-        with progress_bars() as progress:
-            outcome = api.run(study, db, progress=progress, **scope)
-    except KeyboardInterrupt:
-        note("Stopped. Every reply so far is kept; run the same command to go on.")
-        raise Exit(130) from None
-    except OSError as error:
-        note(f"Stopped: {error}. Every reply so far is kept; mend that and run the same command to go on.")
-        raise Exit(1) from None
+    with resumable("reply"), progress_bars() as progress:
+        outcome = api.run(study, db, progress=progress, **scope)
     for text in outcome.notes:
         note(text, "- ")
     cost = f", {cost_in_words(outcome.cost_usd, outcome.unpriced, outcome.sent)}" if outcome.sent else ""

@@ -8,7 +8,7 @@ from ..analyses.result import Result, frame
 from ..errors import InputError, counted, listing
 from ..store.merging import Added, merge_databases
 
-_NOUNS = ("item", "answer", "judgment", "score", "comparison", "rating")
+_NOUNS = ("item", "answer", "judgment", "score", "comparison", "rating", "prediction")
 
 
 def merge_files(sources: list[Path], database: Path) -> Result:

@@ -1,7 +1,6 @@
 """A Hugging Face masked model: which weights it has, how it splits words, and which tokens spell a word."""
 
 import hashlib
-import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import Any
 import torch
 import transformers
 
-from ..backends.local.loading import best_device
+from ..backends.local.loading import best_device, quieten
 from ..errors import InputError
 from ..spec.hashing import digest
 from .entries import folded
@@ -27,9 +26,7 @@ class MaskedModel:
     """Only `filler` loads the weights."""
 
     def __init__(self, name: str, revision: str | None = None, trust_remote_code: bool = False) -> None:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+        quieten()
         self.name = name
         self._source = {"revision": revision, "trust_remote_code": trust_remote_code}
         with self._loading():

@@ -39,11 +39,13 @@ WITH seen AS (
     FROM drawn JOIN items USING (item) WHERE experiment = 'controls'
     UNION ALL SELECT 'comparer', judge, repeats FROM pairs
     UNION ALL SELECT role, name, 0 FROM current_selections
+    UNION ALL SELECT 'probe', model, ok + missing FROM probe_runs
 ), due AS (
     SELECT role, name, sum(expected)::BIGINT AS expected FROM expected GROUP BY role, name
 ), results AS (
     SELECT 'answerer' AS role, model AS name, status FROM answers
     UNION ALL SELECT 'rater', rater, status FROM relevance
+    UNION ALL SELECT 'probe', model, status FROM probe_entries WHERE status = 'ok'
     UNION ALL SELECT 'judge', judge, status FROM standing_judgments j
     WHERE experiment IS NULL OR EXISTS (
         FROM drawn d WHERE d.role = 'judge' AND d.name = j.judge AND d.experiment = j.experiment AND d.item = j.item)

@@ -28,10 +28,14 @@ def free_memory() -> None:
         torch.mps.empty_cache()
 
 
-def _source(model: Model) -> dict[str, Any]:
+def quieten() -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+
+
+def _source(model: Model) -> dict[str, Any]:
+    quieten()
     return {
         "pretrained_model_name_or_path": model.model.removeprefix(LOCAL),
         "revision": model.revision,

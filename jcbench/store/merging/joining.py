@@ -28,6 +28,7 @@ class Added:
     calls: int = 0
     cost_usd: float = 0.0  # of the calls whose price is known
     unpriced_calls: int = 0
+    predictions: int = 0
     rows: int = 0
 
 
@@ -119,6 +120,7 @@ def _added(files: Files, file: int) -> Added:
                 AND judgment IN (SELECT seq FROM {own("standing_judgments")})) AS scores,
                (SELECT count(*) {new("stored_comparisons", "current_comparisons")}) AS comparisons,
                (SELECT count(DISTINCT (qid, rater)) {new("stored_relevance")}) AS ratings,
+               (SELECT count(*) {new("stored_probe_predictions")}) AS predictions,
                count(*) AS calls, coalesce(sum(cost_usd), 0) AS cost_usd,
                count(*) FILTER (cost_usd IS NULL AND finish <> 'error') AS unpriced_calls, {everything} AS "rows"
         {new("stored_calls")}""")
