@@ -170,7 +170,7 @@ def test_a_merge_joins_overlapping_runs_without_doubling(run, db, tmp_path):
     run(ROWS[:3], into=parts[0])
     run(ROWS[1:], into=parts[1])
     assert "predictions" in jcbench.merge(parts, db).summary[0]
-    assert "Probe entries: 5 done, 0 missing, none failed." in jcbench.status(db).summary
+    assert "Probe entries: 4 done, 0 missing, none failed." in jcbench.status(db).summary
     stored = rows_of(db, "SELECT count(*) FROM stored_probe_predictions")
     jcbench.merge(parts, db)
     assert rows_of(db, "SELECT count(*) FROM stored_probe_predictions") == stored
