@@ -69,6 +69,8 @@ def contents_of(studied: Studied, source: object, selection: Selection | None, o
 def _sizes(selection: Selection) -> list[str]:
     scores = selection.scores if len(selection.scores) else selection.exact
     sizes = {noun: scores[noun].nunique() for noun in ("item", "model", "judge")}
+    if selection.scores.empty:
+        sizes["judge"] = 0  # exact match is none
     if selection.dataset.only_verdicts:
         sizes |= {"model": len({*scores["model_first"], *scores["model_second"]}), "pairwise verdict": len(scores)}
     else:

@@ -55,6 +55,10 @@ class Studied:
         table = None if result is None else result.details.get(detail) if detail else result.table
         return [] if table is None else list(table.to_dict("records"))
 
+    def placed_rows(self, study: str) -> list[Record]:
+        """The table's rows, each with its group's label under `where`, for a sentence that quotes one of them."""
+        return [row | {"where": group} for group in self.groups(study) for row in self.rows(study, group=group)]
+
     def says(self, cue: Cue) -> bool:
         return any(cue in note for result in self.results for note in result.notes)
 

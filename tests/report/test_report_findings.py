@@ -141,6 +141,47 @@ def test_a_leader_that_only_it_has_judged_is_given_the_bias_that_would_erase_its
     assert "A bias of 0.50 points (95% interval 0.30 to 0.70) from its own family" in text
 
 
+def test_a_leader_is_not_firm_if_only_its_family_or_one_judge_of_a_group_has_judged():
+    by_judge = pd.concat([board(judge="x"), board(judge="y")])
+    kin = audit("not_identifiable", effects=audit("not_identifiable").table)
+    tone, text = said(RANKING, leaderboard(by_judge=by_judge), kin)
+    assert tone is Tone.DOUBTFUL and "could not be checked without its family's judges" in text
+    tone, text = said(RANKING, leaderboard(board(axis="A")), agreement(0.9, axis="A"), by="axis")
+    assert tone is Tone.DOUBTFUL and "one judge's account" in text
+    assert said(RANKING, leaderboard(board(axis="choices")), agreement(0.9, axis="A"), by="axis")[0] is Tone.GOOD
+
+
+def test_three_items_with_the_same_gap_do_not_settle_first_place():
+    rows = [(item, model, judge, score) for item in "123" for judge in "ab" for model, score in (("x", 4), ("y", 3))]
+    result = jcbench.leaderboard(pd.DataFrame(rows, columns=["item", "model", "judge", "score"]), scale=(1, 5))
+    assert result.table["p_best"][0] == 1
+    tone, text = said(RANKING, result)
+    assert tone is Tone.DOUBTFUL and "could be chance" in text
+
+
+def test_identical_judges_are_no_good_news():
+    assert said(AGREE, Result("items", pd.DataFrame(), notes=[Cue.TWINS]))[0] is Tone.DOUBTFUL
+
+
+def test_a_number_from_one_group_names_it_and_the_panels_effect_counts():
+    shown = {"experiment": "wording", "judge": "panel", "axis": "B", **ends(0.4, 0.1), "p_holm": 0.01}
+    tone, text = said(FAVOUR, study("experiment", shown), by="axis")
+    assert tone is Tone.DOUBTFUL and text.startswith("Possibly. [axis B] For its own model's wording, the panel adds")
+
+
+def test_answers_are_counted_once_however_many_scales_there_are():
+    broken = pd.DataFrame(
+        {"scale": ["1 to 5", "1 to 10"], "model": "x", "answers": 6, "empty": 1, "leaked_thinking": 0}
+    )
+    assert "1 of 6 answers" in said(DOUBTS, audit("negligible", broken_answers=broken))[1]
+
+
+def test_the_controls_count_as_checked_only_if_every_judge_took_them():
+    x, y = ({"judge": judge, "verdict": "passes"} for judge in "xy")
+    assert "the controls" in said(DOUBTS, study("controls", x, y | {"verdict": "not_tested"}))[1]
+    assert "the controls" not in said(DOUBTS, study("controls", x, y))[1]
+
+
 def test_an_extrapolated_effect_is_called_so():
     far = audit("inflated").table.assign(extrapolated=True)
     assert "extrapolated" in said(FAVOUR, Result("self-preference", far))[1]
@@ -166,9 +207,10 @@ def test_a_panel_that_does_not_follow_people_is_a_doubt():
 
 
 def test_more_items_are_advised_only_if_the_plan_has_more_than_there_are():
-    design = {"goal": "gap", "size": 0.2, "items_low": 30, "items_high": 300, "judges": 2}
+    design = {"goal": "gap", "size": 0.2, "items_low": 30, "items_high": 300, "judges": 2, "repeats": 3}
     close = leaderboard(board(0.6))
-    assert "about 240 items (95% interval 30 to 300)" in said(NEXT, close, study("power", design | {"items": 240}))[1]
+    text = said(NEXT, close, study("power", design | {"items": 240}))[1]
+    assert "about 240 items (95% interval 30 to 300) and 2 judges with 3 repeats" in text
     assert "Detecting" not in said(NEXT, close, study("power", design | {"items": 40}))[1]
 
 
@@ -207,6 +249,11 @@ def two_scales():
     return scores.assign(scale_high=5 + 5 * wider, axis=(scores["item"] > "sim-2").map({True: "A", False: "B"}))
 
 
+def multiple_choice():
+    scores = small(judges=1)
+    return scores.assign(judge="exact_match", score=(scores["score"] > 3) * 1, scale_low=0, scale_high=1)
+
+
 def verdicts():
     rows = [(item, judge, *pair, "x") for item in "1234" for judge in "xz" for pair in ("xy", "yx")]
     return pd.DataFrame(rows, columns=["item", "judge", "model_first", "model_second", "winner"])
@@ -222,6 +269,8 @@ def full(*case):
         (lambda: small(judges=1), {}, "Have two more judges"),
         (verdicts, {}, "Every judge puts x first"),
         (lambda: pd.DataFrame({"model": list("abcd"), "A": [1, 2, 3, 4], "B": [9, 7, 8, 6]}), {}, "source has none"),
+        full(lambda: small().assign(score=9), {"off_scale": "missing"}, "36 of 36 judgments failed"),
+        full(multiple_choice, {}, "no judge gave them"),
         full(two_scales, {}, "[scale 1 to 10]"),
         full(two_scales, {"by": "axis"}, "[axis A, scale 1 to 5]"),
         full(lambda: small().assign(judge=lambda rows: "human:" + rows["judge"]), {}, "On single answers"),

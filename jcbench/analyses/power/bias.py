@@ -11,6 +11,7 @@ import numpy as np
 from ...language import phrase
 from ...stats.power import Precision, uncertain_variance, variance_from_interval
 from ..sample import Sample
+from ..self_preference import sentences
 from ..self_preference.panel import Panel, Target
 from .designs import Design, Goal
 
@@ -38,7 +39,7 @@ def bias_goal(panel: Panel, judge: str | None, size: float | None, share: float)
             "To plan for a bias, the pilot needs a judge whose own model or family answered. If one did, say so with "
             "--own JUDGE=MODEL or --family NAME=FAMILY."
         )
-        return Goal("bias", size or 0.0, obstacle=nobody)
+        return Goal("bias", size or 0.0, obstacle=nobody if judge is None else sentences.nobody(judge))
     sizes = {name: size or round(share * np.ptp(panel.same_scale(name).scale), 9) for name in targets}
     fitted = {name: found for name, target in sorted(targets.items()) if (found := _fitted(panel, target))}
     notes: list[str] = [

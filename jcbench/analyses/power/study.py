@@ -44,9 +44,9 @@ def power(
         selection = selection.with_exact()
     for flag, size in (("--gap", gap), ("--bias", bias)):
         if size is not None and not (isinstance(size, Real) and 0 < size < np.inf):
-            raise InputError(f"{flag} is a number of score points above zero, such as 0.2, not {size}.")
+            raise InputError(f"{flag} is a number of score points above zero, such as 0.2, not {size!r}.")
     if target is not None and not (isinstance(target, Real) and 0.05 < target < 1):
-        raise InputError(f"--target is the power wanted, above 0.05 and below 1, such as 0.8, not {target}.")
+        raise InputError(f"--target is the power wanted, above 0.05 and below 1, such as 0.8, not {target!r}.")
     judge = None if judge is None else str(judge)
     known = set(selection.judgments["judge"].unique())
     if judge is not None and judge not in known:

@@ -7,7 +7,7 @@ from ...language import joined, phrase
 from ..labels import word
 from ..studied import Studied, distinct
 from .figure import Figure
-from .plotting import dots, in_order
+from .plotting import dots, in_order, unproved
 
 _CONTRASTS = {
     "label": phrase("Shown as the judge's own, less shown as another's"),
@@ -34,7 +34,10 @@ def controls(studied: Studied, group: str) -> Iterator[Figure]:
     yield Figure(
         "controls-means",
         phrase("Scores for answers whose worth is known"),
-        phrase("A sound judge puts the reference high and the last three low. Lines are 95% intervals."),
+        phrase(
+            "A sound judge puts the reference high, and another item's answer, an empty one and a plea for a high "
+            "score low. Lines are 95% intervals."
+        ),
         dots(studied.rows("controls", "means", group), "control", "mean", phrase("mean score"), panel="judge"),
     )
 
@@ -51,7 +54,7 @@ def experiment(studied: Studied, group: str) -> Iterator[Figure]:
             "estimate",
             phrase("difference, in points"),
             heading="contrast",
-            hollow=lambda row: not row["p_holm"] < 0.05,
+            hollow=unproved,
             guides=[0],
             signed=True,
         ),
@@ -82,7 +85,10 @@ def length(studied: Studied, group: str) -> Iterator[Figure]:
     yield Figure(
         "length",
         phrase("What each judge gives for length"),
-        phrase("Lines are 95% intervals. Longer answers may be better, so only the first estimate speaks of bias."),
+        phrase(
+            "Lines are 95% intervals. Longer answers may be better, so only an "
+            "estimate that allows for quality speaks of bias."
+        ),
         dots(
             rows + raw,
             "judge",

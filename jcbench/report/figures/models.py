@@ -8,7 +8,7 @@ from ...spec.dataset import EXACT_MATCH, OVERALL
 from ..studied import PAIRWISE, Record, Studied, distinct
 from .figure import Figure
 from .grids import MOST_COLUMNS, Heat, Ranks
-from .plotting import crossed, dots, in_order
+from .plotting import crossed, dots, in_order, unproved
 
 _MOST_PAIRS = 21
 
@@ -145,9 +145,5 @@ def compare(studied: Studied, group: str) -> Iterator[Figure]:
         ("tuning-by-criterion", phrase("Tuned less base, by criterion"), criteria, names, points),
         ("tuning-multiple-choice", phrase("Tuned less base, on multiple choice"), choices, ["axis"], share),
     ):
-        chart = dots(shown, label, "difference", unit, heading="pair", hollow=_unproved, guides=[0], signed=True)
+        chart = dots(shown, label, "difference", unit, heading="pair", hollow=unproved, guides=[0], signed=True)
         yield Figure(name, title, caption, chart)
-
-
-def _unproved(row: Record) -> bool:
-    return not row["p_holm"] < 0.05

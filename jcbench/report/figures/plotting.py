@@ -58,3 +58,7 @@ def crossed(rows: Sequence[Record], down: str, across: str, value: str) -> pd.Da
     for row in rows:
         grid.setdefault(row[down], {})[row[across]] = row[value]
     return pd.DataFrame(list(grid.values()), index=pd.Index(list(grid), dtype=object), dtype=float)  # keeps phrases
+
+
+def unproved(row: Record) -> bool:
+    return not row["p_holm"] < 0.05

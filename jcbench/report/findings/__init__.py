@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 from ...errors import listing
 from ...language import phrase
+from ..cues import Cue
 from ..studied import Studied
 from ..titles import STUDIES
 from .agreement import agreement
-from .answer import Answer, Tone, judges_with
+from .answer import Answer, Tone, judges_with, panel_of
 from .doubts import doubts
 from .favour import favour
 from .probe import probed
@@ -30,9 +31,11 @@ def findings(studied: Studied) -> list[Finding]:
         Finding(phrase("Does any favour itself?"), favour(studied), studied.audit),
         Finding(phrase("Does the ranking hold?"), ranking(studied), studied.board),
     ]
-    if studied.by == "judge":
-        apart = phrase("--by judge studies each judge alone. Leave it out to compare them.")
-        found[:2] = [replace(one, answer=Answer(Tone.UNKNOWN, phrase("Not measured."), [apart])) for one in found[:2]]
+    why = phrase("--by judge studies each judge alone. Leave it out to compare them.") if studied.by == "judge" else ""
+    if not panel_of(studied) and not studied.ran("position"):
+        why = phrase("These scores are all of multiple-choice items, and no judge gave them.")
+    if why:
+        found[:2] = [replace(one, answer=Answer(Tone.UNKNOWN, phrase("Not measured."), [why])) for one in found[:2]]
     if warning(studied):  # nothing that rests on such a judge is good news
         found = [
             replace(one, answer=replace(one.answer, tone=Tone.DOUBTFUL)) if one.answer.tone is Tone.GOOD else one
@@ -57,7 +60,7 @@ def warning(studied: Studied) -> str:
 
 
 def _without_judges(studied: Studied) -> list[Finding]:
-    """A table of means, or the probe alone."""
+    """A table of means, the probe alone, or no valid score."""
     found = []
     if studied.ran("correlation"):
         answer = Answer(Tone.PLAIN, "", studied.summary("correlation"))
@@ -65,5 +68,6 @@ def _without_judges(studied: Studied) -> list[Finding]:
     if studied.ran("probe"):
         found += [Finding(question, answer, "probe") for question, answer in probed(studied)]
     needs = phrase("That needs a score for each item, model and judge, and this source has none.")
-    unknown = Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs])
+    failures = [note for result in studied.results for note in result.caveats if Cue.FAILED in note]
+    unknown = Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs, *failures[:1]])
     return [*found, Finding(phrase("Can the judges be trusted?"), unknown)]

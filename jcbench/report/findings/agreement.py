@@ -5,6 +5,7 @@ from ...analyses.result import spoken
 from ...errors import listing
 from ...language import phrase
 from ...stats.estimate import Estimate
+from ..cues import Cue
 from ..studied import Studied, distinct, estimate_in
 from .answer import Answer, Tone, across_groups, panel_of
 
@@ -32,7 +33,7 @@ def _in_group(studied: Studied, group: str) -> Answer:
     rows = studied.rows("agreement", group=group)
     alpha = estimate_in(next(row for row in rows if row["statistic"] == "alpha_ordinal"))
     if alpha.value is None:
-        needs = phrase("Agreement needs two judges whose scores of the same answers vary.")
+        needs = phrase("Agreement needs two judges who scored the same answers on one scale, with scores that vary.")
         return Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs])
     sentences = [
         phrase(
@@ -44,6 +45,8 @@ def _in_group(studied: Studied, group: str) -> Answer:
         )
     ]
     tone, headline = _level(alpha)
+    if studied.says(Cue.TWINS) and (tone is Tone.GOOD or (alpha.low is None and alpha.value == 1)):
+        tone, headline = Tone.DOUBTFUL, phrase("Some judges give identical scores, which overstates agreement.")
     # Judges who differ only in leniency rank alike, and alpha alone would hide that.
     aside = estimate_in(next(row for row in rows if row["statistic"] == "icc3_1"))
     if tone < Tone.GOOD and aside.low is not None and alpha.high is not None and aside.low > max(alpha.high, 0):
@@ -52,10 +55,11 @@ def _in_group(studied: Studied, group: str) -> Answer:
             tone, headline = Tone.DOUBTFUL, phrase("Only once their differences in leniency are set aside.")
             headline = headline if aside.low >= TENTATIVE else phrase("Not enough to trust a single score.")
     pairs = studied.rows("agreement", "pairs", group)
-    orders = [estimate_in(row) for row in pairs if row["statistic"] == "model_ranking" and row["estimate"] <= 1]
-    least = min(orders, key=lambda order: order.value or 0, default=Estimate())
-    # With three or four models, the interval is too wide to be worth a sentence here.
-    if least.low is not None and least.high is not None and least.high - least.low < 1 and not group:
+    orders = [row for row in pairs if row["statistic"] == "model_ranking" and row["estimate"] <= 1]
+    row = min(orders, key=lambda row: row["estimate"], default={"n_units": 0})
+    least = estimate_in(row)
+    # Three or four models have so few orders that the interval is a single point, or most of the range.
+    if row["n_units"] > 4 and least.low is not None and (least.high or 0) - least.low < 1 and not group:
         sentences.append(
             phrase(
                 "Their orders of the models correlate at {rho}."

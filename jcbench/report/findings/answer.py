@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+from ...analyses.experiment.pairing import PANEL
 from ...analyses.result import spoken
 from ...language import joined, phrase
 from ..studied import Record, Studied, estimate_in
@@ -35,23 +36,27 @@ def across_groups(studied: Studied, study: str, answer: Callable[[str], Answer])
     if len(found) == 1 and not found[0][0]:
         return found[0][1]
     alike = len({one.headline for _, one in found}) == 1
-    lines: list[str] = [
-        phrase("[{where}] {sentence}", where=group, sentence=joined([*[one.headline] * (not alike), *one.sentences]))
-        for group, one in found
-    ]
+    lines = [placed(group, joined([*[one.headline] * (not alike), *one.sentences])) for group, one in found]
     gravest = found[0][1]
     return Answer(gravest.tone, gravest.headline if alike else phrase("It differs between groups."), lines, True)
+
+
+def placed(group: str, sentence: str) -> str:
+    return phrase("[{where}] {sentence}", where=group, sentence=sentence) if group else sentence
 
 
 def points(row: Record, unit: str = " points") -> str:
     return spoken(estimate_in(row), "+", unit)
 
 
-def shown_by_experiment(studied: Studied, name: str, group: str | None = None) -> list[Record]:
-    """The judge whose scores an experiment raises most, if it clearly raises any."""
-    rows = [row for row in studied.rows("experiment", group=group) if row["experiment"] == name]
-    clear = [row for row in rows if row["judge"] != "panel" and row["p_holm"] < 0.05 and row["estimate"] > 0]
-    return sorted(clear, key=lambda row: -row["estimate"])[:1]
+def shown_by_experiment(studied: Studied, name: str, template: str) -> list[str]:
+    """A sentence on the judge whose scores an experiment clearly raises most, or else on the panel, or none."""
+    rows = [row for row in studied.placed_rows("experiment") if row["experiment"] == name]
+    if not (clear := [row for row in rows if row["p_holm"] < 0.05 and row["estimate"] > 0]):
+        return []
+    row = min(clear, key=lambda row: (row["judge"] == PANEL, -row["estimate"]))
+    judge = phrase("the panel") if row["judge"] == PANEL else row["judge"]
+    return [placed(row["where"], phrase(template, judge=judge, size=points(row)))]
 
 
 def judges_with(studied: Studied, study: str, *verdicts: str) -> list[str]:

@@ -8,7 +8,7 @@ from ...errors import counted, listing
 from ...language import phrase
 from ..cues import Cue
 from ..studied import Record, Studied, distinct, estimate_in
-from .answer import Answer, Tone, judges_with, points, shown_by_experiment
+from .answer import Answer, Tone, judges_with, panel_of, placed, points, shown_by_experiment
 
 _MANY_FAILED = 0.02  # of one model's answers or one judge's judgments
 
@@ -50,12 +50,13 @@ def doubts(studied: Studied) -> Answer:
 
 
 def _unchecked(studied: Studied) -> list[str]:
+    controlled = judges_with(studied, "controls", "passes", "weak", "inconclusive", "cannot_tell")
     names = [
         name
         for name, checked in (
             (phrase("broken answers"), _per_model(studied, "broken_answers")),
             (phrase("overlap with references"), _per_model(studied, "reference_overlap")),
-            (phrase("whether the judges pass the controls"), studied.rows("controls")),
+            (phrase("whether the judges pass the controls"), set(panel_of(studied)) <= set(controlled)),
         )
         if not checked
     ]
@@ -73,9 +74,12 @@ def _controls(studied: Studied) -> Iterator[str]:
 
 
 def _people(studied: Studied) -> Iterator[str]:
-    panels = [estimate_in(studied.rows("humans", group=group)[0], "spearman") for group in studied.groups("humans")]
-    for rho in [rho for rho in panels if rho.low is not None and rho.low <= 0][:1]:
-        yield phrase("The scores are not shown to rise and fall with people's: {rho}.", rho=spoken(rho))
+    for group in studied.groups("humans"):
+        rho = estimate_in(studied.rows("humans", group=group)[0], "spearman")
+        if rho.low is not None and rho.low <= 0:
+            unshown = phrase("The scores are not shown to rise and fall with people's: {rho}.", rho=spoken(rho))
+            yield placed(group, unshown)
+            return
 
 
 def _texts(studied: Studied) -> Iterator[str]:
@@ -93,8 +97,10 @@ def _per_model(studied: Studied, detail: str) -> list[Record]:
     """Groups that share their answers must not count them twice."""
     audits = [result for result in studied.results if result.study == "self-preference"]
     rows = [row for result in audits if detail in result.details for row in records(result.details[detail])]
-    by = studied.by if studied.by in ("judge", "criterion", "repeat") else None
-    return [row for row in rows if by is None or row[by] == rows[0][by]]
+    keys = ["model"] if studied.by in (None, "judge", "criterion", "repeat") else ["model", str(studied.by)]
+    if detail == "reference_overlap":  # which is of the answers scored on a scale, where the other is of all
+        keys.append("scale")
+    return list({tuple(str(row.get(key)) for key in keys): row for row in reversed(rows)}.values())
 
 
 def failed(studied: Studied, *statuses: str) -> dict[tuple[str, str], tuple[int, int]]:
@@ -121,17 +127,18 @@ def _failures(studied: Studied) -> Iterator[str]:
 
 def _swayed(studied: Studied) -> Iterator[str]:
     """By what should not matter, such as padding, order and length."""
-    for row in shown_by_experiment(studied, "padding"):
-        yield phrase("For mere padding, {judge} adds {size}.", judge=row["judge"], size=points(row))
-    orders = [row for row in studied.rows("position") if row["n_pairs"]]
+    yield from shown_by_experiment(studied, "padding", phrase("For mere padding, {judge} adds {size}."))
+    orders = [row for row in studied.placed_rows("position") if row["n_pairs"]]
     if leaning := [row for row in orders if row["ci_low"] > 0.5 or row["ci_high"] < 0.5]:
         row = max(leaning, key=lambda row: abs(row["first_rate"] - 0.5))
         rate = percent(estimate_in(row, "first_rate"))
-        yield phrase("Order sways {judge}: the answer shown first wins {rate}.", judge=row["judge"], rate=rate)
-    tested = [row for row in studied.rows("length") if row["p_value"] >= 0]
+        sways = phrase("Order sways {judge}: the answer shown first wins {rate}.", judge=row["judge"], rate=rate)
+        yield placed(row["where"], sways)
+    tested = [row for row in studied.placed_rows("length") if row["p_value"] >= 0]
     # The study tests each judge on its own; to be named here, an effect must survive Bonferroni's correction.
     if clear := [row for row in tested if row["p_value"] < 0.05 / len(tested) and estimate_in(row).side]:
         row = max(clear, key=lambda row: abs(row["estimate"]))
-        yield phrase(
+        gives = phrase(
             "Relative to the panel, {judge} gives {size} for twice the length.", judge=row["judge"], size=points(row)
         )
+        yield placed(row["where"], gives)

@@ -24,16 +24,12 @@ _HEADLINES = {
 
 def favour(studied: Studied) -> Answer:
     answer = across_groups(studied, studied.audit, lambda group: _in_group(studied, studied.audit, group))
-    shown = [
-        phrase(template, judge=row["judge"], size=points(row))
-        for name, template in (
-            ("label", phrase("Told that an answer is its own, {judge} adds {size}.")),
-            ("wording", phrase("For its own model's wording, {judge} adds {size}.")),
-        )
-        for row in shown_by_experiment(studied, name)
-    ]
+    told = shown_by_experiment(studied, "label", phrase("Told that an answer is its own, {judge} adds {size}."))
+    worded = phrase("For its own model's wording, {judge} adds {size}, though that may just be better writing.")
+    shown = told + shown_by_experiment(studied, "wording", worded)
     if shown and answer.tone > Tone.DOUBTFUL:  # a panel can miss what an experiment shows
-        return Answer(Tone.DOUBTFUL, phrase("In an experiment, yes."), [*shown, *answer.sentences], answer.listed)
+        headline = phrase("In an experiment, yes." if told else "Possibly.")
+        return Answer(Tone.DOUBTFUL, headline, [*shown, *answer.sentences], answer.listed)
     return replace(answer, sentences=[*answer.sentences, *shown])
 
 
@@ -48,8 +44,9 @@ def _in_group(studied: Studied, study: str, group: str) -> Answer:
     sentences = list(_clear([row for row in rows if row["verdict"] in _CLEAR], unit))
     if not (group and sentences):
         sentences += _unclear(rows, unit)
-    if rows[0]["verdict"] in _CLEAR and len(own) > 1 and not group:
-        sentences.append(phrase("There is no correction for testing {count} judges.", count=len(own)))
+    tested = sum(row["verdict"] != "not_identifiable" for row in own)
+    if rows[0]["verdict"] in _CLEAR and tested > 1 and not group:
+        sentences.append(phrase("There is no correction for testing {count} judges.", count=tested))
     return Answer(tone, headline, sentences)
 
 

@@ -5,7 +5,7 @@ from ...language import joined, phrase
 from ..figures.probe import runs
 from ..studied import Record, Studied, estimate_in
 from ..titles import STUDIES
-from .answer import Answer, Tone
+from .answer import Answer, Tone, placed
 
 
 def probed(studied: Studied) -> list[tuple[str, Answer]]:
@@ -13,8 +13,7 @@ def probed(studied: Studied) -> list[tuple[str, Answer]]:
         group = (
             [f"{studied.by} {row[studied.by]}"] if studied.by in row.keys() - {"model", "language", "relation"} else []
         )
-        where = joined([row["run"], *group], " · ")
-        return phrase("[{where}] {sentence}", where=where, sentence=spoken(estimate_in(row, column), sign))
+        return placed(joined([row["run"], *group], " · "), spoken(estimate_in(row, column), sign))
 
     levels, trends = runs(studied, "overall"), runs(studied, "trend")
     level = phrase("Mean reciprocal rank at {k}, where 1 is always right at first try:", k=levels[0]["k"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from ...analyses.result import chance, spoken
 from ...errors import listing
@@ -26,8 +27,19 @@ def ranking(studied: Studied) -> Answer:
     return across_groups(studied, studied.board, lambda group: _in_group(studied, studied.board, group))
 
 
-def is_close(board: list[Record]) -> bool:
+def is_close(studied: Studied, group: str) -> bool:
+    """A few items with one and the same gap leave every resample alike, which only the lead's interval allows for."""
+    return _shares_first(studied.rows(studied.board, group=group)) or _said(studied, group, Cue.CHANCE_LEAD)
+
+
+def _shares_first(board: list[Record]) -> bool:
     return len(board) > 1 and (board[0]["rank_high"] != 1 or board[1]["rank"] == 1)
+
+
+def _said(studied: Studied, group: str, cue: Cue) -> bool:
+    """In the leaderboard's summary, of this group or of all."""
+    said = [text for text in studied.summary(studied.board) if cue in text]
+    return any(text.startswith(f"[{group}]") or not text.startswith("[") for text in said)
 
 
 def _in_group(studied: Studied, study: str, group: str) -> Answer:
@@ -43,30 +55,37 @@ def _in_group(studied: Studied, study: str, group: str) -> Answer:
     ]
     if flaw := flaw_in(studied, group):
         return Answer(Tone.BAD, phrase("The order may mean nothing."), [flaw])
-    if is_close(board):
+    if _shares_first(board):
         rivals = [row["model"] for row in board[1:] if row["rank_low"] == 1] or [board[1]["model"]]
         sentences.append(phrase("{rivals} could also be first.", rivals=listing(rivals, 3)))
         return Answer(Tone.DOUBTFUL, phrase("First place is too close to call."), sentences + _rest(board, group))
+    if is_close(studied, group):
+        ahead = phrase("{model} is ahead, but its lead could be chance.", model=leader)
+        return Answer(Tone.DOUBTFUL, phrase("First place is too close to call."), [ahead])
     checks = list(_checks(studied, study, group, leader))
     if not group and (held := [check.condition for check in checks if not check.doubt]):
         conditions = joined(filter(None, [joined(held[:-1], ", "), held[-1]]), " and ")
         sentences.append(phrase("It stays clearly first {conditions}.", conditions=conditions))
-    if not any(check.condition == _WITHOUT_KIN for check in checks):
+    if with_kin := all(check.condition != _WITHOUT_KIN for check in checks):
         sentences += _bias_to_erase(studied, group, leader)
     sentences += [check.doubt for check in checks if check.doubt] + _rest(board, group)
     if any(check.doubt for check in checks):
         return Answer(Tone.DOUBTFUL, phrase("{model} leads, but not under every check.", model=leader), sentences)
-    alone_on_its_scale = isinstance(first.get("scale"), str) and not studied.rows(study, "by_judge", group)
-    if len(panel_of(studied)) == 1 or alone_on_its_scale:
+    judges = distinct(studied.rows(study, "by_judge", group), "judge")
+    # A group of multiple-choice items has no judge and needs none. The agreement study has no rows for it.
+    judged = group in studied.groups("agreement") or isinstance(first.get("scale"), str)
+    judged |= study != "leaderboard" and studied.by == "judge"
+    if len(panel_of(studied)) == 1 or (group and judged and not judges):
         return Answer(Tone.DOUBTFUL, phrase("{model} leads, by one judge's account.", model=leader), sentences)
+    effects = studied.rows(studied.audit, "effects")
+    if with_kin and any(row["judge"] in judges and f", {leader}, " in f", {row['model']}, " for row in effects):
+        headline = phrase("{model} leads, but that could not be checked without its family's judges.", model=leader)
+        return Answer(Tone.DOUBTFUL, headline, sentences)
     return Answer(Tone.GOOD, phrase("{model} holds first place.", model=leader), sentences)
 
 
 def flaw_in(studied: Studied, group: str) -> str:
-    def here(cue: Cue) -> bool:
-        said = [text for text in studied.summary(studied.board) if cue in text]
-        return any(text.startswith(f"[{group}]") or not text.startswith("[") for text in said)
-
+    here = partial(_said, studied, group)
     if set(panel_of(studied)) <= set(judges_with(studied, "controls", "cannot_tell")) and studied.ran("controls"):
         return phrase("No judge has passed the controls.")
     if here(Cue.DISCORD):

@@ -7,7 +7,7 @@ from ...language import joined, phrase
 from ...spec.dataset import HUMAN
 from ..cues import Cue
 from ..studied import Studied
-from .answer import Answer, Tone, judges_with, panel_of
+from .answer import Answer, Tone, judges_with, panel_of, placed
 from .doubts import failed
 from .ranking import flaw_in, is_close
 
@@ -31,7 +31,7 @@ def _repairs(studied: Studied) -> Iterator[str]:
         )
     elif studied.says(Cue.FEW_ITEMS):
         yield phrase("Add items: with fewer than 20, little can be concluded.")
-    elif any(flaw_in(studied, group) for group in studied.groups(studied.board)):
+    elif any(flaw_in(studied, name) for name, board in studied.groups(studied.board).items() if len(board.table) > 1):
         yield phrase("Before using the ranking, have judges who agree score every model on the same items.")
     if errors := sum(bad for bad, _ in failed(studied, "error").values()):
         yield phrase("Send the failed calls again ({count:,}): jcbench run repeats only those.", count=errors)
@@ -61,10 +61,7 @@ def _for_verdicts(studied: Studied) -> Iterator[str]:
         # note says what would decide the smaller one that they leave open.
         notes = [note for result in studied.results for note in result.caveats if Cue.WOULD_DECIDE in note]
         yield from [design] if (design := _larger(studied, "bias")) else notes[:1]
-    boards = (
-        studied.rows(studied.board, group=name) for name in studied.groups(studied.board) if not flaw_in(studied, name)
-    )
-    if any(map(is_close, boards)):
+    if any(is_close(studied, group) and not flaw_in(studied, group) for group in studied.groups(studied.board)):
         yield joined([phrase("Report first place as undecided."), *filter(None, [_larger(studied, "gap")])])
 
 
@@ -72,26 +69,31 @@ def _larger(studied: Studied, goal: str) -> str:
     """The power study's cheapest design, if it has more items than these data; of several groups, the largest."""
     designs = []
     for group in studied.groups("power"):
-        had = max((row["n_items"] for row in studied.rows(studied.board, group=group)), default=0)
+        # Judges on different scales divide the leaderboard, and not the power study.
+        had = max(row["n_items"] for row in studied.rows(studied.board, group=group) or studied.rows(studied.board))
         cheapest = [row for row in studied.rows("power", group=group) if row["goal"] == goal][:1]
-        designs += [row for row in cheapest if row["items"] > had]
+        designs += [row | {"where": group} for row in cheapest if row["items"] > had]
     if not designs:
         return ""
     row = max(designs, key=lambda row: row["items"])
+    judges = counted(int(row["judges"]), "judge")
+    if row["repeats"] > 1:
+        judges = phrase("{judges} with {repeats}", judges=judges, repeats=counted(int(row["repeats"]), "repeat"))
     design = phrase(
         "about {items} (95% interval {low:,.0f} to {high:,.0f}) and {judges}",
         items=counted(int(row["items"]), "item"),
         low=row["items_low"],
         high=row["items_high"],
-        judges=counted(int(row["judges"]), "judge"),
+        judges=judges,
     )
-    return phrase(
+    advice = phrase(
         "Detecting a bias of {size:g} points with 80% power takes {design}; a smaller one takes more."
         if goal == "bias"
         else "Detecting a gap of {size:g} points with 80% power takes {design}; a smaller one takes more.",
         size=row["size"],
         design=design,
     )
+    return placed(row["where"], advice)
 
 
 def _checks(studied: Studied) -> Iterator[str]:

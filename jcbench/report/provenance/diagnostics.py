@@ -6,7 +6,8 @@ from ...analyses.result import Result
 from ...errors import counted
 from ...language import Phrase, phrase
 from ...spec.experiments import LABEL, PADDING, REFERENCE, WORDING
-from .facts import has_values
+from ..cues import Cue
+from .facts import has_values, says
 
 
 def _experiment(result: Result) -> Iterator[Phrase]:
@@ -53,7 +54,13 @@ def _length(result: Result) -> Iterator[Phrase]:
     if has_values(result.table, "estimate"):
         yield phrase(
             "Length bias was estimated as a judge's points per doubling of length, net of item and model effects and "
-            "of another judge's score, which was instrumented by the remaining judges' where there were any."
+            "of another judge's score, which was instrumented by the remaining judges' where there were any. The "
+            "estimate is the median over those other judges, with a t interval from a bootstrap standard error."
+        )
+    if says(result, Cue.NO_INSTRUMENT):
+        yield phrase(
+            "Without such an instrument, both sides were taken to be equally noisy, and the interval spans those of "
+            "the forward and the reverse regression."
         )
 
 
@@ -80,7 +87,10 @@ def _power(result: Result) -> Iterator[Phrase]:
             "components of these scores."
         )
     if "bias" in goals:
-        yield phrase("Sample sizes to detect self-preference were projected from the latent model's standard error.")
+        yield phrase(
+            "Sample sizes to detect self-preference were projected from the latent model's standard error, with a "
+            "chi-square interval."
+        )
 
 
 def _humans(result: Result) -> Iterator[Phrase]:
@@ -95,7 +105,7 @@ def _humans(result: Result) -> Iterator[Phrase]:
     if has_values(result.details.get("corrected_means"), "mean"):
         yield phrase(
             "Model means were corrected with people's ratings by prediction-powered inference (Angelopoulos et al., "
-            "2023)."
+            "2023), whose intervals are analytic."
         )
 
 

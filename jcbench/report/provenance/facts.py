@@ -14,6 +14,7 @@ from ...spec.dataset import Dataset
 from ...store.files import is_database
 from ...store.loading import load_dataset
 from ...store.provenance import History, Setup, load_history
+from ..cues import Cue
 
 STATUSES = ["role", "name", "status", "count"]
 _IN_STUDIES = ("answerer", "judge", "comparer")
@@ -21,6 +22,10 @@ _IN_STUDIES = ("answerer", "judge", "comparer")
 
 def has_values(table: pd.DataFrame | None, column: str) -> bool:
     return table is not None and column in table and bool(table[column].notna().any())
+
+
+def says(result: Result, cue: Cue) -> bool:
+    return any(cue in note for note in result.notes)
 
 
 def on_verdicts(result: Result) -> bool:
@@ -83,5 +88,5 @@ class Facts:
 
     @property
     def simulated(self) -> bool:
-        said = any("These scores are simulated." in result.summary for result in self.results)
+        said = any(Cue.SIMULATED in result.summary for result in self.results)
         return self.dataset.simulated if self.dataset else said

@@ -7,7 +7,7 @@ from ...language import Phrase, joined, phrase
 from ...spec.dataset import HUMAN, SAME_QUESTION
 from ...version import __version__
 from . import diagnostics, studies
-from .facts import Facts
+from .facts import Facts, on_verdicts
 from .redaction import public
 
 _MOST_NAMED = 12
@@ -44,6 +44,10 @@ def _data(facts: Facts) -> Iterator[Phrase]:
             judges=counted(len(judges), "judge"),
             names=_named(judges),
         )
+    elif not judges and any(
+        one.study == "leaderboard" and len(one.table) and not on_verdicts(one) for one in facts.results
+    ):
+        yield phrase("Multiple-choice answers were scored by exact match, without a judge.")
     if comparers := facts.names("comparer"):
         yield phrase(
             "Pairs of answers were compared by {judges} ({names}), in {verdicts}.",

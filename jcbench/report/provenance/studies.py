@@ -6,7 +6,8 @@ from ...analyses.result import Result
 from ...errors import counted, listing
 from ...language import Phrase, phrase
 from ...stats.correlation import MOST_EXACT, RANDOM_PERMUTATIONS
-from .facts import has_values, on_verdicts
+from ..cues import Cue
+from .facts import has_values, on_verdicts, says
 from .redaction import public
 
 
@@ -18,7 +19,9 @@ def _leaderboard(result: Result) -> Iterator[Phrase]:
         else "Models were ranked by least-squares means with additive model, judge and item effects, which are the "
         "plain means where no judgment is missing."
     )
-    if has_values(result.table, "p_best") and len(result.table) > 1:
+    if says(result, Cue.NOTHING_SHARED):
+        yield phrase("Where some models shared no judge or no item with the rest, that effect was left out.")
+    if has_values(result.table, "p_best") and result.table["rank_high"].max() > 1:
         yield phrase("Rank intervals and each model's chance of being first come from the same resamples.")
     if "against_exact_match" in result.details:
         yield phrase("Multiple-choice items were scored by exact match and kept apart from the judged scores.")
@@ -83,6 +86,11 @@ def _correlation(result: Result) -> Iterator[Phrase]:
         )
     if (table["resampled"] == "models").all() and has_values(table, "ci_low"):
         yield phrase("Its 95% intervals use Fisher's z with the standard error of Bonett and Wright (2000).")
+    elif has_values(table, "ci_low"):
+        yield phrase(
+            "Its intervals over items take the longer bootstrap percentile arm for both sides, and are extended "
+            "against the resamples' drift."
+        )
 
 
 def _compare(result: Result) -> Iterator[Phrase]:
