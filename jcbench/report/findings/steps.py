@@ -6,7 +6,7 @@ from ...errors import counted, listing
 from ...language import joined, phrase
 from ...spec.dataset import HUMAN
 from ..cues import Cue
-from ..studied import Studied
+from ..studied import Record, Studied
 from .answer import Answer, Tone, judges_with, panel_of, placed
 from .doubts import failed
 from .ranking import flaw_in, is_close
@@ -67,7 +67,7 @@ def _for_verdicts(studied: Studied) -> Iterator[str]:
 
 def _larger(studied: Studied, goal: str) -> str:
     """The power study's cheapest design, if it has more items than these data; of several groups, the largest."""
-    designs = []
+    designs: list[Record] = []
     for group in studied.groups("power"):
         # Judges on different scales divide the leaderboard, and not the power study.
         had = max(row["n_items"] for row in studied.rows(studied.board, group=group) or studied.rows(studied.board))
@@ -80,7 +80,9 @@ def _larger(studied: Studied, goal: str) -> str:
     if row["repeats"] > 1:
         judges = phrase("{judges} with {repeats}", judges=judges, repeats=counted(int(row["repeats"]), "repeat"))
     design = phrase(
-        "about {items} (95% interval {low:,.0f} to {high:,.0f}) and {judges}",
+        "about {items} (95% interval {low:,.0f} to {high:,.0f}) and {judges}"
+        if panel_of(studied)
+        else "about {items} (95% interval {low:,.0f} to {high:,.0f})",
         items=counted(int(row["items"]), "item"),
         low=row["items_low"],
         high=row["items_high"],
