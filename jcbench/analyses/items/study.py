@@ -110,7 +110,7 @@ def _on_disagreement(table: pd.DataFrame, typical: Estimate) -> list[str]:
     ranked = table.dropna(subset="disagreement").sort_values("disagreement", ascending=False, kind="stable")
     if not ranked["disputed"].any():
         text = phrase(
-            "They differ most on {names}, but no item stands out by more than chance would give.",
+            "They differ most on the items {names}, but none stands out by more than chance would give.",
             names=listing(ranked.loc[ranked["disagreement"] > 0, "item"].head(3)),
         )
         return [usual, text]

@@ -66,12 +66,14 @@ def _for_verdicts(studied: Studied) -> Iterator[str]:
 
 
 def _larger(studied: Studied, goal: str) -> str:
-    """The power study's cheapest design, if it has more items than these data; of several groups, the largest."""
+    """The cheapest design that keeps the panel, if it has more items than these data; of groups, the largest."""
     designs: list[Record] = []
     for group in studied.groups("power"):
         # Judges on different scales divide the leaderboard, and not the power study.
         had = max(row["n_items"] for row in studied.rows(studied.board, group=group) or studied.rows(studied.board))
-        cheapest = [row for row in studied.rows("power", group=group) if row["goal"] == goal][:1]
+        planned = [row for row in studied.rows("power", group=group) if row["goal"] == goal]
+        # The very cheapest may have a single judge, whom nothing could then check.
+        cheapest = ([row for row in planned if row["judges"] >= len(panel_of(studied))] or planned)[:1]
         designs += [row | {"where": group} for row in cheapest if row["items"] > had]
     if not designs:
         return ""
