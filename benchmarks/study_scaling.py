@@ -1,4 +1,4 @@
-"""Time and peak memory of all five studies on 300 and 3,000 items (8 models, 5 judges, 4 criteria, 3 axes).
+"""Time and peak memory of five studies on 300 and 3,000 items (8 models, 5 judges, 4 criteria, 3 axes).
 
 Every judge also answers, and each size runs in a fresh process. The time is the studies' alone.
 """

@@ -13,9 +13,10 @@ from ..judging import choices
 from ..language import phrase
 from ..spec import jamcqa
 from ..spec.calls import api_identity
+from ..spec.cells import identifier
 from ..spec.dataset import CORRECT, EXACT_MATCH, Dataset
 from ..spec.references import WRITER
-from ..spec.tables import identifier, read_table
+from ..spec.tables import read_table
 from ..spec.text_files import read_text, storable
 from ..spec.thinking import has_thinking
 from .records import Records

@@ -9,9 +9,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..errors import InputError, listing
-from ..spec.cells import number
+from ..spec.cells import identifier, number
 from ..spec.grids import HEADER_WITHIN
-from ..spec.tables import JSON_SUFFIXES, identifier, read_table
+from ..spec.tables import JSON_SUFFIXES, read_table
 from . import wnlampro
 from .entries import folded
 from .entry_files import roles_of, text_of, whole_count

@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError, counted, listing
-from ..spec.tables import Table, header_key, identifier, read_table
+from ..spec.cells import Table, header_key, identifier
+from ..spec.tables import read_table
 from ..spec.text_files import read_bytes, read_text
 from . import wnlampro
 from .entries import Entry, language_name, language_of, relation_name

@@ -8,8 +8,9 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from ..errors import InputError, counted, listing, suggestion
+from .cells import Table, header_key, identifier
 from .items import Item
-from .tables import Table, header_key, identifier, read_table
+from .tables import read_table
 from .toml_files import Names, Section, as_list
 
 NAME = "jamcqa"

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from ..errors import InputError, counted, listing
 from ..language import Phrase, joined, phrase
+from .cells import header_key, identifier
 from .families import known_family
 from .items import Item
-from .tables import header_key, identifier, read_table
+from .tables import read_table
 from .text_files import storable
 
 WRITER = "reference_family"  # the item field that names the model family which wrote or drafted its reference

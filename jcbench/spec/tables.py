@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from ..errors import InputError
-from .cells import Table as Table
-from .cells import header_key as header_key
+from .cells import Table
 from .cells import identifier as identifier
 from .delimited import delimited_table
 from .grids import HeaderTest

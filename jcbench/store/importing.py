@@ -14,6 +14,7 @@ from ..spec.families import known_family
 from ..spec.items import Item
 from . import files, schema
 from .ledger import item_row, text_hash
+from .records import Name
 from .rereading import READ_AGAIN
 from .schema import Connection
 from .writer import Writer, writing
@@ -127,7 +128,7 @@ class _Import:
         return len(rows)
 
     def _models(self) -> None:
-        columns = ("family", "model_id", "revision", "identity", "endpoints", "base")
+        columns = Name._fields
         stored = self.connection.execute(f"SELECT name, {', '.join(columns)} FROM current_models").fetchall()
         known = {row[0]: dict(zip(columns, row[1:], strict=True)) for row in stored}
         rows = []

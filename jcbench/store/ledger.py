@@ -29,6 +29,7 @@ from .records import (
     Role,
     Selection,
 )
+from .rubrics import stored_rubrics
 from .schema import Connection, last_seq
 from .writer import Writer
 
@@ -97,7 +98,7 @@ class Ledger:
             imported_judges=set(imported_judges.fetchall()),
             items={item: Item(item, json.loads(fields)) for item, fields in rows("item, fields", "current_items")},
             names={row[0]: Name._make([*row[1:-1], json.loads(row[-1] or "[]")]) for row in names},
-            rubrics={v: Rubric.model_validate_json(text) for v, text in rows("version, rubric", "stored_rubrics")},
+            rubrics=stored_rubrics(connection),
             selections={
                 row[:2]: Selection._make([*row[2:5], *(json.loads(text or "{}") for text in row[5:])])
                 for row in selections

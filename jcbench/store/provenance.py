@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..spec.rubric import Rubric
 from .reader import reading
+from .rubrics import stored_rubrics
 
 _SPENT = """
 SELECT role, model AS name, count(*) AS calls, sum(input_tokens)::BIGINT AS input_tokens,
@@ -47,13 +48,10 @@ class History:
 
 def load_history(path: Path) -> History:
     with reading(path) as connection:
-        texts = dict(connection.execute("SELECT version, rubric FROM stored_rubrics").fetchall())
+        known = stored_rubrics(connection)
         setups = []
         for role, name, repeats, settings, versions, release in connection.execute(_SETUPS).fetchall():
-            rubrics = {
-                key: (version, Rubric.model_validate_json(texts[version]))
-                for key, version in json.loads(versions or "{}").items()
-            }
+            rubrics = {key: (version, known[version]) for key, version in json.loads(versions or "{}").items()}
             setups.append(Setup(role, name, repeats, json.loads(settings or "{}"), rubrics, release))
         first, last = connection.execute(_DATES).fetchall()[0]
         models = connection.execute("SELECT name, family, model_id, revision, base FROM models").df()

@@ -12,6 +12,7 @@ from ..spec.calls import Status
 from ..spec.experiments import REFERENCE
 from ..spec.rubric import Rubric
 from . import files, schema
+from .rubrics import stored_rubrics
 from .schema import Connection
 from .writer import Writer, writing
 
@@ -67,8 +68,7 @@ def reread(path: Path, read: Callable[[StoredReply], Verdict | None]) -> None:
 
 
 def _replies(connection: Connection) -> list[StoredReply]:
-    stored = connection.execute("SELECT version, rubric FROM stored_rubrics").fetchall()
-    rubrics = {version: Rubric.model_validate_json(text) for version, text in stored}
+    rubrics = stored_rubrics(connection)
     scores = defaultdict[int, dict[str, float]](dict)
     for judgment, criterion, score in connection.execute(
         "SELECT judgment, criterion, score FROM stored_scores "

@@ -13,7 +13,7 @@ from ..spec.rubric import Rubric
 from ..spec.sheets import ANSWER_KEY
 from . import files, schema
 from .reader import reading
-from .schema import Connection
+from .rubrics import stored_rubrics
 from .writer import writing
 
 # Made from the text, so a sheet cannot score an answer that has changed, and it holds in a merged copy too.
@@ -59,7 +59,7 @@ def load_stock(path: Path) -> Stock:
         return Stock(
             connection.execute(f"{_RATABLE} AND a.text IS NOT NULL ORDER BY a.item, a.model").df(),
             textless,
-            _rubrics(connection),
+            stored_rubrics(connection),
             json.loads((connection.execute(latest).fetchone() or ["{}"])[0]) or {},
             connection.execute(criteria).fetchall(),
         )
@@ -78,12 +78,7 @@ def load_keyed(path: Path, keys: Sequence[str]) -> Keyed:
         answers = connection.execute(current, [list(keys)]).df().set_index("key")
         ever = connection.execute(f"SELECT {_KEY} FROM stored_answers a WHERE {wanted}", [list(keys)]).fetchall()
         given = {row[:3]: row[3:] for row in connection.execute(scores, [list(keys)]).fetchall()}
-        return Keyed(answers, {key for (key,) in ever} - set(answers.index), given, _rubrics(connection))
-
-
-def _rubrics(connection: Connection) -> dict[str, Rubric]:
-    rows = connection.execute("SELECT version, rubric FROM stored_rubrics ORDER BY seq").fetchall()
-    return {version: Rubric.model_validate_json(text) for version, text in rows}
+        return Keyed(answers, {key for (key,) in ever} - set(answers.index), given, stored_rubrics(connection))
 
 
 def keep_rubrics(path: Path, rubrics: dict[str, Rubric]) -> None:

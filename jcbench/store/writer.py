@@ -14,10 +14,6 @@ from .journal import Entry, Journal
 from .schema import Connection
 
 
-class Occupied(InputError):
-    """Another jcbench process is writing."""
-
-
 class Writer:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -70,7 +66,7 @@ def writing(path: Path, patience: float = files.PATIENCE) -> Iterator[Writer]:
         path.parent.mkdir(parents=True, exist_ok=True)
         lock.acquire(timeout=patience)
     except filelock.Timeout:
-        raise Occupied(f"{path}: another jcbench run or import is writing to it. Wait for it to end.") from None
+        raise InputError(f"{path}: another jcbench run or import is writing to it. Wait for it to end.") from None
     except OSError as error:
         raise InputError(f"{path}: cannot write there ({error.strerror}).") from None
     try:

@@ -99,8 +99,8 @@ def _sample(log: Log, header: Record, task: str, model: str, sample: Record) -> 
         log.notes.append(phrase("Some conversations go on after the sample's input, which alone is the item's prompt."))
     choice = next(iter((sample.get("output") or {}).get("choices") or []), None)
     text = _text(choice["message"]["content"], sample) if choice else None
-    failed = choice is None or sample.get("error")
-    log.answer(item, model, text, "error" if failed or not choice else _CUT_OFF.get(choice.get("stop_reason"), "ok"))
+    finish = _CUT_OFF.get(choice.get("stop_reason"), "ok") if choice and not sample.get("error") else "error"
+    log.answer(item, model, text, finish)
     scores = sample.get("scores") or ({"score": sample["score"]} if sample.get("score") else {})
     graders = _graders(sample)
     judges = {scorer: _judge(header, scorer, graders.get(scorer, set())) for scorer in scores}

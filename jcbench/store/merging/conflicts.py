@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any, NoReturn
 
 from ...errors import InputError, listing
+from ...spec.dataset import COMPARISON, JUDGMENT
 from .rows import latest
 from .sources import Files
 
@@ -188,7 +189,7 @@ def _answers(files: Files) -> None:
 
 
 def _imported_scores(files: Files) -> None:
-    key, way_out = "item, model, judge, repeat", "If one is a second rating, import it with another 'repeat'."
+    key, way_out = ", ".join(JUDGMENT), "If one is a second rating, import it with another 'repeat'."
     judgments = f"SELECT file, {key}, status, seq FROM {files.each('current_judgments')} WHERE setup IS NULL"
     if found := _first(files, judgments, key, "a.status <> b.status"):
         a, b, more = found
@@ -205,7 +206,7 @@ def _imported_scores(files: Files) -> None:
 
 
 def _comparisons(files: Files) -> None:
-    key = "item, judge, model_first, model_second, criterion, repeat"
+    key = ", ".join(COMPARISON)
     rows = f"""SELECT file, {key}, list_sort(list(concat_ws(' ', status, winner))) AS verdicts,
                       min(first_hash) AS first_hash, min(second_hash) AS second_hash
                FROM {files.each("stored_comparisons")} WHERE setup IS NULL GROUP BY ALL"""

@@ -6,7 +6,7 @@ Rows are only ever added, so the right one is written once more, at the end.
 import json
 from typing import Any
 
-from ..records import AnswerSlot, ComparisonSlot, JudgmentSlot, RewordingSlot
+from ..records import AnswerSlot, ComparisonSlot, JudgmentSlot, Name, RewordingSlot
 from .rows import latest
 from .sources import Files
 
@@ -20,7 +20,6 @@ _SLOTS = {
     "stored_comparisons": ", ".join(ComparisonSlot._fields),
     "stored_relevance": "qid, rater",
 }
-_DESCRIPTION = ("family", "model_id", "revision", "identity", "endpoints", "base")
 
 
 def joint_descriptions(files: Files) -> list[Change]:
@@ -36,7 +35,7 @@ def joint_descriptions(files: Files) -> list[Change]:
 
 
 def _model(rows: list[dict[str, Any]]) -> dict[str, Any]:
-    return {name: next((row[name] for row in rows if row[name] is not None), None) for name in _DESCRIPTION}
+    return {name: next((row[name] for row in rows if row[name] is not None), None) for name in Name._fields}
 
 
 def _selection(rows: list[dict[str, Any]]) -> dict[str, Any]:
