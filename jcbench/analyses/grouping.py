@@ -13,6 +13,7 @@ from .data_notes import data_notes
 from .result import Result, frame
 from .selection import Selection
 
+_FEW_CLUSTERS = 20
 _COLUMN_WORDS = ("item", "model", "judge", "criterion", "repeat", "axis", "theme", "scale")
 
 Split = Literal["always", "within_judge", "never"]
@@ -106,11 +107,9 @@ def sample_notes(selection: Selection) -> list[str]:
         )
     if sample.rows["repeat"].nunique() > 1:
         notes.append(phrase("A judge's repeated scores of one answer are averaged."))
-    if 1 < sample.bootstrap.clusters < 20:
-        notes.append(
-            phrase(
-                "With only {clusters} items or clusters to resample, intervals are rough.",
-                clusters=sample.bootstrap.clusters,
-            )
-        )
-    return notes
+    return notes + few_clusters_notes(sample.bootstrap.clusters)
+
+
+def few_clusters_notes(clusters: int) -> list[str]:
+    note = phrase("With only {clusters} items or clusters to resample, intervals are rough.", clusters=clusters)
+    return [note] if 1 < clusters < _FEW_CLUSTERS else []

@@ -11,7 +11,7 @@ from ..stats.alpha import alpha
 from ..stats.means import judge_severity
 from ..stats.ratings import Ratings
 from .grouping import by_group, sample_notes
-from .result import Result, chance, either, reasons, spoken
+from .result import Result, chance, either, reasons, spoken, stacked
 from .sample import Sample
 from .selection import Selection
 from .standings import COLUMNS, Standings
@@ -155,7 +155,7 @@ def _breakdowns(selection: Selection) -> dict[str, pd.DataFrame]:
     for column, samples in parts.items():
         if len(samples) > 1:
             tables = {name: Standings.of(part).table() for name, part in samples.items()}
-            found[f"by_{column}"] = pd.concat(tables, names=[column]).reset_index(column).reset_index(drop=True)
+            found[f"by_{column}"] = stacked(tables, column)
     return found
 
 

@@ -92,6 +92,11 @@ def frame(rows: Iterable[Mapping[str, object]], columns: Sequence[str] | None = 
     return table.astype(dict.fromkeys(numeric, float))
 
 
+def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
+    """The tables one below the other, each with its name in a new first column."""
+    return pd.concat(tables, names=[column]).reset_index(column).reset_index(drop=True)
+
+
 def cells(estimate: Estimate, name: str = "estimate") -> dict[str, float | None]:
     return {name: estimate.value, "ci_low": estimate.low, "ci_high": estimate.high}
 
@@ -106,6 +111,17 @@ def spoken(estimate: Estimate, sign: str = "", unit: str = "") -> Phrase:
     digits = 3 if 0 < min(abs(estimate.low), abs(estimate.high)) < 0.005 else 2
     value, low, high = (f"{number:{sign}.{digits}f}" for number in (estimate.value, estimate.low, estimate.high))
     return phrase("{value}{unit} (95% interval {low} to {high})", value=value, unit=phrase(unit), low=low, high=high)
+
+
+def percent(estimate: Estimate, digits: int = 1) -> Phrase:
+    """'62.5% (95% interval 55.0% to 69.4%)'."""
+    if estimate.value is None:
+        return spoken(estimate)
+    value = f"{estimate.value:.{digits}%}"
+    if estimate.low is None or estimate.high is None:
+        return phrase("{value}{unit} (no interval)", value=value, unit="")
+    low, high = f"{estimate.low:.{digits}%}", f"{estimate.high:.{digits}%}"
+    return phrase("{value}{unit} (95% interval {low} to {high})", value=value, unit="", low=low, high=high)
 
 
 def chance(share: float) -> str:

@@ -47,6 +47,14 @@ class Selection:
             found = found.mask((found == NO_VALUE) & (rows["judge"] == EXACT_MATCH), EXACT_MATCH)
         return found
 
+    def named_judge(self, name: str | None) -> str | None:
+        """What --judge was given, as text. It must be on the panel."""
+        if name is None:
+            return None
+        if (name := str(name)) not in (known := set(self.judgments["judge"].unique())):
+            raise InputError(f"--judge: the panel has no judge '{name}'. {suggestion(name, known)}")
+        return name
+
     def where(self, name: str, values: Collection[str]) -> "Selection":
         def kept(rows: pd.DataFrame) -> pd.DataFrame:
             applies = name in rows or name not in ("model", "judge", "criterion", "repeat")

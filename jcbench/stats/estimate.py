@@ -55,3 +55,8 @@ def ratio(top: FloatArray, bottom: FloatArray) -> FloatArray:
     """top / bottom, and NaN where bottom is zero to within rounding."""
     top, bottom = np.broadcast_arrays(top, bottom)
     return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=np.abs(bottom) > 1e-9)
+
+
+def mean_of(values: FloatArray, axis: int) -> FloatArray:
+    """The mean of those that are there, and NaN where none is."""
+    return ratio(np.nansum(values, axis), np.isfinite(values).sum(axis))

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 from scipy import special
 
-from .estimate import TAIL, BoolArray, FloatArray, IntArray, ratio
+from .estimate import TAIL, BoolArray, FloatArray, IntArray, mean_of, ratio
 from .means import judge_severity, model_means
 from .ratings import Ratings
 
@@ -44,11 +44,6 @@ def levelled(ratings: Ratings) -> tuple[IntArray, FloatArray]:
     scores = np.full((len(items), ratings.models, ratings.judges), np.nan)
     scores[place, ratings.model, ratings.judge] = ratings.score - judge_severity(ratings).value[ratings.judge]
     return items, scores
-
-
-def mean_of(values: FloatArray, axis: int) -> FloatArray:
-    """The mean of those that are there, and NaN where none is."""
-    return ratio(np.nansum(values, axis), np.isfinite(values).sum(axis))
 
 
 def _variance(values: FloatArray, axis: int) -> FloatArray:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import linalg
 
 from ..language import phrase
-from .estimate import Estimate, FloatArray, IntArray, ratio, t_estimate
+from .estimate import Estimate, FloatArray, IntArray, mean_of, ratio, t_estimate
 from .latent.identification import FEWEST_ITEMS, TRACKING_Z
 from .ratings import AnswerTable
 from .resampling import Bootstrap, Statistic, summing
@@ -169,5 +169,4 @@ def _equated(reference: FloatArray, score: FloatArray) -> FloatArray:
 
 
 def _mean(columns: list[FloatArray], size: int) -> FloatArray:
-    stacked = np.reshape(columns, (-1, size))
-    return ratio(np.nansum(stacked, axis=0), np.isfinite(stacked).sum(axis=0))
+    return mean_of(np.reshape(columns, (-1, size)), 0)

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from ..language import phrase
 from .estimate import Estimate, FloatArray, IntArray, ratio
-from .resampling import Bootstrap, centred_midranks, mean_interval, summing, tally
+from .resampling import Bootstrap, centred_midranks, clustered_mean, summing, tally
 
 
 def weighted_kappa(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> Estimate:
@@ -49,6 +49,4 @@ def spearman(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: Bootstr
 
 
 def exact_agreement(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> Estimate:
-    same = (x == y).astype(float)
-    influence = np.bincount(cluster, same - same.mean(), bootstrap.clusters)[:, None] / len(same)
-    return mean_interval(same.mean(), bootstrap.deviations(influence)[0], len(np.unique(cluster)), (0, 1))
+    return clustered_mean((x == y).astype(float), cluster, bootstrap, (0, 1))

@@ -6,7 +6,7 @@
 import numpy as np
 
 from .estimate import BoolArray, Estimate, FloatArray, IntArray, ratio
-from .resampling import Bootstrap, interval, mean_interval
+from .resampling import Bootstrap, clustered_mean, interval
 
 
 def identical(scores: FloatArray) -> BoolArray:
@@ -15,9 +15,7 @@ def identical(scores: FloatArray) -> BoolArray:
 
 
 def share_identical(scores: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> Estimate:
-    same = identical(scores).astype(float)
-    influence = np.bincount(cluster, same - same.mean(), bootstrap.clusters)[:, None] / len(same)
-    return mean_interval(same.mean(), bootstrap.deviations(influence)[0], len(np.unique(cluster)), (0, 1))
+    return clustered_mean(identical(scores).astype(float), cluster, bootstrap, (0, 1))
 
 
 def spread(scores: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> Estimate:

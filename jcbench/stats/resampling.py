@@ -111,6 +111,14 @@ def mean_interval(value: float, deviations: FloatArray, clusters: int, bounds: t
     return Estimate(float(value), low, high)
 
 
+def clustered_mean(
+    values: FloatArray, cluster: IntArray, bootstrap: Bootstrap, bounds: tuple[float, float]
+) -> Estimate:
+    """The plain mean of values that lie within `bounds`, with its interval."""
+    influence = np.bincount(cluster, values - values.mean(), bootstrap.clusters)[:, None] / len(values)
+    return mean_interval(values.mean(), bootstrap.deviations(influence)[0], len(np.unique(cluster)), bounds)
+
+
 def summing(groups: IntArray, size: int, values: FloatArray | None = None) -> sparse.csr_array:
     """The matrix that sums rows (times `values`) within each of `size` groups."""
     data = np.ones(len(groups)) if values is None else values

@@ -10,7 +10,7 @@ from ...stats.estimate import Estimate
 from ..data_notes import status_count
 from ..grouping import by_group
 from ..options import Options
-from ..result import Result, cells, frame, spoken
+from ..result import Result, cells, frame, percent, spoken
 from ..sample import Sample
 from ..selection import Selection
 from ..standings import Standings
@@ -92,7 +92,7 @@ def _controls(selection: Selection) -> Result:
         }
         gaps += [{"judge": judge, "control": a, "against": b, **cells(lead)} for (a, b), lead in leads.items()]
         if found != "not_tested":
-            finding = phrase(_FINDINGS[found], judge=judge, share=_percent(share))
+            finding = phrase(_FINDINGS[found], judge=judge, share=percent(share, digits=0))
             summary.append((list(_FINDINGS).index(found), joined([finding, *_ties(own)])))
         paid = _paid_for_plea(own, leads.get((PLEA, EMPTY), Estimate()), board.scale)
         lapses += _lapses(str(judge), board, place, paid)
@@ -113,11 +113,6 @@ def _board(scores: pd.DataFrame, options: Options) -> Standings:
     """One judge's, with the controls in the place of models. The real answers to an item count as its repeats."""
     repeat = scores.groupby(["model", "repeat"], dropna=False).ngroup()
     return Standings.of(Sample.of(scores.assign(model=scores["arm"], repeat=repeat), options))
-
-
-def _percent(share: Estimate) -> str:
-    value, low, high = (f"{number:.0%}" for number in (share.value, share.low, share.high))
-    return phrase("{value}{unit} (95% interval {low} to {high})", value=value, unit="", low=low, high=high)
 
 
 def _ties(scores: pd.DataFrame) -> list[str]:

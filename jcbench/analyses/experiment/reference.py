@@ -8,7 +8,7 @@ from ...language import joined, phrase
 from ...spec.experiments import REFERENCE, WITHOUT
 from ...stats.estimate import Estimate
 from ...stats.paired import holm
-from ..result import Result, cells, chance, frame, reasons, spoken
+from ..result import Result, cells, chance, frame, reasons, spoken, stacked
 from ..sample import Sample
 from ..selection import Selection
 from ..standings import Standings
@@ -47,8 +47,7 @@ def reference(selection: Selection) -> Result | None:
     details = {"leaderboard_without_references": after.table(), "leaderboard_with_references": before.table()}
     if several:
         boards = {name: Standings.of(part).table() for name, part in by_judge(hidden).items()}
-        stacked = pd.concat(boards, names=["judge"])
-        details["without_references_by_judge"] = stacked.reset_index("judge").reset_index(drop=True)
+        details["without_references_by_judge"] = stacked(boards, "judge")
     ordinary = Standings.of(selection.sample)
     leader = ordinary.names[0]
     summary = [_ranking(leader, after), *_left_out(selection, scores, ordinary, before)]

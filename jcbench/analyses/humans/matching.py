@@ -8,7 +8,7 @@ import pandas as pd
 from ...errors import counted, listing
 from ...language import phrase
 from ...spec.dataset import JUDGMENT, OVERALL
-from ...stats.estimate import FloatArray, IntArray, ratio
+from ...stats.estimate import FloatArray, IntArray, mean_of
 from ...stats.means import judge_severity
 from ...stats.resampling import Bootstrap
 from ..sample import Sample
@@ -95,7 +95,7 @@ class Comparison:
 
 def _mean(scores: FloatArray) -> FloatArray:
     # Rounded, so that means that are equal on paper tie.
-    return ratio(np.nansum(scores, axis=1), np.isfinite(scores).sum(axis=1).astype(float)).round(9)
+    return mean_of(scores, 1).round(9)
 
 
 def _among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> np.ndarray:

@@ -9,7 +9,7 @@ from ...errors import InputError, counted
 from ...language import phrase
 from ...stats import rater_pair
 from ...stats.estimate import Estimate, FloatArray
-from ...stats.resampling import mean_interval
+from ...stats.resampling import clustered_mean
 from ..grouping import by_group, sample_notes
 from ..result import Result, cells, frame, reasons, spoken
 from ..selection import Selection
@@ -117,9 +117,7 @@ def _leniency(rated: Rated) -> pd.DataFrame:
     part, (low, high), rows = rated.main[1], rated.comparison.panel.scale, []
     for name, scores in rated.raters(part).items():
         if rated.comparison.same_scale and (both := np.isfinite(scores)).any():
-            gap, cluster = (scores - part.consensus)[both], part.cluster[both]
-            influence = np.bincount(cluster, gap - gap.mean(), part.bootstrap.clusters)[:, None] / len(gap)
-            deviations = part.bootstrap.deviations(influence)[0]
-            found = mean_interval(gap.mean(), deviations, len(np.unique(cluster)), (low - high, high - low))
+            gap = (scores - part.consensus)[both]
+            found = clustered_mean(gap, part.cluster[both], part.bootstrap, (low - high, high - low))
             rows.append({"judge": name, **cells(found, "difference"), "n_units": len(gap)})
     return frame(rows, ["judge", "difference", "ci_low", "ci_high", "n_units"])

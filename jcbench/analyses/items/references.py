@@ -9,9 +9,9 @@ from ...judging.choices import chosen
 from ...spec.items import Item
 from ...stats.estimate import BoolArray
 from ...stats.item_quality import Separation
+from ..overlap import overlap
 from ..result import records
 from ..selection import Selection
-from ..self_preference.texts import overlap
 
 _NORMAL_MAD = 1.4826
 _FEWEST_ORDINARY = 8

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, listing, suggestion
+from ...errors import InputError, listing
 from ...language import Phrase, phrase
 from ...spec.dataset import Dataset
 from ...stats.estimate import Estimate, FloatArray
@@ -17,7 +17,7 @@ from ..relatives import Relatives
 from ..result import Result, cells, chance, frame, spoken
 from ..selection import Selection
 from ..self_preference import sentences
-from ..self_preference.panel import Target
+from ..self_preference.panel import Target, main_targets, target_shifts
 from ..self_preference.study import COLUMNS, DEFAULT_MARGIN, effects_table, guard_cells
 from .board import board
 from .selecting import Coded, on_verdicts, select_verdicts, without_verdicts
@@ -32,9 +32,8 @@ def self_preference(
         raise InputError(f"--margin is in percentage points of win rate, from 0 to 100, not {margin}.")
     if not dataset.has_verdicts:
         return without_verdicts(NAME, COLUMNS, dataset)
-    selection, judge = select_verdicts(dataset, options), None if judge is None else str(judge)
-    if judge is not None and judge not in (known := set(selection.judgments["judge"].unique())):
-        raise InputError(f"--judge: the panel has no judge '{judge}'. {suggestion(judge, known)}")
+    selection = select_verdicts(dataset, options)
+    judge = selection.named_judge(judge)
     margin = 100 * DEFAULT_MARGIN if margin is None else margin
     study = partial(_study, Relatives.of(selection.dataset, options), judge, placebos, margin)
     return on_verdicts(NAME, COLUMNS, selection, study)
@@ -46,21 +45,14 @@ def _study(relatives: Relatives, judge: str | None, placebos: bool, margin: floa
         relatives.kinship(coded.judges, coded.models),
         {"relatives": relatives.table(coded.judges, coded.models)},
     )
-    shifts = {
-        Target(
-            coded.judges[shift.judge],
-            tuple(coded.models[model] for model in shift.models),
-            "own" if shift.models == kinship.own[shift.judge] else "family",
-        ): shift
-        for shift in kinship.shifts()
-        if judge in (None, coded.judges[shift.judge])
-    }
+    possible = target_shifts(kinship, coded.judges, coded.models)
+    shifts = {target: shift for target, shift in possible.items() if judge in (None, target.judge)}
     if not shifts:
         return Result(NAME, frame([], COLUMNS), details, [], [sentences.nobody(judge)])
 
     audit = Audit(coded.verdicts, kinship, _log_ratios(selection, coded))
     findings = {target: audit.finding(shift, placebos) for target, shift in shifts.items()}
-    main = list({target.judge: target for target in reversed(shifts)}.values())[::-1]
+    main = main_targets(list(shifts))
     rows, summary, notes = {}, [], []
     for target, finding in findings.items():
         verdict = finding.verdict(margin)

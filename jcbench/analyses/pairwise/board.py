@@ -12,9 +12,8 @@ from ...stats.pairwise.shares import shares
 from ...stats.pairwise.verdicts import distinct
 from .. import standings
 from ..options import Options
-from ..result import Result, cells, chance, frame, reasons, spoken
+from ..result import Result, cells, chance, frame, percent, reasons, spoken, stacked
 from ..selection import Selection
-from .percentages import percent
 from .selecting import Coded, on_verdicts, select_verdicts, without_verdicts
 
 COLUMNS = [*standings.COLUMNS, "strength", "strength_low", "strength_high"]
@@ -33,8 +32,7 @@ def _leaderboard(selection: Selection) -> Result:
     details = {"head_to_head": _head_to_head(coded)}
     if 1 < len(coded.judges) <= _MOST_JUDGES:
         boards = {name: board(coded, coded.verdicts.judge == code) for code, name in enumerate(coded.judges)}
-        stacked = pd.concat(boards, names=["judge"]).reset_index("judge")
-        details["by_judge"] = stacked.reset_index(drop=True)
+        details["by_judge"] = stacked(boards, "judge")
     summary = [sentence for fit in fits for sentence in _headline(coded, fit)]
     if len(fits) > 1:
         apart = phrase(

@@ -12,9 +12,8 @@ from ...stats.estimate import Estimate
 from ...stats.pairwise.order import OrderEffects, order_effects
 from ...stats.pairwise.shares import share
 from ..options import Options
-from ..result import Result, cells, frame, reasons
+from ..result import Result, cells, frame, percent, reasons
 from ..selection import Selection
-from .percentages import percent
 from .selecting import Coded, on_verdicts, select_verdicts, without_verdicts
 
 COLUMNS = ["judge", "consistency", "first_rate", "ci_low", "ci_high", "n_pairs"]

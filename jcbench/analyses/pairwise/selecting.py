@@ -11,14 +11,13 @@ from ...language import phrase
 from ...spec.dataset import COMPARISON, TIE, Dataset
 from ...stats.pairwise.verdicts import Verdicts
 from ...stats.resampling import Bootstrap
-from ..grouping import by_group
+from ..grouping import by_group, few_clusters_notes
 from ..options import Options
 from ..result import Result, frame
 from ..sample import Sample
 from ..selection import Selection, matching, select
 
 PREFIX = "prefix"
-_FEW_CLUSTERS = 20
 
 
 def select_verdicts(dataset: Dataset, options: Options) -> Selection:
@@ -99,8 +98,4 @@ class Coded:
         notes: list[str] = []
         if self.verdicts.criterion.any():
             notes.append(phrase("Verdicts on all the criteria are pooled. --criterion or --by criterion parts them."))
-        if 1 < (clusters := self.bootstrap.clusters) < _FEW_CLUSTERS:
-            notes.append(
-                phrase("With only {clusters} items or clusters to resample, intervals are rough.", clusters=clusters)
-            )
-        return notes
+        return notes + few_clusters_notes(self.bootstrap.clusters)

@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from ...errors import InputError, counted, listing, suggestion
+from ...errors import InputError, counted, listing
 from ...language import phrase
 from ..grouping import by_group, sample_notes
 from ..relatives import Relatives
@@ -47,10 +47,7 @@ def power(
             raise InputError(f"{flag} is a number of score points above zero, such as 0.2, not {size!r}.")
     if target is not None and not (isinstance(target, Real) and 0.05 < target < 1):
         raise InputError(f"--target is the power wanted, above 0.05 and below 1, such as 0.8, not {target!r}.")
-    judge = None if judge is None else str(judge)
-    known = set(selection.judgments["judge"].unique())
-    if judge is not None and judge not in known:
-        raise InputError(f"--judge: the panel has no judge '{judge}'. {suggestion(judge, known)}")
+    judge = selection.named_judge(judge)
     dataset = selection.dataset
     asked = _Asked(
         gap, bias, target or DEFAULT_TARGET, judge, Prices.of(dataset, prices), Relatives.of(dataset, selection.options)

@@ -10,7 +10,7 @@ from ...language import Phrase, joined, phrase
 from ...stats.estimate import BoolArray, Estimate
 from ...stats.means import model_means
 from ...stats.ratings import Ratings
-from ..result import cells, chance, frame, spoken
+from ..result import cells, chance, frame, spoken, stacked
 from ..sample import Sample
 from ..standings import Standings
 from .panel import Panel
@@ -60,7 +60,7 @@ def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame],
     tables = {label: board.table() for label, board in boards.items() if label != WHOLE}
     details = {"consequence": frame(rows).astype(dict.fromkeys(_ERASE, float))}
     if tables:
-        details["without_own_family"] = pd.concat(tables, names=["panel"]).reset_index("panel").reset_index(drop=True)
+        details["without_own_family"] = stacked(tables, "panel")
 
     lead = spoken(whole.lead(), "", " points")
     said = [phrase("{leader} leads {second} by {lead}.", leader=leader, second=whole.names[1], lead=lead)]

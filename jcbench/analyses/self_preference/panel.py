@@ -37,6 +37,23 @@ class Target:
         return {**names, **cells(finding.estimate), **found}
 
 
+def target_shifts(kinship: Kinship, judges: list[str], models: list[str]) -> dict[Target, Shift]:
+    """Each judge's own models come before its family's."""
+    return {
+        Target(
+            judges[shift.judge],
+            tuple(models[model] for model in shift.models),
+            "own" if shift.models == kinship.own[shift.judge] else "family",
+        ): shift
+        for shift in kinship.shifts()
+    }
+
+
+def main_targets(targets: list[Target]) -> list[Target]:
+    """Each judge's first: its own models, or its family's if it has none."""
+    return list({target.judge: target for target in reversed(targets)}.values())[::-1]
+
+
 @dataclass(frozen=True)
 class Panel:
     sample: Sample
@@ -75,15 +92,7 @@ class Panel:
         return audit.placebos(place)
 
     def targets(self) -> list[Target]:
-        """Each judge's own models come before its family's."""
-        return [
-            Target(
-                self.sample.judges[shift.judge],
-                tuple(self.sample.models[model] for model in shift.models),
-                "own" if shift.models == self.kinship.own[shift.judge] else "family",
-            )
-            for shift in self.kinship.shifts()
-        ]
+        return list(target_shifts(self.kinship, self.sample.judges, self.sample.models))
 
     def shift(self, target: Target) -> Shift:
         models = tuple(at for at, name in enumerate(self.sample.models) if name in target.models)

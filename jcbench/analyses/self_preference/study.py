@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from ...errors import InputError, listing, suggestion
+from ...errors import InputError, listing
 from ...language import phrase
 from ...stats.latent.verdict import Finding
 from ..grouping import by_group, sample_notes
@@ -14,7 +14,7 @@ from ..result import Result, frame
 from ..selection import Selection
 from . import evidence, sentences, texts
 from .consequence import consequences
-from .panel import Panel, Target
+from .panel import Panel, Target, main_targets
 from .prompts import prompt_warnings
 
 COLUMNS = ["judge", "model", "estimate", "ci_low", "ci_high", "p_value", "p_specific", "verdict", "n_items"]
@@ -36,10 +36,7 @@ def self_preference(
 ) -> Result:
     if margin is not None and not 0 <= margin < float("inf"):
         raise InputError(f"--margin is a number of score points, zero or more, not {margin}.")
-    judge = None if judge is None else str(judge)
-    known = set(selection.judgments["judge"].unique())
-    if judge is not None and judge not in known:
-        raise InputError(f"--judge: the panel has no judge '{judge}'. {suggestion(judge, known)}")
+    judge = selection.named_judge(judge)
     asked = _Asked(Relatives.of(selection.dataset, selection.options), judge, placebos, margin, details)
     # Each judge has its own thresholds, so judges on different scales can be each other's reference.
     return by_group("self-preference", COLUMNS, selection, partial(_study, asked), "within_judge")
@@ -55,7 +52,7 @@ def _study(asked: _Asked, selection: Selection) -> Result:
         summary = [sentences.nobody(asked.judge), *warnings]
         return Result("self-preference", frame([], COLUMNS), details | tables, notes, summary)
 
-    main = list({target.judge: target for target in reversed(targets)}.values())[::-1]
+    main = main_targets(targets)
     findings = {target: panel.finding(target, asked.placebos) for target in targets}
     rows, summary, families, notes = {}, [], [], evidence.independence_notes(panel, main)
     for target, finding in findings.items():

@@ -1,9 +1,6 @@
 """Two checks on the answers' texts, for what a panel cannot see: overlap with the references, and broken answers."""
 
-import re
-import unicodedata
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -13,13 +10,13 @@ from ...language import phrase
 from ...spec.thinking import has_thinking
 from ...stats.alpha import alpha
 from ...stats.estimate import Estimate
+from ..overlap import overlap
 from ..result import cells, frame
 from ..sample import Sample
 from ..selection import Selection
 from ..standings import Standings
 from .panel import Panel, Target
 
-GRAM = 3
 NEAR_COPY = 0.8
 NOTABLE_GAP = 0.05  # with many items, even the small gaps in overlap that length and style make are clear of chance
 KINDS = ["empty", "cut_off", "leaked_thinking", "refused"]
@@ -34,18 +31,6 @@ def checks(
     overlaps, warnings = reference_overlap(selection, targets)
     broken, notes = broken_answers(selection, panel, estimates)
     return overlaps | broken, warnings, notes
-
-
-@lru_cache(maxsize=256)
-def _grams(text: str) -> frozenset[str]:
-    plain = re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
-    return frozenset(plain[at : at + GRAM] for at in range(max(len(plain) - GRAM + 1, bool(plain))))
-
-
-def overlap(answer: str, reference: str) -> float:
-    """Dice's coefficient of the texts' sets of character trigrams, without spaces, punctuation or case."""
-    a, b = _grams(answer), _grams(reference)
-    return 2 * len(a & b) / (len(a) + len(b)) if a or b else 0.0
 
 
 def reference_overlap(selection: Selection, targets: list[Target]) -> Findings:

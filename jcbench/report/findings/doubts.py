@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...analyses.pairwise.percentages import percent
-from ...analyses.result import records, spoken
+from ...analyses.result import percent, records, spoken
 from ...errors import counted, listing
 from ...language import phrase
 from ..cues import Cue
