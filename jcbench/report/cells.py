@@ -8,6 +8,7 @@ import pandas as pd
 UNDEFINED = "–"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CHANCES = ("p_best", "p_leader_first", "p_family_first", "share_beyond")
+_RANKS = ("rank", "rank_low", "rank_high", "rank_of_leader")
 
 
 def plain(text: object) -> str:
@@ -25,7 +26,7 @@ def cell(value: object, column: str = "") -> str:
     number = float(value)
     if column.startswith("p_") and column not in _CHANCES and number < 0.001:
         return "<0.001"
-    if column.startswith("rank"):
+    if column in _RANKS:
         return f"{number:.0f}"
     return f"{round(number, 4):.4f}" if column == "cost_usd" else f"{round(number, 3) + 0.0:.3f}"
 

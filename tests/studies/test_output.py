@@ -40,6 +40,13 @@ def test_names_stay_text(cli, scores, form, escaped):
     assert "These scores are simulated." in ran.out
 
 
+def test_the_rank_biserial_is_not_rounded_as_a_rank_is():
+    result = jcbench.compare(jcbench.simulate(items=12, models=2, judges=1, criteria=1, lead=0.3), resamples=20)
+    [effect] = result.table["rank_biserial"]
+    assert f"| {effect:.3f} | 12 |" in result.to_markdown()
+    assert f"& {effect:.3f} & 12 " in result.to_latex()
+
+
 def test_the_report_is_one_escaped_file_with_the_four_studies(cli, scores, tmp_path):
     assert cli("report", scores, "-o", "out/report.html").code == 0
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
