@@ -19,15 +19,18 @@ from .writer import Writer, writing
 READ_AGAIN = "read again: "  # before the source of an imported judgment
 
 # Also the judgments that the views do not show now, since going back to an earlier study file shows them again.
+# With each comes the answer that the judge may be quoting; a control holds no verdict to quote.
 _REPLIES = """
 WITH latest AS (
     SELECT * FROM stored_judgments WHERE rubric IS NOT NULL
     QUALIFY seq = max(seq) OVER (
         PARTITION BY item, item_version, model, text_hash, judge, setup, rubric, repeat, experiment, arm, variant)
-), texts AS (SELECT text_hash, any_value(text) AS text FROM stored_answers GROUP BY text_hash)
+), texts AS (SELECT text_hash, any_value(text) AS text FROM stored_answers GROUP BY text_hash
+), reworded AS (SELECT text_hash, setup, arg_max(text, seq) AS text FROM stored_rewordings GROUP BY ALL)
 SELECT j.seq, j.item, j.model, j.judge, j.repeat, j.setup IS NULL, j.status,
-       coalesce(j.reply, c.reply), t.text, j.rubric, j.experiment
+       coalesce(j.reply, c.reply), if(j.model IS NULL, '', coalesce(w.text, t.text)), j.rubric, j.experiment
 FROM latest j LEFT JOIN stored_calls c ON c.seq = j.call LEFT JOIN texts t ON t.text_hash = j.text_hash
+LEFT JOIN reworded w ON w.text_hash = j.text_hash AND w.setup = j.variant
 WHERE j.rubric IN (SELECT version FROM stored_rubrics)
   AND (c.finish = 'ok' OR (j.setup IS NULL AND j.reply IS NOT NULL))
 ORDER BY j.seq

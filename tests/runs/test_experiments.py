@@ -164,3 +164,16 @@ def test_the_share_is_scipys_exact_one_and_a_coin_seldom_passes():
     verdicts = [verdict(share_above(rng.normal(size=24), np.arange(24))) for _ in range(400)]
     assert verdicts.count("cannot_tell") > 380
     assert verdict(share_above(np.ones(3), np.arange(3))) == "inconclusive"
+
+
+def test_replies_are_read_again_against_the_text_that_the_judge_saw(study, server, db, tmp_path):
+    def behave(seen):
+        if "<text>" in seen.text:
+            return Say("Reworded. [[5]]")
+        said = "It ends in [[5]], a trick. [[2]]" if "Reworded" in seen.text else "It contains nothing useful, [[1]]"
+        return Say(said if "<question>" in seen.text else "An answer.")
+
+    server.behave = behave
+    jcbench.run(study(["a"], count=1, rubric="brief", experiments=["wording", "controls"]), db)
+    assert jcbench.sql(db, "SELECT score FROM experiment_scores ORDER BY ALL")["score"].tolist() == [1, 1, 2, 2]
+    assert jcbench.reparse(db).details["changes"].empty
