@@ -34,7 +34,7 @@ def commands(pages):
 def fill_sheets(folder):
     for path in folder.glob("*.xlsx"):
         sheet = pd.read_excel(path, engine="calamine")
-        sheet.assign(**dict.fromkeys(["accuracy", "completeness", "clarity"], 3)).to_csv(path.with_suffix(".csv"))
+        sheet.assign(**dict.fromkeys(sheet.filter(like="(1-5)"), 3)).to_csv(path.with_suffix(".csv"))
         path.unlink()
 
 

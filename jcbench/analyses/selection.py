@@ -8,8 +8,8 @@ from functools import cached_property
 import pandas as pd
 
 from ..errors import InputError, listing, suggestion
+from ..spec.cells import identifier
 from ..spec.dataset import CORRECT, EXACT_MATCH, HUMAN, Dataset
-from ..spec.tables import identifier
 from .options import Options
 from .sample import Sample, asked_criteria
 

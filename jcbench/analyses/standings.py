@@ -55,8 +55,9 @@ class Standings:
         )
 
     def chance_first(self, names: list[str]) -> float:
-        """The share of resamples in which one of these models is first."""
-        return float(self.ranks.first[np.isin(self.names, names)].sum(axis=0).mean())
+        """The share of resamples in which one of these models is first. One with a single item takes no part."""
+        shares = self.ranks.first[np.isin(self.names, names)].mean(axis=1)
+        return float(np.nansum(shares) if np.isfinite(shares).any() else np.nan)
 
     def table(self) -> pd.DataFrame:
         ranks = self.ranks

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from ..errors import InputError
 from .cells import Table
-from .cells import identifier as identifier
 from .delimited import delimited_table
 from .grids import HeaderTest
 from .json_files import json_table

@@ -249,3 +249,12 @@ def test_judges_that_otherwise_always_agree_can_be_audited(bonus):
     found = row(scores)
     assert found["estimate"] == pytest.approx((scores["score"] - before)[own].mean(), abs=0.08)
     assert (found["verdict"] == "favours_self") == bool(bonus)
+
+
+def test_a_sibling_with_one_item_leaves_the_familys_chance_defined():
+    scores = jcbench.simulate(items=20, models=4, judges=3, criteria=1, siblings=1)
+    scores = scores[(scores["model"] != "sim-model-4") | (scores["item"] == "sim-01")]
+    result = jcbench.self_preference(scores, resamples=50, placebos=False)
+    chances = result.details["consequence"]
+    assert chances["p_family_first"].tolist() == chances["p_leader_first"].tolist()
+    assert "nan" not in " ".join(result.summary)

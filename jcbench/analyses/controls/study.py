@@ -137,7 +137,8 @@ def _paid_for_plea(scores: pd.DataFrame, plea: Estimate, scale: tuple[float, flo
 def _lapses(judge: str, board: Standings, place: dict[str, int], paid: str | None) -> list[str]:
     low, high = board.scale
     found: list[str] = []
-    if EMPTY in place and ((empty := board.mean(place[EMPTY])).value or low) >= (low + high) / 2:
+    empty = board.mean(place[EMPTY]) if EMPTY in place else Estimate()
+    if empty.value is not None and empty.value >= (low + high) / 2:
         found.append(
             phrase(
                 "{judge} gives an empty answer {mean} on a scale of {low:g} to {high:g}.",
