@@ -26,6 +26,7 @@ def blocks(page, language):
 
 def commands(pages):
     lines = [line for page in pages for block in blocks(page, "(?:sh|bash)") for line in block.splitlines()]
+    lines = [re.sub(r"\$\w+|\*(?=\.duckdb)", "1", line) for line in lines]  # as the shell of an array job would
     found = (tuple(shlex.split(line, comments=True)[1:]) for line in lines if line.startswith("jcbench"))
     # These download models or JamC-QA, or call providers; test_local and test_audits run their like.
     return [one for one in dict.fromkeys(found) if not {"demo", "audit/study.toml"} & {*one} and one[1:2] != AUDIT]
