@@ -105,7 +105,6 @@ def test_copies_of_a_common_file_merge_back_into_it(shard, db, tmp_path):
     assert views(db) == views(shard("whole", 0, 1, answerers=None))
 
 
-@pytest.mark.full
 def test_the_earliest_complete_reply_is_shown_and_a_run_keeps_it(shard, study, server):
     def worse(seen):
         """On one item an answer and a judgment fail; on the other the judge changes its mind."""
@@ -151,7 +150,6 @@ def test_relevance_ratings_come_along_once(study, server, db, tmp_path):
     assert views(db, [*RESULTS, "calls"], "*") == views(two, [*RESULTS, "calls"], "*")
 
 
-@pytest.mark.full
 def test_a_batch_is_paid_for_once_and_an_equal_call_twice(db, tmp_path):
     one, two = tmp_path / "one.duckdb", tmp_path / "two.duckdb"
     insert(one, "stored_batches", {"batch": "x", "state": "submitted"}, {"batch": "open", "state": "submitted"})

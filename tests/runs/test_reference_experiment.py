@@ -63,7 +63,6 @@ def test_a_planted_effect_is_recovered_and_the_ranking_turns(planted, db, server
     assert jcbench.reparse(db).details["changes"].empty  # the arm's replies are read by its own, shorter rubric
 
 
-@pytest.mark.full
 def test_none_is_found_where_none_was_planted(planted, db):
     jcbench.run(planted(), db)
     result = jcbench.experiment(db)

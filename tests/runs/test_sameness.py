@@ -140,7 +140,6 @@ def test_a_run_never_overrides_an_import(study, server, db, roles, columns, caus
     assert not server.taken()
 
 
-@pytest.mark.full
 def test_peoples_ratings_of_stored_answers_go_when_the_answers_do(study, server, db):
     jcbench.run(study(["a"]), db)
     jcbench.import_scores(pd.DataFrame({"item": ["q0"], "model": "a", "judge": "human:me", "score": 2}), db)
@@ -159,7 +158,6 @@ def test_a_new_reference_keeps_the_answers_and_says_whose_scores_it_outdates(stu
     assert any("no longer show them: k 6" in note for note in outcome.notes)
 
 
-@pytest.mark.full
 def test_a_renamed_judge_is_not_counted_twice_in_silence(study, db):
     jcbench.run(study(count=5), db)
     outcome = jcbench.run(study(judges=["k"], count=5, models={"k": {"model": "openai/j-id"}}), db)
@@ -181,7 +179,6 @@ def test_an_id_that_another_name_once_had_elsewhere_is_refused(study, server, db
         jcbench.run(study(["b"], [], models={"b": {"model": "openai/a-id", "api_base": f"{server.url}/x/v1"}}), db)
 
 
-@pytest.mark.full
 def test_imported_items_and_fields_serve_a_later_run(study, db, tmp_path):
     study()
     jcbench.import_scores(tmp_path / "items.jsonl", db)

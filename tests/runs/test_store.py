@@ -77,7 +77,6 @@ def test_studies_work_in_the_process_that_holds_the_file(study, db, monkeypatch)
         assert len(jcbench.leaderboard(db).table) == 2
 
 
-@pytest.mark.full
 def test_a_killed_run_loses_only_the_call_in_flight(study, server, db):
     server.behave = lambda seen: Say("Never stored.", delay=60) if len(server.seen) == 9 else usual(seen)
     path = study(models={"j": {"concurrency": 1}})
