@@ -19,9 +19,7 @@ from .unjudged import against_exact_match
 
 
 def leaderboard(selection: Selection) -> Result:
-    if selection.options.by in ("axis", "judge") or selection.scores.empty:
-        selection = selection.with_exact()
-    return by_group("leaderboard", COLUMNS, selection, _leaderboard)
+    return by_group("leaderboard", COLUMNS, selection.with_exact_if_apart(), _leaderboard)
 
 
 def _leaderboard(selection: Selection) -> Result:

@@ -69,6 +69,10 @@ class Selection:
             return self
         return replace(self, scores=pd.concat([self.scores, self.exact]), exact=self.exact[:0])
 
+    def with_exact_if_apart(self) -> "Selection":
+        """Only where they would share no table with the panel's scores."""
+        return self.with_exact() if self.options.by in ("axis", "judge") or self.scores.empty else self
+
     def only(self, scores: pd.DataFrame) -> "Selection":
         return replace(self, scores=scores, exact=self.exact[:0])
 

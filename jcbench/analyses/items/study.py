@@ -27,9 +27,7 @@ _NAMED = 5
 
 
 def items(selection: Selection) -> Result:
-    if selection.options.by in ("axis", "judge") or selection.scores.empty:
-        selection = selection.with_exact()
-    return by_group("items", COLUMNS, selection, _items)
+    return by_group("items", COLUMNS, selection.with_exact_if_apart(), _items)
 
 
 def _items(selection: Selection) -> Result:
