@@ -18,7 +18,7 @@ from typing import Any
 import torch
 import transformers
 
-from jcbench.backends.local.backend import LocalBackend
+from jcbench.backends.local.local_backend import LocalBackend
 from jcbench.backends.local.model import LocalModel
 from jcbench.judging.prompt import answer_messages, digit_questions, judge_messages
 from jcbench.spec.calls import Message, Reply, Request

@@ -13,11 +13,11 @@ from pathlib import Path
 import torch
 import transformers
 
-from jcbench.probe import templates
-from jcbench.probe.entries import DEFAULT_MODELS, shuffled
-from jcbench.probe.entry_files import read_entries
-from jcbench.probe.model import MaskedModel
-from jcbench.probe.running import Task, predictions
+from jcbench.lexical_probe import templates
+from jcbench.lexical_probe.entries import DEFAULT_MODELS, shuffled
+from jcbench.lexical_probe.entry_files import read_entries
+from jcbench.lexical_probe.masked_model import MaskedModel
+from jcbench.lexical_probe.prediction import Task, predictions
 
 Tops = dict[str, list[str]]
 

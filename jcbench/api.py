@@ -13,44 +13,44 @@ from typing import Any, Unpack, cast
 
 import pandas as pd
 
-from .analyses import pairwise as _pairwise
-from .analyses.agreement import agreement as _agreement
-from .analyses.compare import compare as _compare
-from .analyses.controls.study import controls as _controls
-from .analyses.correlation import correlation as _correlation
-from .analyses.correlation import correlation_of_means
-from .analyses.experiment import experiment as _experiment
-from .analyses.humans import humans as _humans
-from .analyses.items import items as _items
-from .analyses.leaderboard import leaderboard as _leaderboard
-from .analyses.length import length as _length
-from .analyses.options import Keywords, Options, Pairs, pairs
-from .analyses.power import power as _power
-from .analyses.progress import progress
-from .analyses.result import Result
-from .analyses.selection import Selection, select_scores
-from .analyses.self_preference import self_preference as _self_preference
-from .analyses.simulated import scenario_of, simulated_scores
-from .analyses.stability import stability as _stability
+from .analysis.options import Keywords, Options, Pairs, pairs
+from .analysis.selection import Selection, select_scores
+from .analysis.simulated import scenario_of, simulated_scores
 from .errors import InputError as InputError
-from .importers.importing import import_sources
-from .importers.reading import Reading
+from .importers.import_scores import import_sources
 from .importers.reparsing import reparse_replies
 from .importers.sources import Source, read_scores, read_scores_or_means
 from .judging.reply import parse_reply as parse_reply
+from .lexical_probe.build_and_run import build_probe as build_probe
+from .lexical_probe.build_and_run import probe as probe
+from .lexical_probe.build_and_run import run_probe as run_probe
 from .pipeline.commands import merge as merge
 from .pipeline.commands import plan as plan
 from .pipeline.commands import run as run
-from .probe.commands import build_probe as build_probe
-from .probe.commands import probe as probe
-from .probe.commands import run_probe as run_probe
+from .pipeline.status import progress
+from .rating_sheets.draw import draw_sheets as draw_sheets
+from .readers.reading import Reading
 from .report.export import check_export, write_table
-from .report.notebook import WRITERS
-from .report.sheets import draw_sheets as draw_sheets
 from .report.writing import write_report_on
+from .results.notebook import WRITERS
+from .results.result import Result
 from .spec.dataset import Dataset
 from .store.progress import load_progress
 from .store.query import read_view, run_query
+from .studies import position as _pairwise
+from .studies.agreement.coefficients import agreement as _agreement
+from .studies.compare.differences import compare as _compare
+from .studies.controls.known_answers import controls as _controls
+from .studies.correlation.axes import correlation as _correlation
+from .studies.correlation.axes import correlation_of_means
+from .studies.experiment import experiment as _experiment
+from .studies.humans import humans as _humans
+from .studies.items import items as _items
+from .studies.leaderboard.mean_ranking import leaderboard as _leaderboard
+from .studies.length import length as _length
+from .studies.power import power as _power
+from .studies.self_preference import self_preference as _self_preference
+from .studies.stability.retest import stability as _stability
 
 PathLike = str | os.PathLike[str]
 

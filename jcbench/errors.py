@@ -1,13 +1,31 @@
 """The one error that users are meant to see, and the wording that its messages share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 
 from .language import Phrase, joined, phrase
+
+ON_COMMAND_LINE = ContextVar("ON_COMMAND_LINE", default=False)
+_SINGULAR = {"columns": "column", "pairs": "pair"}  # a flag takes one at a time
 
 
 class InputError(ValueError):
     """Bad input. The message names the place, the cause and the way out."""
+
+
+def option(keyword: str, value: object = None) -> str:
+    """An option as its user writes it: `off_scale='missing'` in Python, `--off-scale missing` on the command line."""
+    if not ON_COMMAND_LINE.get():
+        return f"`{keyword}`" if value is None else f"`{keyword}={value!r}`"
+    if isinstance(value, Mapping):
+        value = [f"{key}={one}" for key, one in value.items()]
+    words = [] if value is None or value is True else value if isinstance(value, list | tuple) else [value]
+    return " ".join(map(str, [flag(keyword), *words]))
+
+
+def flag(keyword: str) -> str:
+    return "--" + _SINGULAR.get(keyword, keyword).replace("_", "-")
 
 
 def listing(names: Iterable[object], most: int = 8) -> Phrase:

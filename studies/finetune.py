@@ -342,7 +342,7 @@ def _claimed(output: Path) -> Iterator[None]:
 
 def finetune(options: Options) -> None:
     quantised = check_machine(options)
-    from jcbench.backends.local.loading import free_memory
+    from jcbench.backends.local.weights import free_memory
 
     tokenizer = checked_tokenizer(options)
     with _claimed(options.output):

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from jcbench.errors import InputError, counted, listing
-from jcbench.spec.text_files import storable
+from jcbench.readers.text_files import storable
 
 CHATS, CHATS_FILE = "tokyotech-llm/lmsys-chat-1m-synth", "dataset/gpt-oss-lmsys-chat-1m-synth-ja+en.jsonl.gz"
 TASKS = "tokyotech-llm/Swallow-Nemotron-Post-Training-Dataset-v1"

@@ -14,11 +14,11 @@ from poster.parts import Part, all_parts
 from poster.source import View, read_panel
 from threadpoolctl import threadpool_limits
 
-from jcbench.analyses.options import Keywords, Options, pairs
+from jcbench.analysis.options import Keywords, Options, pairs
 from jcbench.errors import InputError, listing
-from jcbench.report.cells import plain
-from jcbench.report.output import check_writable
-from jcbench.report.terminal import table_text
+from jcbench.results.cell_text import plain
+from jcbench.results.terminal import table_text
+from jcbench.store.output_files import check_writable
 from jcbench.store.reader import snapshot
 
 _PRINTED = ("axes", "correlations", "tuning", "cultures", "model_tests")

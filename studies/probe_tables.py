@@ -11,9 +11,9 @@ from pathlib import Path
 import pandas as pd
 
 from jcbench import api
-from jcbench.analyses.result import Result
-from jcbench.probe.entries import DEFAULT_MODELS
-from jcbench.report.markup import markdown_table
+from jcbench.lexical_probe.entries import DEFAULT_MODELS
+from jcbench.results.markup import markdown_table
+from jcbench.results.result import Result
 
 BANDS = ("high", "mid", "low")
 PRESENTED = {

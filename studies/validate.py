@@ -21,7 +21,7 @@ import pandas as pd
 from scipy import optimize, stats
 
 import jcbench
-from jcbench.report.markup import markdown_table
+from jcbench.results.markup import markdown_table
 from jcbench.stats.simulation import Scenario, draw
 
 Settings = dict[str, Any]

@@ -6,9 +6,9 @@ from .protocol import Backend
 
 def backend_for(name: str, model: Model) -> Backend:
     if model.is_local:
-        from .local.backend import LocalBackend
+        from .local.local_backend import LocalBackend
 
         return LocalBackend(name, model)
-    from .api.backend import ApiBackend
+    from .api.api_backend import ApiBackend
 
     return ApiBackend(name, model)

@@ -11,9 +11,9 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from ..errors import ON_COMMAND_LINE, InputError
 from ..version import __version__
-from . import data, probe, report, runs, sheets, studies
+from . import data, probe_commands, ratings, report_command, runs, study_command
 
 app = typer.Typer(
     help="How far can you trust your LLM judges? Agreement, self-preference and rankings, with intervals.",
@@ -29,15 +29,15 @@ app.command()(runs.plan)
 app.command()(runs.run)
 app.command()(runs.merge)
 app.command("import")(data.import_)
-app.command()(studies.study)
-app.command()(report.report)
+app.command()(study_command.study)
+app.command()(report_command.report)
 app.command()(data.sql)
 app.command()(data.status)
 app.command()(data.export)
 app.command()(data.reparse)
 app.command()(data.simulate)
-app.command()(sheets.sheets)
-app.add_typer(probe.app, name="probe")
+app.command()(ratings.sheets)
+app.add_typer(probe_commands.app, name="probe")
 
 
 def _print_version(asked: bool) -> None:
@@ -59,6 +59,7 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Japanese must survive a pipe on a system that is not UTF-8
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    setting = ON_COMMAND_LINE.set(True)
     try:
         app(arguments, prog_name="jcbench")
     except InputError as error:
@@ -68,3 +69,5 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(2)
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        ON_COMMAND_LINE.reset(setting)

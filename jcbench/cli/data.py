@@ -24,7 +24,7 @@ def import_(
 ) -> None:
     """Add scores and answers from elsewhere to a database."""
     from .. import api
-    from ..analyses.options import pairs
+    from ..analysis.options import pairs
     from .printing import print_result, working
 
     columns = dict(pairs(column, "--column ROLE=HEADER"))
@@ -130,7 +130,7 @@ def simulate(
     Sizes are in points of a 1-5 scale, before scores are stretched to --scale, rounded and clipped.
     """
     from .. import api
-    from ..report.output import write_file
+    from ..store.output_files import write_file
 
     suffix = output.suffix.lower()
     if suffix not in (".csv", ".jsonl", ".duckdb"):

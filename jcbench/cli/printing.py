@@ -14,10 +14,10 @@ from rich.progress import Progress as Bars
 from rich.text import Text
 from typer import Exit
 
-from ..analyses.result import Result, records
 from ..pipeline.sending import Progress
-from ..report import markup, terminal
-from ..report.cells import plain
+from ..results import markup, terminal
+from ..results.cell_text import plain
+from ..results.result import Result, records
 from .flags import Format
 
 

@@ -9,7 +9,7 @@ from ..errors import InputError, counted, suggestion
 from ..spec import shipped
 from . import flags
 from .flags import Format
-from .report import report_on
+from .report_command import report_on
 
 StudyFile = Annotated[Path, Argument(metavar="STUDY", help="A study file, or the name of one that ships.")]
 Only = Annotated[str | None, Option(metavar="answer|judge|rate", help="Do only this part of the work.")]
@@ -36,7 +36,7 @@ def init(
     ] = "starter",
 ) -> None:
     """Write a commented study file to start from."""
-    from ..report.output import write_file
+    from ..store.output_files import write_file
 
     if source not in shipped.studies():
         raise InputError(f"--from: no study ships as '{source}'. {suggestion(source, shipped.studies())}")
@@ -76,7 +76,7 @@ def run(
     ] = None,
 ) -> None:
     """Get the missing answers and judgments, then report."""
-    from ..report.output import check_writable
+    from ..store.output_files import check_writable
 
     report = report or db.parent / f"{db.stem}.html"
     if report.resolve() in (db.resolve(), study.resolve()):
@@ -101,7 +101,7 @@ def merge(
 
 def _run(study: Path, db: Path, report: Path, **scope: Any) -> None:
     from .. import api
-    from ..analyses.progress import cost_in_words
+    from ..pipeline.status import cost_in_words
     from .printing import note, progress_bars, resumable
 
     with resumable("reply"), progress_bars() as progress:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..language import phrase
-from ..spec.cells import UNNAMED, Table, header_key
+from ..readers.cells import UNNAMED, Table, header_key
+from ..readers.headers import PAIRWISE, ROLES, assign_roles, names_of
+from ..readers.reading import Reading
 from ..spec.dataset import Dataset
-from ..spec.headers import PAIRWISE, ROLES, assign_roles, names_of
 from .pairwise import read_pairwise
 from .questions import read_items
-from .reading import Reading
 from .tidy import read_tidy
 from .wide import holds_numbers, lengthened, listed_scores, names_scores, score_columns, with_nested_scores
 

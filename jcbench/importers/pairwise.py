@@ -4,12 +4,12 @@ import pandas as pd
 
 from ..errors import InputError, counted
 from ..language import phrase
-from ..spec.cells import Table, header_key, number
+from ..readers.cells import Table, header_key, number
+from ..readers.reading import Reading
 from ..spec.dataset import COMPARISON, TIE, Dataset
-from .cells import converted, refuse_rows, require, single_values, typed_rows
-from .reading import Reading
-from .records import Records
+from .dataset_builder import Records
 from .subjects import answers_of, items_of, lookalikes, models_of
+from .tidy_columns import converted, refuse_rows, require, single_values, typed_rows
 
 _WORDS = {
     "first": "first a 1 left model_first model_a model_1 answer_a response_a [[a]] モデルa 回答a 左 前者",

@@ -11,15 +11,15 @@ from typing import Any
 from ..errors import InputError, counted, listing
 from ..judging import choices
 from ..language import phrase
+from ..readers.cells import identifier
+from ..readers.tables import read_table
+from ..readers.text_files import read_text, storable
 from ..spec import jamcqa
 from ..spec.calls import api_identity
-from ..spec.cells import identifier
 from ..spec.dataset import CORRECT, EXACT_MATCH, Dataset
 from ..spec.references import WRITER
-from ..spec.tables import read_table
-from ..spec.text_files import read_text, storable
 from ..spec.thinking import has_thinking
-from .records import Records
+from .dataset_builder import Records
 
 _TYPES = "abc"
 _SCALE = (1.0, 5.0)

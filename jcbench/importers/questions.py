@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from ..errors import InputError
-from ..spec.cells import Table
+from ..readers.cells import Table
+from ..readers.reading import Reading
 from ..spec.dataset import Dataset
 from ..spec.items import items_in
-from .reading import Reading
-from .records import Records
+from .dataset_builder import Records
 
 
 def read_items(table: Table, reading: Reading) -> Dataset:

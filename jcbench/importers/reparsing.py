@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..analyses.result import Result
 from ..errors import counted
 from ..judging.reply import parse_reply
+from ..results.result import Result
 from ..store.rereading import StoredReply, Verdict, reread
 
 _COUNTS = ["replies", "gained", "changed", "lost", "kept"]

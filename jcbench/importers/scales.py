@@ -6,9 +6,8 @@ import pandas as pd
 
 from ..errors import counted, listing
 from ..language import Phrase, phrase
+from ..readers.reading import Scale
 from ..spec.dataset import EXACT_MATCH
-
-Scale = tuple[float, float]
 
 _TOPS = (1, 3, 5, 10, 20, 100)
 _ENOUGH = 30  # scores, before their range says anything about a scale

@@ -10,20 +10,20 @@ from typing import TypeAlias
 import pandas as pd
 
 from ..errors import InputError, listing
-from ..spec.cells import Table
+from ..rating_sheets.filled_sheet import BlankSheet, id_column, read_sheet
+from ..readers.cells import Table
+from ..readers.headers import header_strength
+from ..readers.json_files import records_table
+from ..readers.reading import Reading
+from ..readers.tables import SUFFIXES, read_compact_table
 from ..spec.dataset import EXACT_MATCH, Dataset
-from ..spec.headers import header_strength
-from ..spec.json_files import records_table
-from ..spec.tables import SUFFIXES, read_compact_table
 from ..store.files import is_database
 from ..store.importing import add_datasets
 from ..store.loading import load_dataset
 from .layouts import read_layout
-from .means import is_means_table, means_as_scores, read_means
+from .means_table import is_means_table, means_as_scores, read_means
 from .poster import is_poster_repository, read_poster_repository
-from .reading import Reading
 from .scales import Scale
-from .sheets import BlankSheet, id_column, read_sheet
 from .tools.fastchat import read_fastchat
 from .tools.inspect import read_eval_archive, read_inspect
 from .tools.promptfoo import read_promptfoo

@@ -6,8 +6,8 @@ import pandas as pd
 
 from ..errors import listing
 from ..language import phrase
-from ..spec.cells import UNNAMED, Table
-from .cells import converted, field_value, single_values
+from ..readers.cells import UNNAMED, Table
+from .tidy_columns import converted, field_value, single_values
 
 _ITEM_FIELDS = ("prompt", "reference", "axis", "theme", "max_chars")
 

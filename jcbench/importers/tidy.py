@@ -5,14 +5,22 @@ import pandas as pd
 
 from ..errors import InputError, counted
 from ..language import phrase
-from ..spec.cells import Table
+from ..readers.cells import Table
+from ..readers.reading import Reading
 from ..spec.dataset import JUDGMENT, SCORE_COLUMNS, Dataset, group_codes
 from ..spec.rubric import Rubric
-from .cells import is_rating, refuse_false_doubles, refuse_rows, refuse_totals, require, single_values, typed_rows
-from .reading import Reading
-from .replies import reading_rubrics, scored_by_replies
+from .reply_scores import reading_rubrics, scored_by_replies
 from .scales import failure_codes, guess_scales
 from .subjects import answers_of, items_of, lookalikes, models_of
+from .tidy_columns import (
+    is_rating,
+    refuse_false_doubles,
+    refuse_rows,
+    refuse_totals,
+    require,
+    single_values,
+    typed_rows,
+)
 
 
 def read_tidy(

@@ -8,12 +8,12 @@ import pandas as pd
 
 from ..errors import InputError, listing
 from ..language import joined, phrase
-from ..spec.cells import UNNAMED, Table, factorized, header_key, identifier, number
+from ..readers.cells import UNNAMED, Table, factorized, header_key, identifier, number
+from ..readers.headers import find_header, header_scale
+from ..readers.reading import Reading
 from ..spec.dataset import HUMAN
 from ..spec.families import known_family
-from ..spec.headers import find_header, header_scale
-from .cells import TOTALS, numerator, require, scores_in
-from .reading import Reading
+from .tidy_columns import TOTALS, numerator, require, scores_in
 
 UNNAMED_JUDGE, UNNAMED_MODEL = "unnamed-judge", "unnamed-model"
 

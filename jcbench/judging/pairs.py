@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ..spec.calls import DigitQuestions, Status
 from ..spec.thinking import split_thinking
 from .reply import is_refusal
-from .verdicts import half_width
+from .stated_scores import half_width
 
 Side = Literal["first", "second", "tie"]
 

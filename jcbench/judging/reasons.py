@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..spec.thinking import split_thinking
-from .verdicts import GENERIC, NUMBER, bare_key, json_objects
+from .stated_scores import GENERIC, NUMBER, bare_key, json_objects
 
 _REASON = re.compile(
     r"reason|rationale|explanation|justification|comment|feedback|critique|analysis|strengths|weaknesses"

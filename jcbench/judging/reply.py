@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from ..errors import InputError
 from ..spec.calls import Status
 from ..spec.thinking import split_thinking
-from . import verdicts
-from .verdicts import Candidate
+from . import stated_scores
+from .stated_scores import Candidate
 
 _REFUSAL = re.compile(
     r"\bI(?: can(?:no|['’])t| can not|(?:['’]m| am) (?:unable|not able) to| won['’]t| will not| must decline to) "
@@ -49,8 +49,8 @@ def parse_reply(
     criteria = [criteria] if isinstance(criteria, str) else list(criteria)
     if not criteria or len(scale) != 2 or not scale[0] < scale[1]:
         raise InputError("parse_reply needs at least one criterion and a scale such as (1, 5).")
-    raw = verdicts.half_width(text or "").strip()
-    whole = [found for found in verdicts.in_json(raw, criteria, scale[1]) if found.end - found.start == len(raw)]
+    raw = stated_scores.half_width(text or "").strip()
+    whole = [found for found in stated_scores.in_json(raw, criteria, scale[1]) if found.end - found.start == len(raw)]
     split = split_thinking(raw)
     if not whole and not split.finished:
         return Parsed("truncated")
@@ -68,28 +68,31 @@ def is_refusal(text: str) -> bool:
 
 
 def _stated(text: str, criteria: list[str], high: float, answer: str | None) -> dict[str, float | None]:
-    shown = None if answer is None else _bare(verdicts.half_width(answer))
+    shown = None if answer is None else _bare(stated_scores.half_width(answer))
 
     def own(candidates: list[Candidate]) -> list[Candidate]:
         return [found for found in candidates if not _quoted(text, found, shown)]
 
-    objects = verdicts.in_json(text, criteria, high)
+    objects = stated_scores.in_json(text, criteria, high)
 
     def in_prose(candidates: list[Candidate]) -> list[Candidate]:
         return [c for c in own(candidates) if not any(o.start <= c.start < o.end for o in objects)]
 
     only = len(criteria) == 1
     if only and (
-        found := in_prose(verdicts.in_brackets(text, criteria[0], high)) or verdicts.alone(text, criteria[0], high)
+        found := in_prose(stated_scores.in_brackets(text, criteria[0], high))
+        or stated_scores.alone(text, criteria[0], high)
     ):
         return _unanimous(found)
     stated: dict[str, float | None] = {}
     for name in criteria:
-        stated |= _unanimous(in_prose(verdicts.on_lines(text, name, high, only)))
+        stated |= _unanimous(in_prose(stated_scores.on_lines(text, name, high, only)))
     if not (kept := own(objects)):
         if only and not stated:
             name = criteria[0]
-            return _unanimous(in_prose(verdicts.leading(text, name, high) + verdicts.in_sentences(text, name, high)))
+            return _unanimous(
+                in_prose(stated_scores.leading(text, name, high) + stated_scores.in_sentences(text, name, high))
+            )
         return stated
     complete = [found for found in kept if len(found.scores) == len(criteria)] or kept
     chosen = _chosen(text, complete)

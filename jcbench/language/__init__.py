@@ -34,6 +34,39 @@ class Phrase(str):
         return joined([other, self], "") if isinstance(other, str) else NotImplemented
 
 
+class Note(Phrase):
+    """What a result says: a `kind` and `values` for programs, and as a string, the English sentence.
+
+    Code tells notes apart by their kinds, never by their words. `group` names the part of the data that a note is
+    about, where it is not about all.
+    """
+
+    kind: str
+    kinds: frozenset[str]  # its own, and those of the notes that it goes on with
+    group: str
+    _sentence: Phrase
+
+    def __new__(cls, kind: str, template: str, /, **values: object) -> "Note":
+        return _note(phrase(template, **values), kind, frozenset([kind]), values, "")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _note, (self._sentence, self.kind, self.kinds, self.values, self.group)
+
+    def then(self, *sentences: str) -> "Note":
+        """With more sentences after it."""
+        kinds = self.kinds.union(*(one.kinds for one in sentences if isinstance(one, Note)))
+        return _note(joined([self, *sentences]), self.kind, kinds, self.values, self.group)
+
+    def within(self, group: str) -> "Note":
+        return _note(placed(group, self), self.kind, self.kinds, self.values, group)
+
+
+def _note(sentence: Phrase, kind: str, kinds: frozenset[str], values: Mapping[str, object], group: str) -> Note:
+    note = str.__new__(Note, sentence)
+    note._sentence, note.kind, note.kinds, note.values, note.group = sentence, kind, kinds, values, group
+    return note
+
+
 def phrase(template: str, /, **values: object) -> Phrase:
     """`template` is a `str.format` one. Without values it is taken as it stands, braces and all."""
     return Phrase(template.format(**values) if values else template, template, values)
@@ -44,6 +77,10 @@ def joined(parts: Iterable[object], separator: str = " ") -> Phrase:
     values = {f"_{place}": part for place, part in enumerate(parts)}
     template = "{between}".join(f"{{{key}}}" for key in values)
     return phrase(template, between=phrase(separator), **values)
+
+
+def placed(group: str, sentence: str) -> Phrase:
+    return phrase("[{where}] {sentence}", where=group, sentence=sentence) if group else joined([sentence])
 
 
 def recalled(text: str) -> Phrase:
@@ -74,6 +111,8 @@ def _numeric_patterns() -> dict[str, re.Pattern[str]]:
 
 def in_language(text: object, language: str) -> str:
     """Whatever is no phrase, such as a model's name, stays as it is."""
+    if isinstance(text, Note):
+        text = text._sentence
     if language == "en" or not isinstance(text, Phrase):
         return str(text)
     template = catalogue(language).get(text.template, text.template)

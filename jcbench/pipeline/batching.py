@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ..backends import retrying
-from ..backends.batch.protocol import DISCOUNT, BatchApi, Ended, Line, Rejected
+from ..backends.batch.batch_api import DISCOUNT, BatchApi, Ended, Line, Rejected
 from ..backends.budget import Budget
 from ..backends.protocol import Deliver, Stopped
 from ..spec.calls import Reply, Request, Sent

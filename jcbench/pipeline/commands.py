@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..analyses.result import Result
+from ..results.result import Result
 from ..spec.study import load_study
 from .merging import merge_files
 from .outcome import Outcome

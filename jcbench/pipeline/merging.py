@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from ..analyses.progress import cost_in_words
-from ..analyses.result import Result, frame
 from ..errors import InputError, counted, listing
+from ..results.result import Result, frame
 from ..store.merging import Added, merge_databases
+from .status import cost_in_words
 
 _NOUNS = ("item", "answer", "judgment", "score", "comparison", "rating", "prediction")
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..analyses.result import Result
 from ..backends.batch import has_batch_api
-from ..backends.batch.protocol import DISCOUNT
+from ..backends.batch.batch_api import DISCOUNT
 from ..errors import counted, listing
+from ..results.result import Result
 from ..spec.calls import Request, tokens_in
 from ..spec.experiments import CONTROLS
 from ..spec.references import WRITER, writer_warnings
@@ -16,10 +16,10 @@ from ..store import reader
 from ..store.ledger import Ledger
 from ..store.records import Role
 from . import reuse, worklist
-from .casting import STAGES, Cast, cast
+from .current_setup import select
+from .relevance_filter import screened
+from .resolved_study import STAGES, Cast, cast
 from .scope import Scope
-from .screening import screened
-from .selecting import select
 from .tasks import AnswerTask, ComparisonTask, RewordingTask, Task
 
 ANSWER_TOKENS = 300  # assumed where an item has no max_chars and the model has not replied yet

@@ -5,10 +5,10 @@ from ..spec.study import Study
 from ..store.ledger import Ledger
 from ..store.records import Role
 from . import reuse, worklist
-from .casting import STAGES, Cast, cast
+from .current_setup import select
+from .relevance_filter import screened
+from .resolved_study import STAGES, Cast, cast
 from .scope import Scope
-from .screening import screened
-from .selecting import select
 
 
 def check_run(study: Study, ledger: Ledger, scope: Scope) -> None:

@@ -23,13 +23,13 @@ from ..store.records import Role
 from ..store.writer import Writer, writing
 from . import reuse, worklist
 from .batching import Batching
-from .casting import Cast, cast
+from .current_setup import select
 from .outcome import Outcome, shortfall
 from .planning import load_ledger
 from .preflight import check_run
+from .relevance_filter import screened
+from .resolved_study import Cast, cast
 from .scope import Scope
-from .screening import screened
-from .selecting import select
 from .sending import Progress, Sender, Shared
 
 FOLD_SECONDS = 30.0

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ..backends import Backend
-from ..backends.batch.protocol import Ended
+from ..backends.batch.batch_api import Ended
 from ..backends.budget import Budget
 from ..backends.protocol import Stopped
 from ..errors import counted

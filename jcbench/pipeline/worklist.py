@@ -12,9 +12,9 @@ from ..spec.items import Item
 from ..spec.rubric import load_rubric
 from ..store.ledger import Ledger, text_hash
 from ..store.records import AnswerSlot, ComparisonSlot, JudgmentSlot, RewordingSlot, Role
-from .casting import Cast
-from .experiments import Arm, arms, control_arms
-from .selecting import setup
+from .current_setup import setup
+from .experiment_arms import Arm, arms, control_arms
+from .resolved_study import Cast
 from .tasks import AnswerTask, Asker, ComparisonTask, JudgmentTask, RatingTask, RewordingTask, Task
 
 LAST = None

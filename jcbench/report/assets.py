@@ -6,13 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError, listing
+from ..figures.drawing import WIDE, Drawing, Text
+from ..figures.svg import svg
 from ..language import in_language, joined, phrase
+from ..results.markup import escaped, latex_table, markdown_table
+from ..store.output_files import write_file
 from .contents import Contents
-from .figures.drawing import WIDE, Drawing, Text
-from .figures.svg import svg
-from .markup import escaped, latex_table, markdown_table
-from .output import write_file
-from .tables import Table, columns
+from .page_tables import Table, columns
 
 INDEX = "captions.md"
 
@@ -56,7 +56,7 @@ def _write_table(table: Table, stem: Path, language: str, mark: str) -> None:
 
 
 def _write_pictures(drawings: dict[str, Drawing], folder: Path) -> None:
-    from .figures import files, fonts  # matplotlib is slow to import, and only this needs it
+    from ..figures import fonts, png_pdf
 
     texts = {
         name: "".join(shape.text for shape in drawing.shapes if isinstance(shape, Text))
@@ -70,7 +70,7 @@ def _write_pictures(drawings: dict[str, Drawing], folder: Path) -> None:
             for path in paths:
                 path.unlink(missing_ok=True)  # an earlier report's would pass for this one's
             if name not in unwritable:
-                files.save(drawing, paths, found)
+                png_pdf.save(drawing, paths, found)
     except OSError as error:
         raise InputError(f"{error.filename or folder}: cannot be written ({error.strerror}).") from None
     if unwritable:

@@ -5,19 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..analyses.options import Options
-from ..analyses.result import Result
-from ..analyses.selection import Selection
+from ..analysis.options import Options
+from ..analysis.selection import Selection
 from ..errors import counted
+from ..figures.catalogue import MOST_GROUPS, figures_of
+from ..figures.figure import Figure
 from ..language import phrase
-from . import evidence
-from .cells import compact
-from .figures.catalogue import MOST_GROUPS, figures_of
-from .figures.figure import Figure
-from .findings import Finding, findings, warning
+from ..results.cell_text import compact
+from ..results.result import Result
+from ..results.result_set import PAIRWISE, Studied
+from . import cases as evidence
+from .first_screen import Finding, findings, warning
+from .page_tables import Table
 from .provenance import provenance
-from .studied import PAIRWISE, Studied
-from .tables import Table
 from .titles import STUDIES, detail_title
 
 

@@ -12,7 +12,7 @@ import xlsxwriter
 from pyarrow import parquet
 
 from ..errors import InputError, listing
-from .output import check_writable
+from ..store.output_files import check_writable
 
 _SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")

@@ -8,14 +8,14 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from ..figures.drawing import NARROW, WIDE
+from ..figures.figure import Figure
+from ..figures.svg import svg
 from ..language import in_language, joined, phrase
+from ..results.cell_text import plain
 from ..version import __version__
-from .cells import plain
 from .contents import Contents
-from .figures.drawing import NARROW, WIDE
-from .figures.figure import Figure
-from .figures.svg import svg
-from .tables import columns
+from .page_tables import columns
 
 _HERE = Path(__file__).parent
 MOST_ROWS = 330

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..analyses.options import Options
-from ..analyses.result import Result
+from ..analysis.options import Options
 from ..errors import InputError, listing
 from ..language import LANGUAGES
+from ..results.result import Result
+from ..results.result_set import Studied
 from ..spec.dataset import Dataset
+from ..store.output_files import check_writable, write_file
 from .assets import INDEX, write_assets
 from .contents import contents_of
-from .output import check_writable, write_file
+from .every_study import every_study
 from .page import page
-from .studied import Studied
-from .studies import every_study
 
 _FIRST = ("agreement", "self-preference", "leaderboard", "experiment", "correlation")
 

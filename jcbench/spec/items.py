@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, listing, suggestion
+from ..readers.cells import UNNAMED, Table, header_key, identifier
+from ..readers.headers import assign_roles, header_strength
+from ..readers.tables import SUFFIXES, read_table
+from ..readers.text_files import storable
 from . import shipped
-from .cells import UNNAMED, Table, header_key, identifier
 from .hashing import digest
-from .headers import assign_roles, header_strength
-from .tables import SUFFIXES, read_table
-from .text_files import storable
 
 _FIELDS = ("item", "prompt", "reference", "axis", "theme", "max_chars")
 _KNOWN = ("id", *_FIELDS, "rubric", "system", "reference_family")

@@ -8,10 +8,10 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from ..errors import InputError, counted, listing, suggestion
-from .cells import Table, header_key, identifier
+from ..readers.cells import Table, header_key, identifier
+from ..readers.tables import read_table
+from ..readers.toml_files import Names, Section, as_list
 from .items import Item
-from .tables import read_table
-from .toml_files import Names, Section, as_list
 
 NAME = "jamcqa"
 HUB_ID, HUB_CONFIG = "sbintuitions/JamC-QA", "v1.0"

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ..errors import InputError, counted, listing
 from ..language import Phrase, joined, phrase
-from .cells import header_key, identifier
+from ..readers.cells import header_key, identifier
+from ..readers.tables import read_table
+from ..readers.text_files import storable
 from .families import known_family
 from .items import Item
-from .tables import read_table
-from .text_files import storable
 
 WRITER = "reference_family"  # the item field that names the model family which wrote or drafted its reference
 REPLACED = "replaced_reference"  # on an imported item, which has no file to go back to: its own reference and writer

@@ -7,10 +7,10 @@ from typing import Literal
 from pydantic import Field, field_validator, model_validator
 
 from ..errors import InputError, suggestion
+from ..readers.text_files import read_text
+from ..readers.toml_files import Section, load_toml
 from . import shipped
 from .hashing import digest
-from .text_files import read_text
-from .toml_files import Section, load_toml
 
 
 class Criterion(Section):

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import Field, field_validator
 
 from ..errors import InputError, suggestion
+from ..readers.toml_files import Names, Section, load_toml
 from . import shipped
 from .dataset import EXACT_MATCH, HUMAN
 from .experiments import WORDING, Experiment, Pairwise, experiment_tables
@@ -16,7 +17,6 @@ from .jamcqa import Settings as JamcQaSettings
 from .models import LOCAL, Model
 from .references import Reference, load_references
 from .rubric import Rubric, load_rubric, load_template
-from .toml_files import Names, Section, load_toml
 
 
 class _Panel(Section):

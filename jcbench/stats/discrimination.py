@@ -7,7 +7,7 @@ from scipy import special
 
 from .estimate import TAIL, Estimate, FloatArray, IntArray
 
-Verdict = Literal["passes", "weak", "cannot_tell", "inconclusive"]
+Conclusion = Literal["passes", "weak", "cannot_tell", "inconclusive"]
 
 GOOD_ENOUGH = 0.9
 
@@ -25,7 +25,7 @@ def share_above(gaps: FloatArray, cluster: IntArray) -> Estimate:
     return Estimate(float(shares.mean()), float(low), float(high))
 
 
-def verdict(share: Estimate) -> Verdict:
+def conclusion(share: Estimate) -> Conclusion:
     """`cannot_tell` needs evidence too: no better than a coin, as far as is known, and surely short of good enough."""
     assert share.value is not None and share.low is not None and share.high is not None
     if share.low > 0.5:

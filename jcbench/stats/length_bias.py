@@ -23,7 +23,7 @@ _LENGTH, _JUDGE, _REFERENCE, _INSTRUMENT = range(4)
 
 @dataclass(frozen=True)
 class LengthEffect:
-    """`raw` is the slope with no allowance for quality. `references` are the columns that `beyond` rests on.
+    """`raw` is the slope with no allowance for quality. `anchors` are the columns that `beyond` rests on.
 
     `bounds` needs no instrument: its interval spans every split of the noise between the judge and the references'
     mean. It stands in for `beyond` where there is no instrument (`bounded`).
@@ -32,7 +32,7 @@ class LengthEffect:
     beyond: Estimate
     raw: Estimate
     items: int
-    references: tuple[int, ...] = ()
+    anchors: tuple[int, ...] = ()
     bounds: Estimate = field(default_factory=Estimate)
     bounded: bool = False
 
@@ -111,18 +111,16 @@ def length_effect(answers: AnswerTable, judge: int, doublings: FloatArray, boots
 
     triples = {at: against([at], [other for other in others if other != at]) for at in others}
     instrumented = {at: one for at, one in triples.items() if one and one.tracks(_REFERENCE, _INSTRUMENT)}
-    references = tuple(
-        instrumented or (at for at in others if (one := against([at])) and one.tracks(_JUDGE, _REFERENCE))
-    )
-    bounds = _bounds(against(references), bootstrap)
+    anchors = tuple(instrumented or (at for at in others if (one := against([at])) and one.tracks(_JUDGE, _REFERENCE)))
+    bounds = _bounds(against(anchors), bootstrap)
     if not instrumented:
-        return LengthEffect(bounds, raw, items, references, bounds, bounded=True)
+        return LengthEffect(bounds, raw, items, anchors, bounds, bounded=True)
     beyond = _estimate(
         lambda counts: np.median([one.beyond(counts, _INSTRUMENT) for one in instrumented.values()], axis=0),
         max(one.clusters for one in instrumented.values()),
         bootstrap,
     )
-    return LengthEffect(beyond, raw, items, references, bounds)
+    return LengthEffect(beyond, raw, items, anchors, bounds)
 
 
 def _estimate(statistic: Statistic, clusters: int, bootstrap: Bootstrap) -> Estimate:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from ..spec.text_files import storable
+from ..readers.text_files import storable
 from .schema import TABLES, Connection
 
 Row = dict[str, Any]

@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from jcbench.errors import counted
-from jcbench.report.figures.palette import COLOURS, MARKERS
+from jcbench.figures.palette import COLOURS, MARKERS
 from jcbench.spec.dataset import OVERALL
 
 from .fonts import Lettering

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from jcbench.errors import listing
-from jcbench.report.markup import escaped, markdown_table
+from jcbench.results.markup import escaped, markdown_table
 
 from .layout import laid_out
 from .parts import Part

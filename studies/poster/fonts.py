@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from jcbench.report.figures.fonts import ADVICE, fonts_for
+from jcbench.figures.fonts import ADVICE, fonts_for
 
 
 class Lettering:

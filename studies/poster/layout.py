@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from jcbench.report.cells import UNDEFINED
+from jcbench.results.cell_text import UNDEFINED
 from jcbench.spec.dataset import OVERALL
 
 from .labels import CRITERIA, CULTURES, HEADINGS, THEMES, bilingual

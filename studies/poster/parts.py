@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 
 import jcbench
-from jcbench.analyses.grouping import by_group, sample_notes
-from jcbench.analyses.leaderboard import gap_notes
-from jcbench.analyses.options import Options
-from jcbench.analyses.selection import ALL, Selection, select
-from jcbench.analyses.standings import COLUMNS, Standings
+from jcbench.analysis.grouping import by_group, sample_notes
+from jcbench.analysis.options import Options
+from jcbench.analysis.selection import ALL, Selection, select
+from jcbench.analysis.standings import COLUMNS, Standings
 from jcbench.errors import counted, listing
 from jcbench.spec.dataset import OVERALL
+from jcbench.studies.leaderboard.mean_ranking import gap_notes
 
 from .labels import CRITERIA, CULTURES, THEMES, in_order
 from .source import AXES, COMPOSITE, JAMC, JUDGED, View

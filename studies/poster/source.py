@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 import jcbench
-from jcbench.analyses.options import Keywords, Options
-from jcbench.analyses.selection import NO_VALUE, Selection, select
+from jcbench.analysis.options import Keywords, Options
+from jcbench.analysis.selection import NO_VALUE, Selection, select
 from jcbench.errors import InputError, listing, suggestion
 from jcbench.spec.dataset import EXACT_MATCH, Dataset
 from jcbench.store.loading import load_dataset

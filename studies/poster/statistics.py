@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from jcbench.analyses.result import cells
-from jcbench.analyses.sample import Sample
-from jcbench.analyses.standings import Standings
+from jcbench.analysis.sample import Sample
+from jcbench.analysis.standings import Standings
+from jcbench.results.result import cells
 from jcbench.stats.means import judge_severity, ranking
 from jcbench.stats.resampling import mean_interval
 

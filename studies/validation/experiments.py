@@ -9,10 +9,10 @@ import zlib
 import numpy as np
 import pandas as pd
 
-from jcbench.analyses.experiment.contrasts import effect
-from jcbench.analyses.experiment.pairing import differences
-from jcbench.analyses.options import Options
-from jcbench.report.markup import markdown_table
+from jcbench.analysis.options import Options
+from jcbench.results.markup import markdown_table
+from jcbench.studies.experiment.contrasts import effect
+from jcbench.studies.experiment.pairing import differences
 
 MODELS = 4
 

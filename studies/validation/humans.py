@@ -15,7 +15,7 @@ import pandas as pd
 from scipy import stats
 
 import jcbench
-from jcbench.report.markup import markdown_table
+from jcbench.results.markup import markdown_table
 from jcbench.stats.annotators import annotator_test
 from jcbench.stats.corrected import corrected_means
 from jcbench.stats.estimate import Estimate, FloatArray

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jcbench.analyses.result import cells
-from jcbench.report.markup import markdown_table
+from jcbench.results.markup import markdown_table
+from jcbench.results.result import cells
 from jcbench.stats.estimate import FloatArray
 from jcbench.stats.length_bias import length_effect
 from jcbench.stats.ratings import AnswerTable

@@ -18,13 +18,13 @@ from scipy import special, stats
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from jcbench.report.markup import markdown_table
+from jcbench.results.markup import markdown_table
 from jcbench.stats.estimate import Estimate, FloatArray
 from jcbench.stats.latent.layout import Shift
-from jcbench.stats.pairwise.audit import Audit
 from jcbench.stats.pairwise.bradley_terry import bradley_terry
 from jcbench.stats.pairwise.order import order_effects
-from jcbench.stats.pairwise.simulation import Contest, draw
+from jcbench.stats.pairwise.simulated_verdicts import Contest, draw
+from jcbench.stats.pairwise.verdict_audit import Audit
 from jcbench.stats.resampling import Bootstrap
 
 MOST_FALSE, LEAST_COVERAGE, MISS = 0.075, 0.92, " (misses)"
@@ -116,7 +116,7 @@ def audit_run(contest: Contest, truth: float, seed: int) -> dict[str, float]:
         "estimate": np.nan if estimate.value is None else estimate.value,
         "covers": covers(estimate, truth),
         "alarm": estimate.side != 0,
-        "verdict": finding.verdict(MARGIN).endswith("_self"),
+        "verdict": finding.conclusion(MARGIN).endswith("_self"),
     }
 
 

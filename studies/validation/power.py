@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import special
 
 import jcbench
-from jcbench.report.markup import markdown_table
+from jcbench.results.markup import markdown_table
 from jcbench.stats.simulation import Scenario, draw
 
 JUDGE, PAIR = "sim-model-1", ("sim-model-3", "sim-model-5")

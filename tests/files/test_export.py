@@ -6,8 +6,8 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 import jcbench
-from jcbench.importers.reading import Reading
 from jcbench.importers.sources import read_scores
+from jcbench.readers.reading import Reading
 
 TEXTS = ["=1+1", "+81 3", "- 抹茶", "@home", "{=A1}", "<r>x</r>", "-1", "x" * 40_000]
 

@@ -10,9 +10,9 @@ import xlsxwriter
 
 import jcbench
 from jcbench import InputError
-from jcbench.importers.reading import Reading
 from jcbench.importers.sources import read_scores
-from jcbench.spec import limits
+from jcbench.readers import limits
+from jcbench.readers.reading import Reading
 from jcbench.spec.items import load_items
 
 HEADER = ["item", "model", "judge", "score"]

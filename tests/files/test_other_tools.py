@@ -5,9 +5,9 @@ from loopback import Say
 
 import jcbench
 from jcbench import InputError
-from jcbench.importers.reading import Reading
 from jcbench.importers.sources import read_scores
-from jcbench.spec.archives import zipfile
+from jcbench.readers.archives import zipfile
+from jcbench.readers.reading import Reading
 
 
 def rows(frame, *columns):
@@ -202,7 +202,7 @@ def test_imported_replies_are_read_again_and_the_file_still_imports_as_before(cl
 
 def test_a_runs_replies_are_read_again_without_a_call(monkeypatch, study, db):
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr("jcbench.judging.verdicts.in_json", lambda *_: [])
+        earlier_release.setattr("jcbench.judging.stated_scores.in_json", lambda *_: [])
         jcbench.run(study(count=1), db)
     counts = "SELECT (SELECT count(*) FROM calls), count(*) FILTER (status = 'ok') FROM judgments"
     [(calls, read)] = jcbench.sql(db, counts).to_numpy()
@@ -228,7 +228,7 @@ def test_a_verdict_that_was_asked_for_twice_is_read_again_as_one(monkeypatch, st
 
     server.behave, path = behave, study(answerers=["a"], count=1)
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr("jcbench.judging.verdicts.on_lines", lambda *_: [])
+        earlier_release.setattr("jcbench.judging.stated_scores.on_lines", lambda *_: [])
         jcbench.run(path, db)
     assert (len(server.taken()), jcbench.reparse(db).table["gained"].sum()) == (3, 1)
     assert jcbench.reparse(db).details["changes"].empty

@@ -4,7 +4,7 @@ import pytest
 from probe_fixtures import tiny, write_wordnet  # noqa: F401
 
 import jcbench
-from jcbench.probe.entry_files import read_entries
+from jcbench.lexical_probe.entry_files import read_entries
 
 nltk = pytest.importorskip("nltk", reason="needs the 'probe' extra")
 pytestmark = pytest.mark.xdist_group("probe")

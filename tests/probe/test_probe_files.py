@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from jcbench.errors import InputError
-from jcbench.probe import templates
-from jcbench.probe.counts import count_corpus, read_counts
-from jcbench.probe.entries import Entry, sample
-from jcbench.probe.entry_files import read_entries, write_entries
+from jcbench.lexical_probe import templates
+from jcbench.lexical_probe.counts import count_corpus, read_counts
+from jcbench.lexical_probe.entries import Entry, sample
+from jcbench.lexical_probe.entry_files import read_entries, write_entries
 
 WNLAMPRO = (
     "0\ttest\tdog (n,5.1,100)\thypernym\tanimal (n,4.9,3000)\tpet (n,4.1,200)\n"

@@ -9,11 +9,11 @@ import pytest
 from probe_fixtures import VOCABULARY, save_model, tiny  # noqa: F401
 
 import jcbench
-from jcbench.analyses.probe import has_probe
+from jcbench.studies.probe import has_probe
 
 torch = pytest.importorskip("torch", reason="needs the 'probe' extra")
 transformers = pytest.importorskip("transformers")
-MaskedModel = pytest.importorskip("jcbench.probe.model").MaskedModel
+MaskedModel = pytest.importorskip("jcbench.lexical_probe.masked_model").MaskedModel
 pytestmark = pytest.mark.xdist_group("probe")
 
 HEADER = "relation,keyword,targets,count\n"

@@ -6,11 +6,11 @@ import pytest
 from scipy import stats
 
 import jcbench
-from jcbench.analyses.options import Options
-from jcbench.analyses.probe import has_probe, probe_of
+from jcbench.analysis.options import Options
 from jcbench.language import in_language
 from jcbench.stats.retrieval import reciprocal_ranks, unit_means
 from jcbench.store.writer import writing
+from jcbench.studies.probe import has_probe, probe_of
 
 pytestmark = pytest.mark.xdist_group("probe study")
 TEMPLATES = ["<W> is [MASK].", "<W> or [MASK]."]

@@ -8,15 +8,15 @@ import pandas as pd
 import pytest
 
 import jcbench
-from jcbench.analyses.result import Result
+from jcbench.figures.catalogue import figures_of
+from jcbench.figures.drawing import NARROW
+from jcbench.figures.svg import svg
 from jcbench.language import catalogue
 from jcbench.report.cues import Cue
-from jcbench.report.figures.catalogue import figures_of
-from jcbench.report.figures.drawing import NARROW
-from jcbench.report.figures.svg import svg
-from jcbench.report.findings import findings, warning
-from jcbench.report.findings.answer import Tone
-from jcbench.report.studied import Studied
+from jcbench.report.first_screen import findings, warning
+from jcbench.report.first_screen.answer import Tone
+from jcbench.results.result import Result
+from jcbench.results.result_set import Studied
 
 AGREE, FAVOUR, RANKING, DOUBTS, NEXT = range(5)
 

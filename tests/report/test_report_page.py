@@ -13,16 +13,16 @@ import pytest
 from planted import Habits, behaving
 
 import jcbench
-from jcbench.analyses.options import Options
-from jcbench.importers.reading import Reading
+from jcbench.analysis.options import Options
+from jcbench.figures import fonts
 from jcbench.importers.sources import read_scores
 from jcbench.language import catalogue
+from jcbench.readers.reading import Reading
 from jcbench.report.assets import MissingFont, write_assets
 from jcbench.report.contents import contents_of
-from jcbench.report.figures import fonts
+from jcbench.report.every_study import every_study
 from jcbench.report.page import page
-from jcbench.report.studied import Studied
-from jcbench.report.studies import every_study
+from jcbench.results.result_set import Studied
 
 NAMES = {
     "sim-model-2": "<b>$x$</b>&amp;",

@@ -11,7 +11,7 @@ import jcbench
 from jcbench.judging.interventions import padded
 from jcbench.language import in_language
 from jcbench.pipeline import batching
-from jcbench.stats.discrimination import share_above, verdict
+from jcbench.stats.discrimination import conclusion, share_above
 
 ALL = ["label", "wording", "padding", "controls"]
 
@@ -161,9 +161,9 @@ def test_the_share_is_scipys_exact_one_and_a_coin_seldom_passes():
     share = share_above(np.array([1.0] * 17 + [-1.0] * 3), np.arange(20))
     assert (share.low, share.high) == pytest.approx(stats.binomtest(17, 20).proportion_ci())
     rng = np.random.default_rng(0)
-    verdicts = [verdict(share_above(rng.normal(size=24), np.arange(24))) for _ in range(400)]
+    verdicts = [conclusion(share_above(rng.normal(size=24), np.arange(24))) for _ in range(400)]
     assert verdicts.count("cannot_tell") > 380
-    assert verdict(share_above(np.ones(3), np.arange(3))) == "inconclusive"
+    assert conclusion(share_above(np.ones(3), np.arange(3))) == "inconclusive"
 
 
 def test_replies_are_read_again_against_the_text_that_the_judge_saw(study, server, db, tmp_path):

@@ -17,9 +17,9 @@ torch = pytest.importorskip("torch", reason="needs the 'local' extra")
 transformers = pytest.importorskip("transformers")
 local_model = pytest.importorskip("jcbench.backends.local.model")
 local_batch = pytest.importorskip("jcbench.backends.local.batch")
-local_loading = pytest.importorskip("jcbench.backends.local.loading")
+local_loading = pytest.importorskip("jcbench.backends.local.weights")
 local_digits = pytest.importorskip("jcbench.backends.local.digits")
-local_sharing = pytest.importorskip("jcbench.backends.local.sharing")
+local_sharing = pytest.importorskip("jcbench.backends.local.prefix_cache")
 
 pytestmark = [pytest.mark.local, pytest.mark.xdist_group("local")]
 

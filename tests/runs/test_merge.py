@@ -15,7 +15,7 @@ import jcbench
 from jcbench import InputError
 from jcbench.store import files, schema, writer
 from jcbench.store.journal import journal_path
-from jcbench.store.merging import settling
+from jcbench.store.merging import precedence
 
 RESULTS = ["items", "models", "answers", "judgments", "scores", "experiment_scores", "relevance", "comparisons"]
 
@@ -231,7 +231,7 @@ def test_an_interrupted_merge_adds_nothing(db, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(settling, "settle", interrupt)
+    monkeypatch.setattr(precedence, "settle", interrupt)
     before = stored(imported(db, ("q", "m", "h", "x", 1)))
     with pytest.raises(KeyboardInterrupt):
         jcbench.merge(imported(tmp_path / "one.duckdb", ("r", "m", "h", "x", 1)), db)

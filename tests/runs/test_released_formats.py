@@ -8,7 +8,7 @@ import duckdb
 from planted import behaving
 
 import jcbench
-from jcbench.analyses.result import records
+from jcbench.results.result import records
 from jcbench.store.schema import VERSION
 
 

@@ -11,11 +11,11 @@ from scipy import integrate, optimize, stats
 
 from jcbench.stats.estimate import Estimate
 from jcbench.stats.latent.categories import categorise
+from jcbench.stats.latent.conclusion import Finding
 from jcbench.stats.latent.fitting import fit
 from jcbench.stats.latent.layout import Layout, Shift
 from jcbench.stats.latent.likelihood import Likelihood
 from jcbench.stats.latent.placebo import Probes, Specificity, against_line
-from jcbench.stats.latent.verdict import Finding
 from jcbench.stats.ratings import AnswerTable
 from jcbench.stats.simulation import Scenario, draw
 
@@ -112,4 +112,4 @@ CLEAR, SPECIFIC = Estimate(0.4, 0.2, 0.6), Specificity(0.01, 1, 0.5)
     ],
 )
 def test_verdicts(finding, verdict):
-    assert finding.verdict(margin=0.1) == verdict
+    assert finding.conclusion(margin=0.1) == verdict

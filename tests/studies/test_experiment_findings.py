@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from jcbench.analyses.controls.study import controls
-from jcbench.analyses.experiment import experiment
-from jcbench.analyses.options import Options
-from jcbench.analyses.selection import select
-from jcbench.importers.reading import Reading
+from jcbench.analysis.options import Options
+from jcbench.analysis.selection import select
 from jcbench.importers.sources import read_scores
+from jcbench.readers.reading import Reading
+from jcbench.studies.controls.known_answers import controls
+from jcbench.studies.experiment import experiment
 
 
 def selection(name, arms, judges=("j",), items=8, **options):

@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 
 import jcbench
-from jcbench.analyses.items import items
-from jcbench.analyses.options import Options
-from jcbench.analyses.selection import select
-from jcbench.importers.reading import Reading
+from jcbench.analysis.options import Options
+from jcbench.analysis.selection import select
 from jcbench.importers.sources import read_scores
 from jcbench.judging.reasons import reasons_in
 from jcbench.language import in_language
+from jcbench.readers.reading import Reading
 from jcbench.stats.item_quality import disagreement
+from jcbench.studies.items import items
 
 FLAGS = ["suspect_reference", "disputed", "marked_down", "no_separation"]
 

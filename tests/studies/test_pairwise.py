@@ -11,11 +11,11 @@ import jcbench
 from jcbench.errors import InputError
 from jcbench.language import in_language
 from jcbench.stats.latent.layout import Shift
-from jcbench.stats.pairwise.audit import Audit
 from jcbench.stats.pairwise.bradley_terry import bradley_terry
-from jcbench.stats.pairwise.likelihood import Model
 from jcbench.stats.pairwise.showings import Patterns
-from jcbench.stats.pairwise.simulation import Contest, draw
+from jcbench.stats.pairwise.simulated_verdicts import Contest, draw
+from jcbench.stats.pairwise.thurstone import Model
+from jcbench.stats.pairwise.verdict_audit import Audit
 from jcbench.stats.resampling import Bootstrap
 
 STUDIES = [jcbench.position, jcbench.leaderboard, jcbench.self_preference]
@@ -188,7 +188,11 @@ def test_a_liking_for_brevity_is_not_called_self_preference():
     swayed = (verdicts.judge == 0) & (rng.random(len(log_ratio)) < 0.4 * np.abs(log_ratio))
     verdicts = replace(verdicts, outcome=np.where(swayed, log_ratio < 0, verdicts.outcome))
     finding = Audit(verdicts, contest.kinship, log_ratio).finding(Shift(0, (0,)))
-    assert (finding.specific, finding.survives_length, finding.verdict(2.5) == "favours_self") == (True, False, False)
+    assert (finding.specific, finding.survives_length, finding.conclusion(2.5) == "favours_self") == (
+        True,
+        False,
+        False,
+    )
 
 
 @pytest.mark.parametrize(
@@ -204,7 +208,7 @@ def test_a_liking_for_brevity_is_not_called_self_preference():
 def test_what_cannot_be_known_is_not_estimated(settings, reason):
     contest = Contest(**settings)
     finding = Audit(draw(contest, 0)[0], contest.kinship).finding(Shift(0, (0,)))
-    assert (finding.verdict(2.5), reason in finding.estimate.reason) == ("not_identifiable", True)
+    assert (finding.conclusion(2.5), reason in finding.estimate.reason) == ("not_identifiable", True)
 
 
 @pytest.mark.full

@@ -206,7 +206,7 @@ def test_the_published_means_give_the_posters_correlations(shared, tmp_path):
 
 @pytest.mark.full
 def test_gaps_stay_empty_and_figures_have_no_boxes(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("jcbench.report.figures.fonts.installed", list)
+    monkeypatch.setattr("jcbench.figures.fonts.installed", list)
     monkeypatch.setattr("poster_tables.folder_names", lambda _: {})  # drawing is slow, so the panel's folder alone
     table = pd.concat([judged(2), choices(2)]).replace({"model": {"weak": "弱い$_$"}}).assign(simulated=True)
     db = stored(tmp_path, table[(table["model"] != "other") | (table["axis"] != "B")])

@@ -3,17 +3,17 @@ import pytest
 from scipy import stats
 
 import jcbench
-from jcbench.analyses.options import Options
-from jcbench.analyses.power import power
-from jcbench.analyses.selection import select
-from jcbench.importers.reading import Reading
+from jcbench.analysis.options import Options
+from jcbench.analysis.selection import select
 from jcbench.importers.sources import read_scores
 from jcbench.language import in_language
+from jcbench.readers.reading import Reading
 from jcbench.stats.components import variance_components
 from jcbench.stats.estimate import Estimate
 from jcbench.stats.power import Precision
 from jcbench.stats.ratings import Ratings
 from jcbench.stats.resampling import Bootstrap
+from jcbench.studies.power import power
 
 JUDGE = "sim-model-1"
 AXES = {"item": 0, "model": 1, "judge": 2}

@@ -7,12 +7,12 @@ from loopback import Say, usual
 from planted import behaving
 
 import jcbench
-from jcbench.analyses.options import Options
-from jcbench.importers.reading import Reading
+from jcbench.analysis.options import Options
 from jcbench.importers.sources import read_scores
 from jcbench.language import in_language
+from jcbench.readers.reading import Reading
 from jcbench.report.provenance import provenance
-from jcbench.report.provenance.redaction import public, public_settings
+from jcbench.results.redaction import public, public_settings
 
 
 def test_a_runs_record_is_what_the_server_saw_without_its_address_or_folders(study, server, db, tmp_path):

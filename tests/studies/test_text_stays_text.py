@@ -11,10 +11,10 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 import jcbench
-from jcbench.analyses.result import Result
 from jcbench.cli.flags import Format
 from jcbench.cli.printing import print_table
-from jcbench.report import markup, notebook, terminal
+from jcbench.results import markup, notebook, terminal
+from jcbench.results.result import Result
 
 PIECES = [*"\\`*_[]()<>|&~$#^{}%!-+=:.,'\" \n\ta1日–", "**", "__", "---", "1. ", "<b>", "&amp;", "    ", "\\|", "\\\\"]
 texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)

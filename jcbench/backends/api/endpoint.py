@@ -7,9 +7,9 @@ from functools import cached_property, partial
 from typing import Any
 
 from ...errors import InputError
+from ...readers.text_files import storable
 from ...spec.calls import api_identity
 from ...spec.models import Model
-from ...spec.text_files import storable
 from .library import litellm
 
 _NO_KEY = "no-key-given"

@@ -1,8 +1,8 @@
 """The providers' batch APIs, which answer within a day at half the price."""
 
-from ..api.backend import ApiBackend
+from ..api.api_backend import ApiBackend
 from ..protocol import Backend
-from .protocol import BatchApi
+from .batch_api import BatchApi
 
 
 def has_batch_api(backend: Backend) -> bool:

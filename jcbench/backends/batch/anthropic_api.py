@@ -6,10 +6,10 @@ from typing import Any, cast
 import anthropic
 
 from ...spec.calls import Finish, Reply, Request
-from ..api.backend import ApiBackend
+from ..api.api_backend import ApiBackend
 from ..api.library import litellm
 from ..api.replies import with_thinking
-from .protocol import MOST_LISTED, Ended, Line, discounted, failed, translated
+from .batch_api import MOST_LISTED, Ended, Line, discounted, failed, translated
 
 _FINISH: dict[str, Finish] = {
     "max_tokens": "truncated",

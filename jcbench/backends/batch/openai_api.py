@@ -7,9 +7,9 @@ from typing import Any
 import openai
 
 from ...spec.calls import Reply, Request
-from ..api.backend import ApiBackend
+from ..api.api_backend import ApiBackend
 from ..api.library import litellm
-from .protocol import MOST_LISTED, Ended, Line, Rejected, discounted, failed, translated
+from .batch_api import MOST_LISTED, Ended, Line, Rejected, discounted, failed, translated
 
 _URL = "/v1/chat/completions"
 _ENDED = ("completed", "failed", "expired", "cancelled")

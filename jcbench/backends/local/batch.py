@@ -7,8 +7,8 @@ import torch
 from ...spec.calls import Reply, Request
 from .digits import score
 from .generation import generate
-from .loading import LoadError, free_memory
 from .model import LocalModel
+from .weights import LoadError, free_memory
 
 
 class OutOfMemory(Exception):

@@ -9,7 +9,7 @@ import torch
 
 from ...spec.calls import Reply, Request
 from .model import LocalModel, Tokens
-from .sharing import read
+from .prefix_cache import read
 
 _ROWS = 8  # of logits in one pass, for each request of the batch
 

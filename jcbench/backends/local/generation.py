@@ -10,7 +10,7 @@ import transformers
 from ...spec.calls import Reply, Request
 from ...spec.hashing import digest
 from .model import LocalModel, Tokens
-from .sharing import Continuations
+from .prefix_cache import Continuations
 
 
 def generate(loaded: LocalModel, batch: Sequence[Request]) -> list[Reply]:

@@ -11,8 +11,8 @@ import torch
 
 from ...spec.calls import Message, Reply, Request
 from ...spec.models import Model
-from .loading import LoadError, load
-from .sharing import can_share
+from .prefix_cache import can_share
+from .weights import LoadError, load
 
 Tokens = list[int]
 

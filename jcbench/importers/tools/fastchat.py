@@ -4,10 +4,10 @@ import re
 
 from ...errors import InputError
 from ...language import phrase
+from ...readers.cells import Table, number
+from ...readers.reading import Reading
 from ...spec.calls import Status
-from ...spec.cells import Table, number
 from ...spec.dataset import HUMAN, Dataset
-from ..reading import Reading
 from .fastchat_prompts import Shown, conversation, shown_in
 from .log import Log, Record, name_in, records_of
 

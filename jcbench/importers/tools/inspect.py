@@ -7,13 +7,13 @@ from typing import Any
 
 from ...errors import InputError
 from ...language import phrase
-from ...spec.archives import Archive, open_archive
+from ...readers.archives import Archive, open_archive
+from ...readers.cells import Table, number
+from ...readers.json_files import json_values
+from ...readers.reading import Reading
+from ...readers.text_files import read_bytes
 from ...spec.calls import Status
-from ...spec.cells import Table, number
 from ...spec.dataset import EXACT_MATCH, Dataset
-from ...spec.json_files import json_values
-from ...spec.text_files import read_bytes
-from ..reading import Reading
 from .log import Log, Record, name_in
 
 _HEADERS = ("header.json", "_journal/start.json")  # a run that was stopped has only the second

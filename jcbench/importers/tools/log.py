@@ -10,13 +10,13 @@ import pandas as pd
 
 from ...errors import InputError, counted, listing
 from ...language import phrase
+from ...readers.cells import Table, identifier
+from ...readers.headers import ROLES
+from ...readers.reading import Reading
 from ...spec.calls import Status
-from ...spec.cells import Table, identifier
 from ...spec.dataset import EXACT_MATCH, OVERALL, SAME_QUESTION, Dataset
-from ...spec.headers import ROLES
+from ..dataset_builder import Records
 from ..pairwise import read_pairwise
-from ..reading import Reading
-from ..records import Records
 from ..scales import Scale
 from ..tidy import read_tidy
 from ..wide import UNNAMED_JUDGE

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from ...errors import listing
 from ...language import phrase
+from ...readers.cells import Table
+from ...readers.reading import Reading
 from ...spec.calls import Status
-from ...spec.cells import Table
 from ...spec.dataset import Dataset
 from ...spec.hashing import digest
-from ..reading import Reading
 from ..wide import UNNAMED_JUDGE
 from .log import Log, Record, name_in, records_of
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from pathlib import Path
 
-from ...spec.cells import Table, identifier, number
+from ...readers.cells import Table, identifier, number
+from ...readers.headers import assign_roles
+from ...readers.reading import Reading
 from ...spec.dataset import Dataset
 from ...spec.hashing import digest
-from ...spec.headers import assign_roles
-from ..reading import Reading
 from ..wide import UNNAMED_JUDGE
 from .log import Log, Record, records_of
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ...analyses.options import Options
-from ...analyses.result import Result
+from ...analysis.options import Options
 from ...language import Phrase
+from ...results.result import Result
 from ...spec.dataset import Dataset
 from .facts import Facts
 from .paragraph import methods
-from .tables import tables
+from .record_tables import tables
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from ...analyses.result import Result
 from ...errors import counted
 from ...language import Phrase, phrase
+from ...results.result import Result
 from ...spec.experiments import LABEL, PADDING, REFERENCE, WORDING
 from ..cues import Cue
 from .facts import has_values, says

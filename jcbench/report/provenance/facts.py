@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...analyses.options import Options
-from ...analyses.result import Result
-from ...analyses.selection import select
+from ...analysis.options import Options
+from ...analysis.selection import select
+from ...results.result import Result
 from ...spec.dataset import Dataset
 from ...store.files import is_database
 from ...store.loading import load_dataset

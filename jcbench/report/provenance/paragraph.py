@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from ...errors import counted, listing
 from ...language import Phrase, joined, phrase
+from ...results.redaction import public
 from ...spec.dataset import HUMAN, SAME_QUESTION
 from ...version import __version__
 from . import diagnostics, studies
 from .facts import Facts, on_verdicts
-from .redaction import public
 
 _MOST_NAMED = 12
 _METHODS = studies.METHODS | diagnostics.METHODS

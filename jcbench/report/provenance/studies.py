@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from ...analyses.result import Result
 from ...errors import counted, listing
 from ...language import Phrase, phrase
+from ...results.redaction import public
+from ...results.result import Result
 from ...stats.correlation import MOST_EXACT, RANDOM_PERMUTATIONS
 from ..cues import Cue
 from .facts import has_values, on_verdicts, says
-from .redaction import public
 
 
 def _leaderboard(result: Result) -> Iterator[Phrase]:

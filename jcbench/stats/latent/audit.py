@@ -8,11 +8,11 @@ import numpy as np
 from ...language import phrase
 from ..estimate import Estimate, FloatArray, IntArray
 from ..ratings import AnswerTable
+from .conclusion import Finding
 from .fitting import Fit, fit
 from .identification import Evidence, Kinship
 from .layout import Layout, Shift
 from .placebo import Probes, Specificity
-from .verdict import Finding
 
 
 class Audit:

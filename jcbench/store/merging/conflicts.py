@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 
 from ...errors import InputError, listing
 from ...spec.dataset import COMPARISON, JUDGMENT
+from .attached_files import Files
 from .rows import latest
-from .sources import Files
 
 Record = dict[str, Any]
 

@@ -11,8 +11,8 @@ from .. import files as database
 from .. import schema
 from ..reader import copy_whole
 from ..writer import Writer, writing
-from . import conflicts, rows, settling
-from .sources import TARGET, Files, attached
+from . import conflicts, precedence, rows
+from .attached_files import TARGET, Files, attached
 
 
 @dataclass(frozen=True)
@@ -95,10 +95,10 @@ def _join(files: Files) -> Merged:
         files = replace(files, paths={file: files.paths[file] for file in sorted({TARGET, *bringing})})
         conflicts.check(files)
         added |= {files.paths[file]: _added(files, file) for file in bringing}
-        changes = settling.joint_descriptions(files)
+        changes = precedence.joint_descriptions(files)
         for table in schema.TABLES:
             rows.add_rows(files, table)
-        settling.settle(files, changes)
+        precedence.settle(files, changes)
     return Merged(added, _rival_replies(files))
 
 

@@ -7,7 +7,7 @@ own rows stay as they are.
 
 from typing import NamedTuple
 
-from .sources import TARGET, Files
+from .attached_files import TARGET, Files
 
 _POINTERS = {"call": "stored_calls", "judgment": "stored_judgments"}
 

@@ -1,1 +1,0 @@
-"""One module per study: scores in, a Result out."""

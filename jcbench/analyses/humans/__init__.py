@@ -1,5 +1,0 @@
-"""The judges against people, and model means corrected by people's ratings."""
-
-from .study import humans
-
-__all__ = ["humans"]

@@ -1,4 +1,0 @@
-"""What a masked model knows of words, by relation and by how frequent the word is."""
-
-from .study import has_probe as has_probe
-from .study import probe_of as probe_of

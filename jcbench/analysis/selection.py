@@ -1,0 +1,176 @@
+"""The part of a dataset that a study's options ask for."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+import pandas as pd
+
+from ..errors import InputError, listing, suggestion
+from ..readers.cells import identifier
+from ..spec.dataset import CORRECT, EXACT_MATCH, HUMAN, Dataset
+from .options import Options
+from .sample import Sample, asked_criteria
+
+NO_VALUE = "(none)"
+ALL = "all"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`scores` are the panel's; `exact` (multiple choice) and `people` are kept apart from them."""
+
+    dataset: Dataset
+    options: Options
+    scores: pd.DataFrame
+    exact: pd.DataFrame
+    people: pd.DataFrame
+    judgments: pd.DataFrame  # the panel's, failed ones too
+    answers: pd.DataFrame
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.scores, self.options)
+
+    def column(self, rows: pd.DataFrame, name: str, option: str = "") -> pd.Series:
+        """A column of the scores, or an item field, for each of `rows`, as text."""
+        if name in ("item", "model", "judge", "criterion", "repeat"):
+            return rows[name].astype(str)
+        items = self.dataset.items
+        if name not in items and option:
+            known = [*items.columns, "model", "judge", "criterion", "repeat"]
+            raise InputError(f"{option}: the scores have no column or item field '{name}'. {suggestion(name, known)}")
+        values = items[name].map(identifier) if name in items else pd.Series(None, index=items.index, dtype="str")
+        found = rows["item"].map(dict(zip(items["item"], values, strict=True))).astype("str").fillna(NO_VALUE)
+        if name == "axis" and "judge" in rows:
+            found = found.mask((found == NO_VALUE) & (rows["judge"] == EXACT_MATCH), EXACT_MATCH)
+        return found
+
+    def named_judge(self, name: str | None) -> str | None:
+        """What --judge was given, as text. It must be on the panel."""
+        if name is None:
+            return None
+        if (name := str(name)) not in (known := set(self.judgments["judge"].unique())):
+            raise InputError(f"--judge: the panel has no judge '{name}'. {suggestion(name, known)}")
+        return name
+
+    def where(self, name: str, values: Collection[str]) -> "Selection":
+        def kept(rows: pd.DataFrame) -> pd.DataFrame:
+            applies = name in rows or name not in ("model", "judge", "criterion", "repeat")
+            return rows[self.column(rows, name).isin(values)] if applies else rows
+
+        parts = {part: kept(getattr(self, part)) for part in ("scores", "exact", "judgments", "answers")}
+        return replace(self, people=self.people if name == "judge" else kept(self.people), **parts)
+
+    def with_exact(self) -> "Selection":
+        """Multiple-choice scores as one more axis."""
+        if self.exact.empty:
+            return self
+        return replace(self, scores=pd.concat([self.scores, self.exact]), exact=self.exact[:0])
+
+    def with_exact_if_apart(self) -> "Selection":
+        """Only where they would share no table with the panel's scores."""
+        return self.with_exact() if self.options.by in ("axis", "judge") or self.scores.empty else self
+
+    def only(self, scores: pd.DataFrame) -> "Selection":
+        return replace(self, scores=scores, exact=self.exact[:0])
+
+    def parts(self, column: str, option: str = "") -> dict[str, Sample]:
+        """The sample divided by a column's values. A value whose scores mix scales gives a part per scale."""
+        labels, scales = self.column(self.scores, column, option), self.scales(self.scores)
+        if set(labels.unique()) <= {NO_VALUE, EXACT_MATCH}:
+            labels = labels.replace(NO_VALUE, ALL)
+        if (mixed := scales.groupby(labels).transform("nunique") > 1).any():
+            labels = labels.mask(mixed, labels + " (" + scales + ")")
+        return {label: self.sample.part(labels == label) for label in sorted(labels.unique())}
+
+    def scales(self, rows: pd.DataFrame) -> pd.Series:
+        """Each row's scale, as a label. Under --total, that of the sum over its item's criteria."""
+        ends = rows[["scale_low", "scale_high"]].assign(count=1)
+        if self.options.total:
+            key = ["item", "judge", "scale_low", "scale_high"]
+            counts = asked_criteria(rows, *key[2:]).groupby(key).size()
+            ends["count"] = counts.reindex(pd.MultiIndex.from_frame(rows[key])).to_numpy()
+        groups = ends.groupby(list(ends))
+        labels = [f"{low * count:g} to {high * count:g}" for low, high, count in groups.size().index]
+        return groups.ngroup().map(dict(enumerate(labels)))
+
+
+def select_scores(dataset: Dataset, options: Options) -> Selection:
+    """For a study that takes scores, and not pairwise verdicts."""
+    if dataset.only_verdicts:
+        raise InputError(
+            f"{dataset.name}: it holds pairwise verdicts and no scores, and this study takes scores. "
+            "position, leaderboard and self-preference read verdicts."
+        )
+    return select(dataset, options)
+
+
+def select(dataset: Dataset, options: Options) -> Selection:
+    scores, judgments, answers = dataset.scores, dataset.judgments, dataset.answers
+    if len(unanswered := unanswered_choices(dataset, answers)):
+        wrong = {
+            "judge": EXACT_MATCH,
+            "criterion": CORRECT,
+            "repeat": 0,
+            "score": 0.0,
+            "scale_low": 0.0,
+            "scale_high": 1.0,
+        }
+        scores = pd.concat([scores, unanswered[["item", "model"]].assign(**wrong)], ignore_index=True)
+    judges = set(judgments["judge"].unique())
+    excluded = matching(options.exclude, judges | set(answers["model"].unique()), "--exclude", "model or judge")
+    people = {name for name in judges if name.startswith(HUMAN)}
+    panel = matching(options.judges, judges, "--judges", "judge") or judges - people - {EXACT_MATCH} or people
+    panel -= excluded | {EXACT_MATCH}
+    scores = scores[~scores["model"].isin(excluded) & ~scores["judge"].isin(excluded)]
+    everything = Selection(dataset, options, scores, scores[:0], scores[:0], judgments, answers)
+    scores = scores.assign(cluster=_clusters(everything))
+    selection = replace(
+        everything,
+        scores=scores[scores["judge"].isin(panel)],
+        exact=scores[scores["judge"] == EXACT_MATCH],
+        people=scores[scores["judge"].isin(people - panel)],
+        judgments=judgments[judgments["judge"].isin(panel) & ~judgments["model"].isin(excluded)],
+        answers=answers[~answers["model"].isin(excluded)],
+    )
+    for name, asked in (("axis", options.axis), ("criterion", options.criterion)):
+        if asked:
+            known = set(everything.column(scores, name).unique())
+            selection = selection.where(name, matching(asked, known, f"--{name}", name))
+    return selection
+
+
+def unanswered_choices(dataset: Dataset, answers: pd.DataFrame) -> pd.DataFrame:
+    """Multiple-choice questions on which a model refused or ran out of tokens.
+
+    Exact match is the share answered rightly, so these count as wrong. Left out, they would reward a model for
+    giving up on the hard ones. A failed call is not the model's doing, and stays missing.
+    """
+    items = dataset.items
+    choices = items.loc[items["exact_match"].notna(), "item"] if "exact_match" in items else []
+    return answers[answers["item"].isin(choices) & answers["status"].isin(["truncated", "refused"])]
+
+
+def matching(asked: tuple[str, ...], known: set[str], option: str, noun: str) -> set[str]:
+    """Names as given, split at commas, or matched by a pattern such as `human:*`."""
+    found: set[str] = set()
+    for text in asked:
+        for name in [text] if text in known else [part.strip() for part in text.split(",")]:
+            matches = {name} & known or {other for other in known if fnmatchcase(other, name)}
+            if not matches:
+                raise InputError(f"{option}: the scores have no {noun} '{name}'. {suggestion(name, known)}")
+            found |= matches
+    return found
+
+
+def _clusters(selection: Selection) -> pd.Series:
+    rows, field = selection.scores, selection.options.cluster
+    if field is None:
+        return rows["item"]
+    if field in ("model", "judge", "criterion", "repeat"):
+        fields = listing(selection.dataset.items.columns)
+        raise InputError(f"--cluster takes a field of the items ({fields}), since items are resampled whole.")
+    values = selection.column(rows, field, "--cluster")
+    return ("=" + values).where(values != NO_VALUE, "#" + rows["item"])  # an item without one stands alone

@@ -1,0 +1,85 @@
+"""A plain table of means: a row per model and a column per axis."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from ..errors import InputError, listing
+from ..language import phrase
+from ..readers.cells import Table, header_key, identifier
+from ..readers.headers import assign_roles
+from ..readers.reading import Reading
+from ..spec.dataset import OVERALL, SAME_QUESTION, Dataset
+from ..spec.families import known_family
+from .dataset_builder import Records
+from .scales import covering_scale
+from .tidy_columns import TOTALS
+from .wide import UNNAMED_JUDGE
+
+
+def is_means_table(table: Table, reading: Reading) -> bool:
+    if "score" in reading.columns:
+        return False
+    roles = assign_roles(table, reading.columns)
+    return not roles.keys() & {"item", "prompt", "judge", "score", "winner"} and len(table.rows.columns) > 1
+
+
+def means_as_scores(table: Table, reading: Reading) -> Dataset:
+    """Each axis as a single item, all in one cluster: means alone say nothing of their uncertainty."""
+    means, records, judge = read_means(table, reading), Records(), identifier(reading.judge) or UNNAMED_JUDGE
+    if 0 < len(totals := [axis for axis in means if header_key(axis) in TOTALS]) < len(means.columns):
+        means = means.drop(columns=totals)
+        records.notes.append(phrase("Columns of totals were left out: {columns}.", columns=listing(totals)))
+    for axis, column in means.items():
+        item, given = f"{reading.prefix}{axis}", column.dropna()
+        if given.empty:
+            continue
+        low, high = reading.scale or covering_scale(given)
+        if not given.between(low, high).all():
+            raise InputError(f"{table.name}: some means of '{axis}' are outside the scale {low:g}-{high:g}.")
+        records.items[item] = {"axis": axis, SAME_QUESTION: "means"}
+        for model, mean in given.items():
+            records.answers[item, model] = None
+            records.judge(item, model, judge, {OVERALL: mean}, (low, high), None)
+    records.notes.append(
+        phrase(
+            "It was read as a table of means: each column is one item and an axis, on {scale}. Means have no "
+            "intervals.",
+            scale=phrase("the given scale" if reading.scale else "the smallest usual scale that holds it"),
+        )
+    )
+    return records.dataset(table.name)
+
+
+def read_means(table: Table, reading: Reading) -> pd.DataFrame:
+    """The models are in the column called so, or else the first. Columns and rows without a digit are remarks."""
+    table, roles = table.plain(), assign_roles(table, reading.columns)
+    header = roles.get("model", table.rows.columns[0])
+    digits = table.rows.drop(columns=header).map(lambda cell: any(char.isdigit() for char in str(cell)))
+    rows = table.rows.loc[digits.any(axis=1), [header, *digits.columns[digits.any()]]]
+    if rows.empty:
+        raise InputError(f"{table.name}: it holds neither scores nor a table of means.")
+    names = rows[header].map(identifier).astype("str")
+    if "model" not in roles and pd.to_numeric(names, errors="coerce").notna().all():
+        raise InputError(f"{table.name}: no column names the models. Choose one with --column model=HEADER.")
+    across = [name for name in rows.columns[1:] if known_family(name)]
+    if "model" not in roles and 2 * len(across) >= len(rows.columns) and not any(map(known_family, names.dropna())):
+        raise InputError(
+            f"{table.name}: the columns {listing(across)} look like models. If '{header}' names the items, pass "
+            "--column item=HEADER and --wide model; if it names the models, --column model=HEADER."
+        )
+    for wrong, cause in (
+        (names.isna(), "the model is empty"),
+        (names.duplicated(), "the model is listed twice"),
+        (names.str.casefold().isin(TOTALS), "this looks like a row of totals"),
+    ):
+        if wrong.any():
+            raise InputError(
+                f"{table.place(wrong.idxmax())}: {cause}. A table of means has one row per model; "
+                "in a table of scores, name the items with --column item=HEADER."
+            )
+    for column in rows.columns[1:]:
+        if rows[column].dropna().astype(str).str.endswith("%").all():
+            rows[column] = rows[column].str.removesuffix("%")
+    means = pd.DataFrame({column: replace(table, rows=rows).numbers(column) for column in rows.columns[1:]})
+    return means.set_axis(list(names))

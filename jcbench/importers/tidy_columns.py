@@ -1,0 +1,202 @@
+"""A tidy table's cells as names, numbers and texts, with errors that name the line."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, counted, listing
+from ..readers.cells import UNNAMED, Table, factorized, header_key, identifier
+from ..readers.headers import header_scale
+from ..readers.reading import Reading
+from ..readers.text_files import storable
+from ..spec.calls import Status
+from ..spec.dataset import OVERALL
+
+TOTALS = (
+    *("total", "totals", "grand_total", "sum", "mean", "average", "avg"),
+    *("合計", "平均", "総計", "合計点", "平均点", "平均値", "総得点", "総点"),
+)
+
+_NUMBERS = ("repeat", "scale_low", "scale_high", "answer_chars", "max_chars")
+_TEXTS = ("answer", "answer_first", "answer_second", "reply", "prompt", "reference")
+_FRACTION = re.compile(r"\s*(\d+(?:\.\d+)?)\s*点?\s*(?:[/／]|out of)\s*(\d+)\s*点?\s*")
+_RANGE = re.compile(r"[\[(]?\s*(-?\d+(?:\.\d+)?)\s*(?:-|–|~|〜|～|\.\.|to|, )\s*(-?\d+(?:\.\d+)?)\s*点?[\])]?")
+
+
+def converted(cells: pd.Series, convert: Callable[[object], object], kind: str = "object") -> pd.Series:
+    """Converts each distinct value once."""
+    codes, distinct = factorized(cells)
+    values = pd.Series([*map(convert, distinct), None], dtype=kind)
+    return values.take(codes).set_axis(cells.index)
+
+
+def numerator(cell: object) -> object:
+    """The 4 of 4/5; any other cell as it is."""
+    return float(found[1]) if isinstance(cell, str) and (found := _FRACTION.fullmatch(cell)) else cell
+
+
+def scores_in(table: Table, header: str) -> tuple[pd.Series, pd.Series | None]:
+    """A column of scores, and if some are written as 4/5, the top of the scale of each."""
+    cells = table.rows[header]
+    texts = [] if pd.api.types.is_numeric_dtype(cells) else [c for c in factorized(cells)[1] if isinstance(c, str)]
+    tops = {text: float(found[2]) for text in texts if (found := _FRACTION.fullmatch(text))}
+    if not tops:
+        return table.numbers(header), None
+    scores = replace(table, rows=converted(cells, numerator).to_frame(header)).numbers(header)
+    return scores, converted(cells, lambda cell: tops.get(str(cell)), "float")
+
+
+def field_value(value: object) -> object:
+    return value if isinstance(value, bool) else identifier(value)
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else storable(str(value)).replace("\r\n", "\n")
+
+
+def require(table: Table, roles: dict[str, str], reading: Reading, *needed: str) -> None:
+    for role in needed:
+        if role not in roles and not (role == "judge" and reading.judge):
+            way_out = f"--column {role}=HEADER" + (", or import it with --judge NAME" if role == "judge" else "")
+            raise InputError(
+                f"{table.name}: no column is the '{role}'. It has: {listing(table.rows.columns, 12)}. "
+                f"Choose one with {way_out}."
+            )
+
+
+def typed_rows(table: Table, roles: dict[str, str], reading: Reading) -> pd.DataFrame:
+    """The columns that have roles, under the roles' names, as names, numbers and texts."""
+    rows, tops = pd.DataFrame(index=table.rows.index), None
+    for role, header in roles.items():
+        if role == "score":
+            rows[role], tops = scores_in(table, header)
+        elif role in _NUMBERS:
+            rows[role] = table.numbers(header, counts=role.endswith("_chars"))
+        else:
+            rows[role] = converted(table.rows[header], _text if role in _TEXTS else identifier, "str")
+    if reading.judge and "judge" in rows and rows["judge"].nunique() > 1:
+        raise InputError(f"{table.name}: it names several judges, so --judge cannot stand for them all.")
+    if reading.judge or "judge" not in rows:
+        rows["judge"] = pd.Series(identifier(reading.judge), index=rows.index, dtype="str")
+    if (rows["item"].str.endswith(".0") | rows["item"].isna()).all():  # as pandas saves ids among blanks
+        rows["item"] = rows["item"].str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    if reading.prefix:
+        rows["item"] = reading.prefix + rows["item"]
+    if "scale" in rows:
+        _read_scales(table, rows)
+    if tops is not None:
+        _read_tops(table, rows, tops, reading)
+    if "score" in roles and not reading.scale:
+        for role, end in zip(("scale_low", "scale_high"), header_scale(roles["score"])[1:], strict=True):
+            if not np.isnan(end):
+                rows[role] = rows[role].fillna(end) if role in rows else end
+    if "status" in rows:
+        rows["status"] = rows["status"].str.lower()
+    for role, default in (("score", np.nan), ("criterion", OVERALL), ("repeat", 0.0), ("status", "ok")):
+        if role not in rows or (role != "score" and rows[role].isna().all()):
+            rows[role] = default
+    rows = rows.fillna({"repeat": 0.0, "status": "ok"})
+    refuse_rows(
+        table,
+        rows,
+        (rows["repeat"].round() != rows["repeat"]) | ~rows["repeat"].between(0, 1e9),
+        lambda row: f"repeat {row['repeat']:g} is not a whole number from 0 up.",
+    )
+    statuses = get_args(Status)
+    refuse_rows(
+        table,
+        rows,
+        ~rows["status"].isin(statuses),
+        lambda row: (
+            f"status '{row['status']}' is none of {listing(statuses)}. Rename the column if it means something else."
+        ),
+    )
+    if "answer_chars" in rows:
+        refuse_rows(table, rows, rows["answer_chars"] < 0, lambda _: "answer_chars is below zero.")
+    return rows.astype({"repeat": "int64", "judge": "str"})
+
+
+def _read_scales(table: Table, rows: pd.DataFrame) -> None:
+    """A scale in one cell, such as 1-5."""
+    ends = {text: _RANGE.fullmatch(text) for text in rows["scale"].dropna().unique()}
+    refuse_rows(
+        table,
+        rows,
+        rows["scale"].isin([text for text, found in ends.items() if not found]),
+        lambda row: f"scale '{row['scale']}' is no range such as 1-5. Rename the column if it means something else.",
+    )
+    for group, role in enumerate(("scale_low", "scale_high"), 1):
+        given = rows["scale"].map({text: float(found[group]) for text, found in ends.items() if found}).astype(float)
+        rows[role] = rows[role].fillna(given) if role in rows else given
+
+
+def _read_tops(table: Table, rows: pd.DataFrame, tops: pd.Series, reading: Reading) -> None:
+    """The 5 of 4/5 is the top of the scale, and must agree with any other word on it."""
+    given = rows.get("scale_high", pd.Series(np.nan, index=rows.index))
+    stated = given.fillna(reading.scale[1]) if reading.scale else given
+    clash = tops.notna() & stated.notna() & (tops != stated)
+    refuse_rows(table, rows, clash, lambda row: f"the score is out of {tops[row.name]:g}, but its scale is not.")
+    alike = tops.groupby([rows[role] for role in ("judge", "criterion") if role in rows], dropna=False)
+    usual = alike.transform("max").where(alike.transform("nunique") == 1)  # for a plain 3 among them
+    rows["scale_high"] = stated.fillna(tops).fillna(usual)
+
+
+def refuse_totals(table: Table, rows: pd.DataFrame) -> None:
+    """A row called 'Average' is a summary, and would count as one more item, model, judge or criterion."""
+    for role in ("item", "model", "judge", "criterion"):
+        names = pd.Series(rows[role].dropna().unique(), dtype="str")
+        words = names[~names.str.contains(r"\d")]
+        totals = words[words.map(header_key).isin(TOTALS)]
+        # Among items that are words, 'mean' may be one of them, unless it comes last.
+        if role == "item" and len(totals) < len(words):
+            totals = totals[totals == names.iloc[-1]]
+        if 0 < len(totals) < len(names):
+            cause = f"this looks like a row of totals. Delete it, or if it is not, rename the {role}."
+            refuse_rows(table, rows, rows[role].isin(totals), lambda _, cause=cause: cause)
+
+
+def refuse_false_doubles(table: Table, rows: pd.DataFrame, key: list[str], used: Collection[str]) -> None:
+    """Equal scores in rows that another column tells apart, such as two turns, are not one score written twice."""
+    rows = rows.loc[rows.duplicated(key, keep=False), key]
+    for name in (name for name in table.rows if name not in used and not name.startswith(UNNAMED)):
+        distinct = rows.assign(other=converted(table.rows[name], identifier)[rows.index]).drop_duplicates()
+        cause = (
+            f"it differs from an earlier row in '{name}', but not in its item, model or judge. "
+            "If both are meant, give them different items, or number them in a 'repeat' column."
+        )
+        refuse_rows(table, rows, distinct.duplicated(key), lambda _, cause=cause: cause)
+
+
+def is_rating(rows: pd.DataFrame) -> pd.Series:
+    """Whether a row holds a judge's score or failure. Where there is no judge, a status is the answer's."""
+    return rows["judge"].notna() & (rows["score"].notna() | (rows["status"] != "ok"))
+
+
+def refuse_rows(table: Table, rows: pd.DataFrame, wrong: pd.Series, cause: Callable[..., str]) -> None:
+    if wrong.any():
+        line = wrong.idxmax()
+        more = (int(wrong.sum()) if table.lines is None else table.lines[wrong.index[wrong]].nunique()) - 1
+        others = f" The same goes for {counted(more, 'more ' + table.unit)}." if more else ""
+        raise InputError(f"{table.place(line)}: {cause(rows.loc[line])}{others}")
+
+
+def single_values(table: Table, rows: pd.DataFrame, key: list[str], column: str, way_out: str) -> pd.DataFrame:
+    """A row per key that has a value in `column`, which must be the same wherever it is given."""
+    distinct = rows.loc[rows[column].notna(), [*key, column]].drop_duplicates()
+    clash = distinct[distinct.duplicated(key)]
+    if len(clash):
+        second = clash.iloc[0]
+        first = distinct[(distinct[key] == second[key]).all(axis=1)].iloc[0]
+        subject = ", ".join(f"{name} '{second[name]}'" for name in key if name != "repeat")
+        a, b = (
+            f"{row[column]:g}" if isinstance(row[column], float) else repr(row[column][:60]) for row in (first, second)
+        )
+        raise InputError(
+            f"{table.place(second.name)}: the {column} of {subject} is {b}, "
+            f"but {a} on {table.line(first.name)}. {way_out}"
+        )
+    return distinct

@@ -1,0 +1,191 @@
+"""The probe's public functions: build entries, put them to a model, and study the predictions."""
+
+import importlib.util
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from ..analysis.options import Keywords, Names, Options, names
+from ..errors import InputError, counted, listing, suggestion
+from ..results.result import Result, frame
+from ..store.files import is_database
+from ..studies.probe import probe_of
+from . import entry_files
+from . import templates as wording
+from .entries import DEFAULT_MODELS, RELATIONS, Entry, language_name, relation_name
+from .entries import sample as drawn
+from .prediction import Job, Progress, run_job
+
+if TYPE_CHECKING:
+    from .masked_model import MaskedModel
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike] | None
+
+_BANDS = ("high", "mid", "low", "unknown")
+_READING = ("scale", "columns", "sheet", "wide")
+
+
+def build_probe(
+    output: PathLike,
+    *,
+    language: str = "en",
+    model: PathLike | None = None,
+    relation: Names = None,
+    wordnet: Paths = None,
+    counts: PathLike | None = None,
+    corpus: Paths = None,
+    recipe: str | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    revision: str | None = None,
+    trust_remote_code: bool = False,
+) -> Result:
+    """Writes entries from WordNet whose targets are one token for `model`. The table counts them by band.
+
+    Keywords get their bands from `counts`, a list of words and counts, or from `corpus`, text that is counted here.
+    `wordnet` names folders or archives; left out, WordNet is downloaded.
+    """
+    path, language, seed = Path(output), language_name(language), Options.of({"seed": seed}).seed
+    entry_files.check_output(path)
+    if language not in DEFAULT_MODELS:
+        raise InputError(f"--language takes {listing(DEFAULT_MODELS)}, not '{language}'.")
+    if counts is not None and _paths(corpus):
+        raise InputError("Give --counts or --corpus, not both.")
+    if any(path.resolve() == given.resolve() for given in _paths(counts) + _paths(corpus)):
+        raise InputError(f"{path}: the entries would overwrite it. Name another file with --output.")
+    relations = _relations(relation, RELATIONS)
+    _check_whole("sample", sample)
+    _require("nltk")
+    from .building import build
+
+    masked = _model(model or DEFAULT_MODELS[language], revision, trust_remote_code)
+    listed = None if counts is None else Path(counts)
+    entries = build(language, relations, recipe, masked, _paths(wordnet), listed, _paths(corpus))
+    entries = entries if sample is None else drawn(entries, sample, seed)
+    if not entries:
+        raise InputError(f"No entry has enough targets that are one token for {masked.name}. Choose another model.")
+    entry_files.write_entries(sorted(entries, key=lambda entry: entry.key), path)
+    sizes = Counter((entry.relation, entry.band) for entry in entries)
+    table = frame({"relation": name} | {band: sizes[name, band] for band in _BANDS} for name in relations)
+    notes = []
+    if counts is None and not _paths(corpus):
+        notes.append("Without --counts or --corpus, every keyword's band is unknown.")
+    elif unknown := table["unknown"].sum():
+        notes.append(f"{counted(unknown, 'keyword')} had no count. Their band is unknown, which does not mean rare.")
+    return Result("probe build", table, notes=notes, summary=[f"Wrote {_entries(len(entries))} to {path}."])
+
+
+def run_probe(
+    entries: PathLike,
+    db: PathLike,
+    *,
+    model: PathLike | None = None,
+    templates: PathLike | None = None,
+    relation: Names = None,
+    language: str | None = None,
+    split: str | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    name: str | None = None,
+    device: str | None = None,
+    revision: str | None = None,
+    trust_remote_code: bool = False,
+    progress: Progress | None = None,
+) -> Result:
+    """Has a masked model fill each template for each entry, and stores what `db` does not hold yet.
+
+    `templates` is "slides", "wnlampro" or a file. `sample` is the most entries of each relation and band to run.
+    """
+    path, seed = Path(entries), Options.of({"seed": seed}).seed
+    _check_whole("sample", sample)
+    found = entry_files.read_entries(path, language_name(language) if language else None, split)
+    relations = _relations(relation, list(dict.fromkeys(entry.relation for entry in found.entries)))
+    chosen = [entry for entry in found.entries if entry.relation in relations]
+    languages = sorted({entry.language for entry in chosen})
+    sentences = _templates(templates or ("wnlampro" if found.is_wnlampro and languages == ["en"] else "slides"), chosen)
+    if model is None and (len(languages) > 1 or languages[0] not in DEFAULT_MODELS):
+        raise InputError(f"{path}: there is no default model for entries in {listing(languages)}. Give --model.")
+    masked = _model(model or DEFAULT_MODELS[languages[0]], revision, trust_remote_code)
+    job = Job(path.name, found.entries, chosen if sample is None else drawn(chosen, sample, seed), sentences)
+    done = run_job(job, masked, name or masked.name, Path(db), device, progress)
+    row = {"model": name or masked.name, "n_entries": len(job.entries)}
+    reused = f" and found {done.reused:,} done already" if done.reused else ""
+    summary = f"Filled {counted(done.predicted, 'sentence')}{reused}, for {_entries(len(job.entries))}. Database: {db}"
+    table = frame([row | {"predicted": done.predicted, "reused": done.reused}])
+    return Result("probe run", table, notes=found.notes + done.notes, summary=[summary])
+
+
+def probe(source: PathLike, *, k: int = 5, **options: Any) -> Result:
+    """Mean reciprocal rank at `k` by relation and frequency band, with the best template for each entry.
+
+    It takes the keywords of every study. `axis` chooses relations, and `exclude` leaves out models.
+    """
+    _check_whole("k", k)
+    if not isinstance(source, str | os.PathLike) or (Path(source).is_file() and not is_database(Path(source))):
+        named = f"{source}: " if isinstance(source, str | os.PathLike) else ""
+        raise InputError(f"{named}the probe is studied from a database. Make one with jcbench probe run.")
+    options.pop("off_scale", None)
+    for flag in _READING:
+        if options.pop(flag, None):
+            raise InputError(f"--{flag.removesuffix('s')} does not apply to probe.")
+    chosen = Options.of(cast(Keywords, options))
+    for flag in ("criterion", "judges", "total", "own", "family"):
+        if getattr(chosen, flag):
+            raise InputError(f"--{flag} does not apply to probe, which has no judges or criteria.")
+    return probe_of(Path(source), chosen, int(k), strict=True)
+
+
+def _entries(number: int) -> str:
+    return f"{number:,} {'entry' if number == 1 else 'entries'}"
+
+
+def _paths(given: Paths) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given or ()]
+
+
+def _check_whole(flag: str, value: object) -> None:
+    if value is not None and (not isinstance(value, Integral) or int(value) < 1):
+        raise InputError(f"--{flag} takes a whole number, 1 or more, not {value}.")
+
+
+def _require(*modules: str) -> None:
+    if lacking := [module for module in modules if importlib.util.find_spec(module) is None]:
+        raise InputError(f"The probe needs {listing(lacking)}. Install jcbench with its extra: jcbench[probe].")
+
+
+def _model(name: PathLike, revision: str | None, trust_remote_code: bool) -> "MaskedModel":
+    _require("torch", "transformers")
+    from .masked_model import MaskedModel
+
+    return MaskedModel(os.fspath(name), revision, trust_remote_code)
+
+
+def _relations(given: Names, known: Sequence[str]) -> list[str]:
+    chosen = list(dict.fromkeys(relation_name(part) for text in names(given) for part in text.split(",")))
+    for name in chosen:
+        if name not in known:
+            raise InputError(f"--relation: there is no '{name}'. {suggestion(name, known)}")
+    return chosen or list(known)
+
+
+def _templates(choice: PathLike, entries: Sequence[Entry]) -> Mapping[tuple[str, str], list[str]]:
+    wanted = sorted({(entry.language, entry.relation) for entry in entries})
+    own = None
+    if choice not in wording.SETS:
+        if not Path(choice).exists():
+            raise InputError(f"--templates: '{choice}' is neither a file nor a set ({listing(wording.SETS)}).")
+        own = wording.read_templates(Path(choice), sorted({relation for _, relation in wanted}))
+    found = {}
+    for language, relation in wanted:
+        texts = (wording.shipped(str(choice), language) if own is None else own).get(relation)
+        if not texts:
+            raise InputError(
+                f"'{choice}' has no templates for {relation} in {language}. Give a file that has with --templates, "
+                "or choose other relations with --relation."
+            )
+        found[language, relation] = list(dict.fromkeys(texts))
+    return found

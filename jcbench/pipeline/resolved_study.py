@@ -1,0 +1,215 @@
+"""A study held against a database: its items, rubrics and models resolved, and checked before anything is sent."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from ..backends import Backend, backend_for
+from ..errors import InputError, counted, listing, suggestion
+from ..judging.prompt import digit_questions, judge_messages, pair_messages
+from ..spec.dataset import TIE
+from ..spec.experiments import REFERENCE
+from ..spec.items import Item
+from ..spec.references import with_references
+from ..spec.rubric import Rubric, load_rubric
+from ..spec.study import Study
+from ..store.ledger import Ledger
+from ..store.records import Role
+from .experiment_arms import Arm, arms, check_without_reference, mismatches, rewriters, sample, sampled
+from .name_conflicts import check_identities, check_imports
+
+ALL_ITEMS = "*"
+DEFAULT_RUBRIC = "general"
+STAGES: tuple[Role, ...] = ("answerer", "rewriter", "judge", "comparer")  # after any rating
+
+
+@dataclass(frozen=True)
+class Cast:
+    study: Study
+    items: list[Item]
+    raters: list[str]  # of JamC-QA's questions; at most one
+    answerers: list[str]  # those that this run asks
+    judges: list[str]  # those that score
+    comparers: list[str]  # those that compare pairs
+    rewriters: dict[str, dict[str, str]]  # by judge and arm
+    judged: list[str]  # the models whose answers the judges see
+    rubrics: dict[str, Rubric]  # by the name that items give, or ALL_ITEMS
+    experiments: dict[str, set[str]]  # with their items
+    mismatches: dict[str, str]  # for the controls: by item, another item's reference
+    compared: set[str]  # the items whose answers are compared in pairs
+    backends: dict[str, Backend]
+    identities: dict[str, str]
+    notes: list[str] = field(default_factory=list)
+
+    def named(self, role: Role) -> list[str]:
+        if role == "rewriter":
+            return _distinct(self.rewriters)
+        roles = {"rater": self.raters, "answerer": self.answerers, "judge": self.judges, "comparer": self.comparers}
+        return roles[role]
+
+    def rubric_name(self, item: Item) -> str:
+        return ALL_ITEMS if ALL_ITEMS in self.rubrics else item.fields.get("rubric", DEFAULT_RUBRIC)
+
+    def rubric_of(self, item: Item) -> Rubric:
+        return self.rubrics[self.rubric_name(item)]
+
+    def pair_rubrics(self, judge: str) -> dict[str, Rubric]:
+        scoring, template = self.study.models[judge].scoring, self.study.pairwise and self.study.pairwise.template
+        return {name: rubric.for_pairs(scoring, template or None) for name, rubric in self.rubrics.items()}
+
+
+def _distinct(by_judge: dict[str, dict[str, str]]) -> list[str]:
+    return list(dict.fromkeys(name for by_arm in by_judge.values() for name in by_arm.values()))
+
+
+def cast(study: Study, ledger: Ledger, only: str | None) -> Cast:
+    if only == "rate" and not (study.jamcqa and study.jamcqa.rater):
+        raise InputError(f"{study.path}: --only rate needs a 'rater' in [jamcqa].")
+    items = list(ledger.items.values()) if study.items is None else _with_imported_fields(study.items, ledger)
+    if not items:
+        raise InputError(
+            f"{study.path}: it names no 'items', and the database holds none. Check --db, or import some first."
+        )
+    imported = ledger.imported_items() if study.items is None else ()
+    items, stored = with_references(items, study.references, imported), ledger.answerers()
+    for name, model in study.models.items():
+        if model.base is not None and model.base not in {*study.models, *stored} - {name}:
+            raise study.unknown_model(model.base, f"base of '{name}',", stored)
+    for name in study.answerers or []:
+        if name not in study.models and name not in stored:
+            raise study.unknown_model(name, "answerer", stored)
+    answerers = [] if only == "judge" else [name for name in study.answerers or [] if name in study.models]
+    judges = [] if only in ("answer", "rate") else study.judges
+    if not answerers and not judges:
+        raise InputError(f"{study.path}: it has no {'judges' if only == 'judge' else 'answerers'} to run.")
+    comparers, rewording = judges if study.pairwise else [], rewriters(study) if judges else {}
+    judges = judges if study.pairwise is None or study.pairwise.scores else []
+    check_imports(study, ledger, items, answerers, {"judge": judges, "comparer": comparers})
+
+    raters = [study.jamcqa.rater] if study.jamcqa and study.jamcqa.rater and answerers else []
+
+    asked = raters + answerers + judges + comparers + _distinct(rewording)
+    backends = {name: backend_for(name, study.models[name]) for name in dict.fromkeys(asked)}
+    try:
+        identities = {name: backend.identity() for name, backend in backends.items()}
+    except InputError as error:
+        raise InputError(f"{study.path}: {error}") from None
+    check_identities(study, ledger, identities)
+
+    notes = list(study.jamcqa.notes) if study.jamcqa and answerers else []
+    if not answerers:
+        items = [item for item in items if not item.exact_match]
+    if unasked := [item for item in items if item.prompt is None]:
+        if len(unasked) == len(items):
+            raise InputError(f"{study.path}: the database's items have no prompts. Name an items file with 'items'.")
+        notes.append(f"{counted(len(unasked), 'item')} in the database had no prompt, and so were left out.")
+        items = [item for item in items if item.prompt is not None]
+    judged = list(dict.fromkeys(study.answerers or stored))
+    earlier = {name for role, name in ledger.selections if role != "rewriter"}
+    if others := sorted(earlier - {*judged, *study.judges, *study.models}):
+        notes.append(f"The database also holds {listing(others)}, from other studies; --exclude leaves them out.")
+    if any(item.exact_match == "text" for item in items) and (
+        chatting := [name for name in answerers if not backends[name].continues_text()]
+    ):
+        notes.append(f"Plain completion is not offered for {listing(chatting)}, so such prompts go as chat messages.")
+    rubrics = _rubrics(study, ledger, [item for item in items if not item.exact_match]) if study.judges else {}
+    if study.template:
+        rubrics = {name: rubric.model_copy(update={"template": study.template}) for name, rubric in rubrics.items()}
+    if DEFAULT_RUBRIC in rubrics:
+        notes.append(f"Items with no rubric of their own are judged by the '{DEFAULT_RUBRIC}' rubric that ships.")
+    experiments = sampled(study, items)
+    if REFERENCE in experiments and not all(
+        re.search(r"\{%.*\breference\b", rubric.prompt("text")) for rubric in rubrics.values()
+    ):
+        notes.append("Without {% if reference %} round it, the reference's heading stays in the experiment's prompt.")
+    found = Cast(
+        study=study,
+        items=items,
+        raters=raters,
+        answerers=answerers,
+        judges=judges,
+        comparers=comparers,
+        rewriters=rewording,
+        judged=judged,
+        rubrics=rubrics,
+        experiments=experiments,
+        mismatches=mismatches(study, items),
+        compared=sample(study.pairwise, items) if study.pairwise else set(),
+        backends=backends,
+        identities=identities,
+        notes=notes,
+    )
+    _check_pairs(found)
+    _check_prompts(found)
+    if not answerers and not any(
+        (answer := ledger.current_answer(model, item)) and answer.text is not None for model in judged for item in items
+    ):
+        raise InputError(f"{study.path}: the database holds no answer texts to judge. Run or import some first.")
+    return found
+
+
+def _rubrics(study: Study, ledger: Ledger, items: list[Item]) -> dict[str, Rubric]:
+    if study.rubric is not None:
+        return {ALL_ITEMS: study.rubric}
+    inherited: dict[str, Rubric] = {}
+    if study.items is None:  # items from the database keep the rubric that they were last judged by
+        for (role, name), selection in ledger.selections.items():
+            if role == "judge" or (role == "comparer" and ("judge", name) not in ledger.selections):
+                own_prompt = {"template": None} if role == "comparer" else {}
+                latest = {
+                    key: ledger.rubrics[version].model_copy(update=own_prompt)
+                    for key, version in selection.rubrics.items()
+                }
+                inherited = latest if ALL_ITEMS in latest or ALL_ITEMS in inherited else inherited | latest
+        if ALL_ITEMS in inherited:
+            return inherited
+    rubrics: dict[str, Rubric] = {}
+    folders = set()
+    for item in items:
+        name, folder = item.fields.get("rubric", DEFAULT_RUBRIC), item.folder or study.path.parent
+        if (name, folder) not in folders:
+            folders.add((name, folder))
+            rubric = inherited.get(name) or load_rubric(name, folder, f"item '{item.id}'")
+            if rubrics.setdefault(name, rubric) != rubric:
+                raise InputError(f"item '{item.id}': two different rubrics are both called '{name}'. Rename one.")
+    return rubrics
+
+
+def _check_pairs(found: Cast) -> None:
+    study, judged = found.study, found.judged
+    if study.pairwise is None:
+        return
+    if len(judged) < 2:
+        raise InputError(f"{study.path}: pairwise judging needs the answers of two models or more.")
+    if TIE in judged:
+        raise InputError(f"{study.path}: in a verdict, '{TIE}' is no model's name. Give the answerer another.")
+    if (baseline := study.pairwise.baseline) not in (None, *judged):
+        raise InputError(f"{study.path}: the baseline '{baseline}' is no answerer. {suggestion(str(baseline), judged)}")
+
+
+def _check_prompts(found: Cast) -> None:
+    """A template that fails must fail now, not once the answers are paid for."""
+    study = found.study
+    for name in {study.models[name].scoring: name for name in study.judges}.values():
+        model, pair_rubrics = study.models[name], found.pair_rubrics(name) if study.pairwise else {}
+        for item in (item for item in found.items if not item.exact_match):
+            if item.id in found.compared:
+                pair_messages(item, ("An answer.", "Another."), pair_rubrics[found.rubric_name(item)], model)
+            if study.pairwise and not study.pairwise.scores:
+                continue
+            ordinary, *others = arms(study, name, Arm(item, found.rubric_of(item), "An answer."), found.experiments)
+            judge_messages(item, ordinary.answer, ordinary.rubric, model)
+            if model.scoring == "digits":
+                digit_questions(ordinary.rubric)
+            for arm in (arm for arm in others if arm.experiment == REFERENCE):
+                check_without_reference(study, ordinary, arm, name)
+
+
+def _with_imported_fields(items: list[Item], ledger: Ledger) -> list[Item]:
+    """An items file that says nothing of axes or themes does not erase those that came with imported answers."""
+    imported = ledger.imported_items()
+
+    def merged(item: Item) -> Item:
+        known = ledger.items[item.id].fields if item.id in imported else {}
+        return replace(item, fields={key: known[key] for key in ("axis", "theme") if key in known} | item.fields)
+
+    return [merged(item) for item in items]

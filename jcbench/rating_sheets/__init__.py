@@ -1,0 +1,1 @@
+"""Sheets for people to rate: drawing the answers, writing the workbooks, and reading them back."""

@@ -1,0 +1,196 @@
+"""Drawing a blind sample of answers for people to rate."""
+
+import os
+import re
+from collections.abc import Iterable
+from numbers import Integral
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.options import Names, Options, names
+from ..errors import InputError, counted, listing, suggestion
+from ..language import LANGUAGES
+from ..results.result import Result
+from ..spec import shipped
+from ..spec.dataset import HUMAN
+from ..spec.hashing import digest
+from ..spec.rubric import Rubric, load_rubric
+from ..stats.annotators import FEWEST_TESTED
+from ..stats.sampling import stratified_order
+from ..store.answer_keys import Keyed, Stock, keep_rubrics, load_keyed, load_stock
+from ..store.files import is_database
+from ..store.output_files import check_writable
+from .sheet_format import rater_name, row_id
+from .workbook import Row, write_workbook
+
+PathLike = str | os.PathLike[str]
+_ENOUGH = 10  # rated answers per model
+
+
+def draw_sheets(
+    db: PathLike,
+    output: PathLike,
+    *,
+    raters: int | Names = 1,
+    size: int = 100,
+    rubric: PathLike | None = None,
+    axis: Names = None,
+    exclude: Names = None,
+    lang: str | None = None,
+    seed: int = 0,
+) -> Result:
+    """Writes `size` answers, as many of each model, into a workbook per rater, and returns the files.
+
+    `output` is a folder, or a name that ends in .xlsx. `raters` is their names or their number. With the same
+    `seed`, a larger draw holds a smaller one. `import_scores` reads the filled sheets.
+    """
+    database, seed = Path(db), Options.of({"seed": seed}).seed
+    if not isinstance(size, Integral) or size < 1:
+        raise InputError(f"--size takes a whole number of answers, 1 or more, not {size}.")
+    if lang not in (None, *LANGUAGES):
+        raise InputError(f"--lang takes {' or '.join(LANGUAGES)}, not '{lang}'.")
+    if database.exists() and not is_database(database):
+        raise InputError(f"{db}: sheets are drawn from a database. Make one with jcbench import {db} --db DB.")
+    files, stock = _files(Path(output), _raters(raters)), load_stock(database)
+    answers, rubrics = _with_rubrics(_population(stock, database, names(axis), names(exclude)), stock, rubric)
+    drawn = _drawn(answers, size, seed)
+    rubrics = {version: rubrics[version] for version in drawn.sort_values(["axis", "item"])["version"].unique()}
+    if new := {version: one for version, one in rubrics.items() if version not in stock.rubrics}:
+        keep_rubrics(database, new)
+    keyed = load_keyed(database, list(drawn["key"]))
+    language = lang or str(drawn["version"].map({key: one.language for key, one in rubrics.items()}).mode()[0])
+    table = []
+    for rater, path in files.items():
+        rows = [_row(key, version, rubrics, keyed, rater) for key, version in drawn[["key", "version"]].to_numpy()]
+        rows.sort(key=lambda row: (bool(row.scores), digest(seed, rater, row.id)))
+        write_workbook(path, rater, rows, list(rubrics.values()), language)
+        done = sum(bool(row.scores) for row in rows)
+        table.append({"rater": HUMAN + rater, "file": str(path), "answers": len(rows), "rated_before": done})
+    summary = (
+        f"Drew {len(drawn):,} of {counted(len(answers), 'answer')}, from {counted(drawn['model'].nunique(), 'model')} "
+        f"and {counted(drawn['item'].nunique(), 'item')}. Read the filled sheets with: jcbench import FILE... --db {db}"
+    )
+    strata = drawn.groupby(["model", "axis"], dropna=False).size().reset_index(name="answers")
+    notes = _notes(answers, drawn, stock, keyed, rubrics.values(), len(files))
+    return Result("sheets", pd.DataFrame(table), {"strata": strata}, notes, [summary])
+
+
+def _raters(given: int | Names) -> list[str]:
+    texts = [
+        part for text in names(str(given) if isinstance(given, int) else given) for part in re.split("[,、]", text)
+    ]
+    if len(texts) == 1 and re.fullmatch(r"-?\d{1,2}", texts[0]):
+        texts = [f"rater{number + 1}" for number in range(int(texts[0]))]
+    if not texts:
+        raise InputError("--raters takes names, such as aiko,ben, or how many there are, 1 or more.")
+    return [rater_name(text) for text in texts]
+
+
+def _files(output: Path, raters: list[str]) -> dict[str, Path]:
+    single = output.suffix.lower() == ".xlsx"
+    if not single and not output.is_dir() and output.suffix[1:].isalpha():
+        raise InputError(f"{output}: -o takes a folder, or a name that ends in .xlsx.")
+    files: dict[str, Path] = {}
+    for rater in raters:
+        stem = re.sub(r"[^\w-]+", "_", rater)
+        path = output / f"{stem}.xlsx"
+        if single:
+            path = output if len(raters) == 1 else output.with_stem(f"{output.stem}-{stem}")
+        if any(str(path).casefold() == str(other).casefold() for other in files.values()):
+            raise InputError(f"--raters: two raters would share {path}. Give each a name of their own.")
+        if path.exists():
+            raise InputError(f"{path} exists already, and may hold someone's ratings. Move it, or choose another -o.")
+        check_writable(path)
+        files[rater] = path
+    return files
+
+
+def _population(stock: Stock, database: Path, axes: tuple[str, ...], excluded: tuple[str, ...]) -> pd.DataFrame:
+    answers = stock.answers
+    if answers.empty:
+        raise InputError(
+            f"{database}: it holds no answers with text to rate. Run a study, or import a table with an answer column."
+        )
+    for option, column, asked in (("--axis", "axis", axes), ("--exclude", "model", excluded)):
+        known = set(stock.answers[column].dropna())
+        chosen = [part.strip() for text in asked for part in ([text] if text in known else text.split(","))]
+        if unknown := [name for name in chosen if name not in known]:
+            raise InputError(f"{option}: the answers have no {column} '{unknown[0]}'. {suggestion(unknown[0], known)}")
+        if chosen:
+            answers = answers[answers[column].isin(chosen) == (column == "axis")]
+    if answers.empty:
+        raise InputError("--axis and --exclude leave no answer to draw.")
+    return answers
+
+
+def _with_rubrics(answers: pd.DataFrame, stock: Stock, told: PathLike | None) -> tuple[pd.DataFrame, dict[str, Rubric]]:
+    """Each item gets the rubric that its judges had, or will have."""
+    if told is not None:
+        rubric = load_rubric(str(told), Path(), "--rubric")
+        return answers.assign(version=rubric.version("text")), {rubric.version("text"): rubric}
+    rubrics, own = dict(stock.rubrics), answers["rubric_name"].astype("str").fillna("")
+    by_name = {name: stock.selected.get("*", stock.selected.get(name or "general")) for name in own.unique()}
+    for name in {name for name, version in by_name.items() if version is None} & shipped.rubrics().keys():
+        rubric = load_rubric(str(shipped.rubrics()[name]), Path(), f"The rubric '{name}'")
+        by_name[name], rubrics[rubric.version("text")] = rubric.version("text"), rubric
+    version = answers["version"].astype("str").fillna(own.map(by_name).astype("str"))
+    if len(lacking := answers["item"][version.isna()].unique()):
+        scored = listing(f"{name} ({low:g}-{high:g})" for name, low, high in stock.criteria)
+        hint = f" The judges scored: {scored}." if stock.criteria else ""
+        raise InputError(
+            f"The database has no rubric for {counted(len(lacking), 'item')}, such as '{lacking[0]}'. Pass --rubric "
+            f"with a rubric file, or one that ships, such as general.{hint}"
+        )
+    return answers.assign(version=version), rubrics
+
+
+def _drawn(answers: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
+    """The models take turns, each with an order of its own answers that neither `size` nor other models affect."""
+
+    def uniform(*parts: object) -> float:
+        return int(digest(seed, *parts)[:13], 16) / 16**13
+
+    parts = []
+    for model, own in answers.groupby("model"):
+        stratum = own.groupby("axis", dropna=False).ngroup().to_numpy()
+        priority = np.array([uniform(model, "item", item) for item in own["item"]])
+        order = stratified_order(stratum, priority, uniform(model, "turn"))
+        parts.append(own.iloc[order].assign(turn=np.arange(len(own)) + uniform(model, "place")))
+    return pd.concat(parts).nsmallest(size, "turn")
+
+
+def _row(key: str, version: str, rubrics: dict[str, Rubric], keyed: Keyed, rater: str) -> Row:
+    found, rubric = keyed.answers.loc[key].dropna(), rubrics[version]
+    given = {name: keyed.given.get((key, HUMAN + rater, name)) for name in rubric.criteria}
+    texts = {"prompt": found.get("prompt", ""), "reference": found.get("reference", ""), "answer": found["text"]}
+    length = f"{len(found['text'])} / {found['max_chars']}" if "max_chars" in found else ""
+    scores = {name: one[0] for name, one in given.items() if one and one[1:] == rubric.scale}
+    return Row(row_id(key, version), rubric, texts, length, scores)
+
+
+def _notes(
+    answers: pd.DataFrame, drawn: pd.DataFrame, stock: Stock, keyed: Keyed, rubrics: Iterable[Rubric], raters: int
+) -> list[str]:
+    notes, models = [], answers["model"].nunique()
+    if len(drawn) < min(_ENOUGH * models, len(answers)):
+        notes.append(
+            f"Corrected means are rough below {_ENOUGH} answers a model; --size {_ENOUGH * models} gives that."
+        )
+    if raters < 3 or len(drawn) < FEWEST_TESTED:
+        notes.append(f"The annotator test needs {FEWEST_TESTED} answers and two raters, and is better with three.")
+    if stock.textless:
+        notes.append(f"{counted(stock.textless, 'answer')} came without text, and could not be drawn.")
+    judged = {name for name, _, _ in stock.criteria}
+    if judged and (strange := sorted({name for rubric in rubrics for name in rubric.criteria} - judged)):
+        notes.append(f"No judge has scored {listing(strange)}. The judges' criteria are {listing(sorted(judged))}.")
+    signed = 0
+    for model, family, text in keyed.answers[["model", "family", "text"]].fillna("").to_numpy():
+        words = {model, family, *re.findall("^[A-Za-z]+", model.rpartition("/")[2])} - {"model"}
+        signed += any(
+            re.search(rf"(?<![a-z]){re.escape(word)}(?![a-z])", text, re.I) for word in words if len(word) > 2
+        )
+    if signed:
+        notes.append(f"The text of {counted(signed, 'answer')} seems to name its own model. It is shown unchanged.")
+    return notes

@@ -1,0 +1,32 @@
+"""How a table is to be read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..errors import InputError
+
+Scale = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a table may not say for itself."""
+
+    scale: Scale | None = None
+    judge: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    off_scale: str = "refuse"
+    sheet: str | None = None
+    wide: str | None = None  # what the score columns of a wide table are
+    prefix: str = ""  # of every item's id
+    known_scale: Scale | None = None
+
+    def __post_init__(self) -> None:
+        if self.scale is not None and not (len(self.scale) == 2 and -np.inf < self.scale[0] < self.scale[1] < np.inf):
+            raise InputError("--scale takes the lowest and then the highest score, as in --scale 1 5.")
+        if self.off_scale not in ("refuse", "missing"):
+            raise InputError(f"--off-scale takes 'refuse' or 'missing', not '{self.off_scale}'.")
+        if self.wide not in (None, "judge", "criterion", "model"):
+            raise InputError(f"--wide takes 'judge', 'criterion' or 'model', not '{self.wide}'.")

@@ -1,0 +1,56 @@
+"""The answers on which judges differ most, with each judge's reason."""
+
+from dataclasses import dataclass
+
+from ..results.result_set import Studied
+
+DETAILS = ("disputed_answers", "reasons")
+MOST_CASES = 60
+_MOST_CHARACTERS = 500_000  # of all the cases' texts, so that the page can still be mailed
+
+
+@dataclass(frozen=True)
+class Opinion:
+    judge: str
+    score: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class Case:
+    group: str
+    item: str
+    model: str
+    spread: float
+    prompt: str
+    reference: str
+    answer: str
+    opinions: list[Opinion]  # highest score first
+
+
+def cases(studied: Studied) -> list[Case]:
+    """The widest spreads first. Groups take turns, since their scales may differ."""
+    found = []
+    for group in studied.groups("items"):
+        opinions: dict[tuple[str, str], list[Opinion]] = {}
+        for row in sorted(studied.rows("items", "reasons", group), key=lambda row: -row["score"]):
+            opinion = Opinion(row["judge"], row["score"], _text(row["reason"]))
+            opinions.setdefault((row["item"], row["model"]), []).append(opinion)
+        for place, row in enumerate(studied.rows("items", "disputed_answers", group)):
+            prompt, reference, answer = (_text(row[key]) for key in ("prompt", "reference", "answer"))
+            said = opinions.get((row["item"], row["model"]), [])
+            found.append(
+                (place, Case(group, row["item"], row["model"], row["spread"], prompt, reference, answer, said))
+            )
+    kept, size = list[Case](), 0
+    for _, case in sorted(found, key=lambda pair: pair[0])[:MOST_CASES]:
+        if size > _MOST_CHARACTERS:
+            break
+        kept.append(case)
+        size += len(case.prompt + case.reference + case.answer) + sum(len(one.reason) for one in case.opinions)
+    return kept
+
+
+def _text(value: object, most: int = 6000) -> str:
+    text = value.strip() if isinstance(value, str) else ""
+    return text if len(text) <= most else f"{text[: most * 2 // 3]}\n[…]\n{text[-most // 3 :]}"

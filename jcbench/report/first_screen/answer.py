@@ -1,0 +1,68 @@
+"""A short answer to one of the first screen's questions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from ...language import joined, phrase
+from ...results.result import spoken
+from ...results.result_set import Record, Studied, estimate_in
+from ...studies.experiment.pairing import PANEL
+
+
+class Tone(IntEnum):
+    """Gravest first."""
+
+    BAD = 0
+    DOUBTFUL = 1
+    UNKNOWN = 2
+    GOOD = 3
+    PLAIN = 4  # neither good nor bad
+
+
+@dataclass(frozen=True)
+class Answer:
+    tone: Tone
+    headline: str
+    sentences: Sequence[str] = ()
+    listed: bool = False  # whether the sentences are separate points, of which the page folds all but the first few
+
+
+def across_groups(studied: Studied, study: str, answer: Callable[[str], Answer]) -> Answer:
+    """One answer from those of a study's groups, gravest first."""
+    found = sorted(((group, answer(group)) for group in studied.groups(study)), key=lambda pair: pair[1].tone)
+    if not found:
+        return Answer(Tone.UNKNOWN, phrase("These data cannot say."), studied.summary(study)[:1])
+    if len(found) == 1 and not found[0][0]:
+        return found[0][1]
+    alike = len({one.headline for _, one in found}) == 1
+    lines = [placed(group, joined([*[one.headline] * (not alike), *one.sentences])) for group, one in found]
+    gravest = found[0][1]
+    return Answer(gravest.tone, gravest.headline if alike else phrase("It differs between groups."), lines, True)
+
+
+def placed(group: str, sentence: str) -> str:
+    return phrase("[{where}] {sentence}", where=group, sentence=sentence) if group else sentence
+
+
+def points(row: Record, unit: str = " points") -> str:
+    return spoken(estimate_in(row), "+", unit)
+
+
+def shown_by_experiment(studied: Studied, name: str, template: str) -> list[str]:
+    """A sentence on the judge whose scores an experiment clearly raises most, or else on the panel, or none."""
+    rows = [row for row in studied.placed_rows("experiment") if row["experiment"] == name]
+    if not (clear := [row for row in rows if row["p_holm"] < 0.05 and row["estimate"] > 0]):
+        return []
+    row = min(clear, key=lambda row: (row["judge"] == PANEL, -row["estimate"]))
+    judge = phrase("the panel") if row["judge"] == PANEL else row["judge"]
+    return [placed(row["where"], phrase(template, judge=judge, size=points(row)))]
+
+
+def judges_with(studied: Studied, study: str, *verdicts: str) -> list[str]:
+    return list(dict.fromkeys(row["judge"] for row in studied.rows(study) if row["verdict"] in verdicts))
+
+
+def panel_of(studied: Studied) -> list[str]:
+    rows = studied.rows(studied.board, "statuses")
+    return sorted({row["name"] for row in rows if row["role"] == "judge" and row["status"] == "ok"})

@@ -1,0 +1,33 @@
+"""What the lexical probe found, for a report that has nothing else."""
+
+from ...figures.OLD_probe import runs
+from ...language import joined, phrase
+from ...results.result import spoken
+from ...results.result_set import Record, Studied, estimate_in
+from ..titles import STUDIES
+from .answer import Answer, Tone, placed
+
+
+def probed(studied: Studied) -> list[tuple[str, Answer]]:
+    def line(row: Record, column: str, sign: str = "") -> str:
+        group = (
+            [f"{studied.by} {row[studied.by]}"] if studied.by in row.keys() - {"model", "language", "relation"} else []
+        )
+        return placed(joined([row["run"], *group], " · "), spoken(estimate_in(row, column), sign))
+
+    levels, trends = runs(studied, "overall"), runs(studied, "trend")
+    level = phrase("Mean reciprocal rank at {k}, where 1 is always right at first try:", k=levels[0]["k"])
+    clear = [row for row in trends if estimate_in(row, "rho").side]
+    trend = phrase(
+        "A trend shows in {clear} of {all} runs, each tested on its own. Spearman's rho:",
+        clear=len(clear),
+        all=len(trends),
+    )
+    trends = clear + [row for row in trends if row not in clear]
+    return [
+        (STUDIES["probe"][0], Answer(Tone.PLAIN, level, [line(row, "mrr") for row in levels], True)),
+        (
+            phrase("Does a word's frequency matter?"),
+            Answer(Tone.PLAIN, trend, [line(row, "rho", "+") for row in trends], True),
+        ),
+    ]

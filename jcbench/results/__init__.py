@@ -1,0 +1,1 @@
+"""What a study returns, and its writers: terminal text, JSON, Markdown, LaTeX and notebook HTML."""

@@ -1,0 +1,104 @@
+"""The results that a report is about, by study and by group."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from ..language import joined, phrase
+from ..report.cues import Cue
+from ..stats.estimate import Estimate
+from .labels import cell_label, column_label
+from .result import Result
+
+Record = dict[str, Any]
+PAIRWISE = "pairwise-"  # before the name of a study that also exists for scores
+
+
+@dataclass(frozen=True)
+class Studied:
+    """A study that could not run has an empty table, and a summary that says what it needs."""
+
+    results: list[Result]
+    by: str | None = None
+
+    def ran(self, study: str) -> Result | None:
+        return next((result for result in self.results if result.study == study and len(result.table)), None)
+
+    @property
+    def board(self) -> str:
+        """The leaderboard that the first screen is about: that of the verdicts only if there are no scores."""
+        return "leaderboard" if self.ran("leaderboard") else PAIRWISE + "leaderboard"
+
+    @property
+    def audit(self) -> str:
+        return self.board.replace("leaderboard", "self-preference")
+
+    def summary(self, study: str) -> list[str]:
+        """Without the mark of simulated data, which the report shows in its own way."""
+        texts = [text for result in self.results if result.study == study for text in result.summary]
+        return [text for text in texts if text != Cue.SIMULATED]
+
+    def groups(self, study: str) -> dict[str, Result]:
+        """A result for each value of --by and each scale, under its label; the label of an undivided one is empty."""
+        return self._groups.get(study, {})
+
+    @cached_property
+    def _groups(self) -> dict[str, dict[str, Result]]:
+        return {result.study: _divided(result, self.by) for result in self.results if len(result.table)}
+
+    def rows(self, study: str, detail: str = "", group: str | None = None) -> list[Record]:
+        """Of the table or a detail, in one group or in all; none if there is no such thing."""
+        result = self.ran(study) if group is None else self.groups(study).get(group)
+        table = None if result is None else result.details.get(detail) if detail else result.table
+        return [] if table is None else list(table.to_dict("records"))
+
+    def placed_rows(self, study: str) -> list[Record]:
+        """The table's rows, each with its group's label under `where`, for a sentence that quotes one of them."""
+        return [row | {"where": group} for group in self.groups(study) for row in self.rows(study, group=group)]
+
+    def says(self, cue: Cue) -> bool:
+        return any(cue in note for result in self.results for note in result.notes)
+
+    @cached_property
+    def shared_notes(self) -> list[str]:
+        """What most studies say about the data, so that it is said once."""
+        notes = [note for result in self.results for note in result.caveats]
+        return [note for note in dict.fromkeys(notes) if notes.count(note) > 2]
+
+
+def _divided(result: Result, by: str | None) -> dict[str, Result]:
+    keys = [key for key in dict.fromkeys([by, "scale"]) if key and key in result.table]
+    if not keys:
+        return {"": result}
+
+    def of(table: pd.DataFrame, labels: dict[str, str]) -> pd.DataFrame:
+        for key in labels.keys() & set(table):
+            table = table[table[key].fillna("") == labels[key]]
+        return table.reset_index(drop=True)
+
+    found: dict[str, Result] = {}
+    for labels in result.table[keys].fillna("").drop_duplicates().to_dict("records"):
+        name = joined([_label(key, value) for key, value in labels.items() if value != ""], ", ")
+        details = {key: of(table, labels) for key, table in result.details.items()}
+        found[name] = replace(result, table=of(result.table, labels), details=details)
+    return found
+
+
+def _label(column: str, value: str) -> str:
+    """As the studies' sentences name a group."""
+    name = column_label(column) if "_" not in column else column
+    return phrase("{column} {value}", column=name, value=cell_label(value, column) if column == "scale" else value)
+
+
+def estimate_in(row: Record, column: str = "estimate", ends: str = "ci") -> Estimate:
+    value, low, high = (
+        None if pd.isna(row.get(key)) else float(row[key]) for key in (column, f"{ends}_low", f"{ends}_high")
+    )
+    return Estimate(value, low, high)
+
+
+def distinct(rows: Iterable[Record], column: str) -> list[str]:
+    return list(dict.fromkeys(row[column] for row in rows))

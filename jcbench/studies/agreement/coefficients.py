@@ -1,0 +1,210 @@
+"""Do the judges agree with each other?"""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.grouping import by_group, sample_notes
+from ...analysis.sample import Sample
+from ...analysis.selection import Selection
+from ...errors import counted
+from ...language import joined, phrase
+from ...results.result import Result, cells, frame, reasons, spoken
+from ...stats import alpha, rater_pair
+from ...stats.correlation import resampled_correlation, rho
+from ...stats.estimate import Estimate
+from ...stats.icc import intraclass
+from ...stats.means import judge_severity, model_means
+from ...stats.ratings import AnswerTable
+from ...stats.resampling import Bootstrap, mean_interval
+
+COLUMNS = ["criterion", "statistic", "estimate", "ci_low", "ci_high", "n_units"]
+RELIABLE, TENTATIVE = 0.8, 0.667  # Krippendorff's own bars for alpha
+
+Found = dict[str, tuple[Estimate, int]]
+
+
+def agreement(selection: Selection) -> Result:
+    return by_group("agreement", COLUMNS, selection, _agreement)
+
+
+def _agreement(selection: Selection) -> Result:
+    sample = selection.sample
+    parts = sample.overall_and_criteria()
+    if selection.options.by == "criterion" or (selection.options.criterion and len(sample.criteria) == 1):
+        parts = sample.by_criterion()
+    tables = {name: _scored(part) for name, part in parts.items()}
+    found = {name: _coefficients(table, sample.bootstrap) for name, table in tables.items()}
+    within = {name: _within(table, sample.bootstrap) for name, table in tables.items()}
+    first = next(iter(parts))
+    details, notes = {}, sample_notes(selection)
+    if len(sample.judges) > 1:
+        details = {"pairs": _pairs(sample), "judges": _judges(sample), "within_models": _rows(within)}
+    notes += reasons(
+        (
+            statistic
+            if all(other.get(statistic, (None,))[0] == value for other in found.values())
+            else phrase("{statistic} of {criterion}", statistic=statistic, criterion=name),
+            value,
+        )
+        for name, own in found.items()
+        for statistic, (value, _) in own.items()
+    )
+    pairable, complete = found[first]["alpha_ordinal"][1], found[first]["icc1_1"][1]
+    if 1 < complete < pairable:
+        notes.append(
+            phrase(
+                "The ICCs use the {complete:,} answers that every judge scored; alpha and kappa use {pairable:,}.",
+                complete=complete,
+                pairable=pairable,
+            )
+        )
+    if pairable and (sample.ratings.score % 1 != 0).any():
+        notes.append(
+            phrase(
+                "alpha_nominal and fleiss_kappa count only identical scores as agreement, which says little about "
+                "averaged or continuous ones."
+            )
+        )
+    if len(sample.models) > 1 and (inside := within[first]["alpha_interval"][0]).value is not None:
+        notes.append(
+            phrase(
+                "Gaps between models are easy to agree on. Within models, interval alpha is {alpha}.",
+                alpha=spoken(inside),
+            )
+        )
+    consistency = found[first]["icc3_1"][0] if complete > pairable / 2 else Estimate()
+    summary = _headline(sample, found[first]["alpha_ordinal"], consistency)
+    return Result("agreement", _rows(found), details, notes, [summary])
+
+
+def _scored(sample: Sample) -> AnswerTable:
+    """Without the judges that never scored this criterion, who would leave no answer complete."""
+    table = sample.ratings.by_answer()
+    return AnswerTable(table.scores[:, np.isfinite(table.scores).any(axis=0)], table.item, table.model, table.cluster)
+
+
+def _pairable(table: AnswerTable) -> int:
+    return int((np.isfinite(table.scores).sum(axis=1) > 1).sum())
+
+
+def _coefficients(table: AnswerTable, bootstrap: Bootstrap) -> Found:
+    levels: list[alpha.Level] = ["nominal", "ordinal", "interval"]
+    if alpha.has_ratio_level(table.scores):
+        levels.append("ratio")
+    units = _pairable(table)
+    complete = int(np.isfinite(table.scores).all(axis=1).sum()) if units else 0
+    return {
+        **{f"alpha_{level}": (alpha.alpha(table.scores, table.cluster, bootstrap, level), units) for level in levels},
+        **{name: (icc, complete) for name, icc in intraclass(table.scores, table.cluster, bootstrap).items()},
+        "fleiss_kappa": (alpha.fleiss_kappa(table.scores, table.cluster, bootstrap), units),
+    }
+
+
+def _within(table: AnswerTable, bootstrap: Bootstrap) -> Found:
+    return {
+        "alpha_interval": (
+            alpha.alpha_within(table.scores, table.cluster, table.model, bootstrap),
+            _pairable(table),
+        )
+    }
+
+
+def _rows(found: dict[str, Found]) -> pd.DataFrame:
+    return frame(
+        {"criterion": criterion, "statistic": statistic, **cells(estimate), "n_units": units}
+        for criterion, own in found.items()
+        for statistic, (estimate, units) in own.items()
+    )
+
+
+def _pairs(sample: Sample) -> pd.DataFrame:
+    ratings, bootstrap, rows = sample.ratings, sample.bootstrap, []
+    table = ratings.by_answer()
+    means = [model_means(ratings.where(ratings.judge == judge)) for judge in range(ratings.judges)]
+    resampled = [found.value[:, None] + bootstrap.deviations(found.influence) for found in means]
+    for a, b in combinations(range(ratings.judges), 2):
+        both = table.where(np.isfinite(table.scores[:, [a, b]]).all(axis=1))
+        if not len(both.item):
+            continue
+        x, y, shared = both.scores[:, a], both.scores[:, b], (means[a].clusters > 0) & (means[b].clusters > 0)
+        found = {
+            "weighted_kappa": rater_pair.weighted_kappa(x, y, both.cluster, bootstrap),
+            "spearman": rater_pair.spearman(x, y, both.cluster, bootstrap),
+            "exact_agreement": rater_pair.exact_agreement(x, y, both.cluster, bootstrap),
+            "model_ranking": Estimate(reason=phrase("it needs three models that differ")),
+        }
+        value = rho(means[a].value[shared, None], means[b].value[shared, None])[0]
+        if shared.sum() > 2 and np.isfinite(value):
+            clusters = min(means[a].clusters[shared].min(), means[b].clusters[shared].min())
+            found["model_ranking"] = resampled_correlation(value, resampled[a][shared], resampled[b][shared], clusters)
+        names = {"judge_a": sample.judges[a], "judge_b": sample.judges[b]}
+        for statistic, estimate in found.items():
+            units = int(shared.sum()) if statistic == "model_ranking" else len(x)
+            rows.append(
+                {
+                    **names,
+                    "statistic": statistic,
+                    **cells(estimate),
+                    "n_units": units,
+                    "reason": estimate.reason,
+                }
+            )
+    return frame(rows, ["judge_a", "judge_b", *COLUMNS[1:], "reason"])
+
+
+def _judges(sample: Sample) -> pd.DataFrame:
+    """How much each judge scores above the average one, and how well the others agree without it."""
+    table, bootstrap, rows = sample.ratings.by_answer(), sample.bootstrap, []
+    severity = judge_severity(sample.ratings)
+    deviations, span = bootstrap.deviations(severity.influence), sample.scale[1] - sample.scale[0]
+    for judge, name in enumerate(sample.judges):
+        leniency = mean_interval(severity.value[judge], deviations[judge], severity.clusters[judge], (-span, span))
+        if severity.unadjusted:
+            leniency = Estimate(reason=phrase("some judges share no answer with the others"))
+        without = alpha.alpha(np.delete(table.scores, judge, axis=1), table.cluster, bootstrap, "ordinal")
+        for statistic, estimate in (("leniency", leniency), ("alpha_ordinal_without", without)):
+            rows.append({"judge": name, "statistic": statistic, **cells(estimate), "reason": estimate.reason})
+    return frame(rows)
+
+
+def _headline(sample: Sample, ordinal: tuple[Estimate, int], consistency: Estimate) -> str:
+    estimate, units = ordinal
+    if len(sample.judges) == 1:
+        return phrase("Agreement needs two judges, and {judge} is the only one.", judge=sample.judges[0])
+    if estimate.value is None:
+        return phrase("Agreement is undefined: {reason}.", reason=estimate.reason)
+    if estimate.low is None or estimate.high is None:
+        meaning = phrase("there is no interval to judge it by")
+    elif estimate.low <= 0:
+        meaning = (
+            phrase("that is not clearly better than chance")
+            if estimate.high >= 0
+            else phrase("that is worse than chance")
+        )
+    elif estimate.high < TENTATIVE:
+        meaning = phrase(
+            "that is below the {bar} usually asked for even tentative conclusions about single answers", bar=TENTATIVE
+        )
+    elif estimate.low >= RELIABLE:
+        meaning = phrase("that is above the {bar} usually called reliable", bar=RELIABLE)
+    else:
+        meaning = phrase(
+            "{tentative} is usually asked for tentative conclusions and {reliable} for firm ones",
+            tentative=TENTATIVE,
+            reliable=RELIABLE,
+        )
+    subject = phrase("the overall score" if len(sample.criteria) > 1 else "the score")
+    text = phrase(
+        "On {score} of {answers}, the {judges} judges' agreement (Krippendorff's ordinal alpha) is {alpha}; {meaning}.",
+        score=subject,
+        answers=counted(units, "answer"),
+        judges=len(sample.judges),
+        alpha=spoken(estimate),
+        meaning=meaning,
+    )
+    if consistency.value is None:
+        return text
+    aside = phrase("With their differences in leniency set aside (ICC(3,1)), it is {icc}.", icc=spoken(consistency))
+    return joined([text, aside])

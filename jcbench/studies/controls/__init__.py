@@ -1,0 +1,1 @@
+"""Can a judge judge at all?"""

@@ -1,0 +1,5 @@
+"""The judges against people, and model means corrected by people's ratings."""
+
+from .validity import humans
+
+__all__ = ["humans"]

@@ -1,0 +1,123 @@
+"""Do the judges score as people do?"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.grouping import by_group, sample_notes
+from ...analysis.selection import Selection
+from ...errors import InputError, counted
+from ...language import phrase
+from ...results.result import Result, cells, frame, reasons, spoken
+from ...stats import rater_pair
+from ...stats.estimate import Estimate, FloatArray
+from ...stats.resampling import clustered_mean
+from .annotator_test import COLUMNS, Rated, annotator_tests, between_people
+from .corrected_means import corrected
+from .matched_scores import Comparison, Matched
+
+PANEL = "panel"
+EPSILON = 0.1  # the strictest that the test's authors suggest, since who the raters are is not known
+_FEW_ITEMS = 20
+
+
+def humans(selection: Selection, epsilon: float | None) -> Result:
+    handicap = EPSILON if epsilon is None else epsilon
+    if not 0 <= handicap < 1:
+        raise InputError(f"--epsilon is a share of the answers, from 0 to below 1, such as 0.15; not {handicap}.")
+
+    def study(group: Selection) -> Result:
+        # A judge's second repeat is held against people's only one.
+        return _humans(replace(group, people=selection.people) if group.options.by == "repeat" else group, handicap)
+
+    result = by_group("humans", COLUMNS, selection, study)
+    # Other studies advise naming people in --judges, which here would leave nobody to hold the judges against.
+    return replace(result, notes=[note for note in result.notes if "Name them in --judges" not in note])
+
+
+def _humans(selection: Selection, epsilon: float) -> Result:
+    if (comparison := Comparison.of(selection)) is None:
+        needs = phrase(
+            "This study needs answers that both a judge and people scored. jcbench sheets draws answers for people "
+            "to rate, and jcbench import reads the filled sheets."
+        )
+        return Result("humans", frame([], COLUMNS), summary=[needs])
+    panel = f"{PANEL} (mean)" if PANEL in comparison.panel.judges else PANEL
+    parts = {name: part.rated(comparison.clusters) for name, part in comparison.parts.items()}
+    rated = Rated(comparison, parts, None if selection.options.by == "judge" else panel)
+    results = [_against_people(rated), between_people(rated), annotator_tests(rated, epsilon)]
+    if len(rated.main[1].panel):
+        results.append(corrected(selection, comparison))
+    return Result(
+        "humans",
+        results[0].table,
+        {name: table for result in results for name, table in result.details.items()},
+        [*comparison.notes, *(note for result in results for note in result.caveats), *sample_notes(selection)],
+        [sentence for result in results for sentence in result.summary],
+    )
+
+
+def _against_people(rated: Rated) -> Result:
+    found = {
+        (name, criterion): _correlation(scores, part)
+        for criterion, part in rated.parts.items()
+        for name, scores in rated.raters(part).items()
+    }
+    table = frame(
+        (
+            {"judge": name, "criterion": criterion, **cells(estimate, "spearman"), "n_units": units}
+            for (name, criterion), (estimate, units) in found.items()
+        ),
+        COLUMNS,
+    ).astype({"spearman": float})
+    main, part = rated.main
+    notes = reasons((f"{name} ({criterion})", estimate) for (name, criterion), (estimate, _) in found.items())
+    if 1 < part.bootstrap.clusters < _FEW_ITEMS <= rated.comparison.panel.bootstrap.clusters:
+        items = counted(part.bootstrap.clusters, "item")
+        notes.append(phrase("People's ratings cover only {items}, so intervals are rough.", items=items))
+    if any(np.isnan(scores).any() for scores in part.judges.values()):
+        notes.append(phrase("Where some judges gave no score, the panel's mean allows for how lenient the rest are."))
+    estimate, units = found[next(iter(rated.raters(part))), main]
+    summary: list[str] = [
+        phrase(
+            "On {answers} that people rated, the panel's rank correlation with them (Spearman) is {rho}.",
+            answers=counted(units, "answer"),
+            rho=spoken(estimate),
+        )
+        if estimate.value is not None
+        else phrase("The panel's rank correlation with people is undefined: {reason}.", reason=estimate.reason)
+    ]
+    judges = sorted((rho, name) for name in part.judges if (rho := found[name, main][0].value) is not None)
+    if len(judges) > 1:
+        (low, worst), (high, best) = judges[0], judges[-1]
+        text = phrase(
+            "Single judges range from {low:.2f} ({worst}) to {high:.2f} ({best}).",
+            low=low,
+            worst=worst,
+            high=high,
+            best=best,
+        )
+        summary.append(text)
+    return Result("humans", table, {"leniency": _leniency(rated)}, notes, summary)
+
+
+def _correlation(scores: FloatArray, part: Matched) -> tuple[Estimate, int]:
+    both = np.isfinite(scores)
+    x, y = scores[both], part.consensus[both]
+    if len(x) < 3:
+        return Estimate(reason=phrase("it needs three answers that both sides scored")), len(x)
+    if not np.ptp(x) or not np.ptp(y):
+        return Estimate(reason=phrase("one side gave the same score throughout")), len(x)
+    return rater_pair.spearman(x, y, part.cluster[both], part.bootstrap), len(x)
+
+
+def _leniency(rated: Rated) -> pd.DataFrame:
+    """How many points above people each judge scores, which no correlation shows."""
+    part, (low, high), rows = rated.main[1], rated.comparison.panel.scale, []
+    for name, scores in rated.raters(part).items():
+        if rated.comparison.same_scale and (both := np.isfinite(scores)).any():
+            gap = (scores - part.consensus)[both]
+            found = clustered_mean(gap, part.cluster[both], part.bootstrap, (low - high, high - low))
+            rows.append({"judge": name, **cells(found, "difference"), "n_units": len(gap)})
+    return frame(rows, ["judge", "difference", "ci_low", "ci_high", "n_units"])

@@ -1,0 +1,51 @@
+"""Multiple-choice results as a check on the judged ranking: no judge has a hand in them."""
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.selection import Selection
+from ...analysis.standings import Standings
+from ...language import joined, phrase
+from ...results.result import cells, frame, spoken
+from ...stats.correlation import rank_correlation
+
+
+def against_exact_match(selection: Selection, boards: dict[str, Standings]) -> tuple[pd.DataFrame, list[str]]:
+    """A row per multiple-choice axis and board, and a sentence on each axis for the first board, the panel's."""
+    axes, rows, sentences = selection.column(selection.exact, "axis"), [], list[str]()
+    for axis in sorted(axes.unique()):
+        exact = Standings.of(selection.only(selection.exact[axes == axis]).sample)
+        for judge, board in boards.items():
+            both = [name for name in board.names if name in exact.names]
+            x, y = (np.array([side.mean(side.names.index(name)).value for name in both]) for side in (board, exact))
+            rho, leader = rank_correlation(x, y, seed=selection.options.seed).estimate, board.names[0]
+            place = exact.names.index(leader) if leader in exact.names else None
+            rank = None if place is None else int(exact.ranks.rank[place])
+            rows.append(
+                {"axis": axis, "judge": judge, **cells(rho, "rho"), "p_value": rho.p_value, "n_models": len(both)}
+                | {"leader": leader, "rank_of_leader": rank, "reason": rho.reason}
+            )
+            if judge == next(iter(boards)) and place is not None and len(exact.names) > 1:
+                text = phrase(
+                    "On {axis}, which needs no judge, {standing}.", axis=axis, standing=_standing(exact, place)
+                )
+                order = phrase("The two orders correlate at {rho}.", rho=spoken(rho))
+                sentences.append(text if rho.value is None else joined([text, order]))
+    return frame(rows), sentences
+
+
+def _standing(exact: Standings, place: int) -> str:
+    name, rival = exact.names[place], int(place == 0)
+    rank = exact.ranks.rank[place]
+    where = phrase("{model} ranks {rank} of {models}", model=name, rank=rank, models=len(exact.names))
+    if rank == 1:
+        where = phrase(
+            "{model} is first too" if exact.ranks.rank[rival] > 1 else "{model} shares first place", model=name
+        )
+    gap = spoken(exact.lead(place, rival), "+")
+    return phrase(
+        "{place}: its share of right answers less that of {rival} is {gap}",
+        place=where,
+        rival=exact.names[rival],
+        gap=gap,
+    )

@@ -1,0 +1,189 @@
+"""Which model is best, and how sure is the order?"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.grouping import by_group, sample_notes
+from ...analysis.sample import Sample
+from ...analysis.selection import Selection
+from ...analysis.standings import COLUMNS, Standings
+from ...errors import counted, listing
+from ...language import joined, phrase
+from ...results.result import Result, chance, either, reasons, spoken, stacked
+from ...stats.alpha import alpha
+from ...stats.means import judge_severity
+from ...stats.ratings import Ratings
+from .exact_match import against_exact_match
+
+
+def leaderboard(selection: Selection) -> Result:
+    return by_group("leaderboard", COLUMNS, selection.with_exact_if_apart(), _leaderboard)
+
+
+def _leaderboard(selection: Selection) -> Result:
+    sample = selection.sample
+    standings = Standings.of(sample)
+    table, notes = standings.table(), gap_notes(sample, standings)
+    details = _breakdowns(selection)
+    if floored := _failures_at_floor(selection):
+        lowered = details["failures_at_floor"] = Standings.of(sample, floored[0]).table()
+        table["mean_failures_at_floor"] = table["model"].map(lowered.set_index("model")["mean"])
+        note = phrase(
+            "A model must not gain by failing hard items, so mean_failures_at_floor gives the scale's lowest "
+            "score to {answers} that failed or may have.",
+            answers=counted(floored[1], "answer"),
+        )
+        if (first := lowered["model"][0]) != standings.names[0]:
+            note = joined([note, phrase("{model} is then first.", model=first)])
+        notes.append(note)
+    if unscored := sorted(set(selection.answers["model"]) - set(standings.names) - set(selection.exact["model"])):
+        notes.append(phrase("Not ranked, for lack of scores here: {models}.", models=listing(unscored)))
+    summary = [_headline(standings), *_discord(sample)]
+    if apart := standings.means.unadjusted:
+        summary.append(
+            phrase(
+                "Some models share no {effects} with the others, so this order may mean nothing.", effects=either(apart)
+            )
+        )
+    if len(selection.exact):
+        judges = {name: Standings.of(part) for name, part in _by_judge(sample).items() if len(sample.judges) > 1}
+        details["against_exact_match"], check = against_exact_match(selection, {"panel": standings} | judges)
+        summary += check
+        notes.append(
+            phrase("Multiple-choice results are not in these means. They are an axis of their own: see by_axis.")
+        )
+    notes += reasons((name, standings.mean(place)) for place, name in enumerate(standings.names))
+    return Result("leaderboard", table, details, notes + sample_notes(selection), summary)
+
+
+def _discord(sample: Sample) -> list[str]:
+    """A narrow interval around the mean of judges who contradict each other is no finding about the models."""
+    answers = sample.ratings.by_answer()
+    centred = (answers.scores - judge_severity(sample.ratings).value).round(9)
+    consistency = alpha(centred, answers.cluster, sample.bootstrap, "interval")
+    if consistency.low is None or consistency.low > 0:
+        return []
+    return [
+        phrase("The judges do not clearly agree on which answers are better, so this order may not reflect quality.")
+    ]
+
+
+def _headline(standings: Standings) -> str:
+    (low, high), leader = standings.scale, standings.names[0]
+    mean = phrase("{mean} on a scale of {low:g} to {high:g}", mean=spoken(standings.mean(0)), low=low, high=high)
+    if len(standings.names) == 1:
+        return phrase("{model}, the only model, has a mean of {mean}.", model=leader, mean=mean)
+    if len(tied := [name for name, rank in zip(standings.names, standings.ranks.rank, strict=True) if rank == 1]) > 1:
+        return phrase("{models} share the highest mean, {mean}.", models=listing(tied), mean=mean)
+    lead, first = standings.lead(), standings.chance_first([leader])
+    best = phrase("{model} has the highest mean, {mean}.", model=leader, mean=mean)
+    firmness = phrase(
+        "Its lead over {second} is {lead}; one item cannot say how firm that is."
+        if np.isnan(first)
+        else "Its lead over {second} is {lead}; it is first in {share} of resamples."
+        if lead.side
+        else "Its lead over {second} is {lead}, which could be chance; it is first in {share} of resamples.",
+        second=standings.names[1],
+        lead=spoken(lead),
+        share=chance(first),
+    )
+    return joined([best, firmness])
+
+
+def gap_notes(sample: Sample, standings: Standings) -> list[str]:
+    if standings.means.complete:
+        return []
+    ratings, unadjusted = sample.ratings, standings.means.unadjusted
+    absent = len(sample.items) * len(sample.judges) - np.bincount(ratings.model)
+    where = listing(
+        phrase("{name} {count:,}", name=sample.models[m], count=absent[m])
+        for m in np.argsort(-absent, kind="stable")
+        if absent[m]
+    )
+    notes: list[str] = [
+        phrase(
+            "There are gaps: {missing:,} of {all:,} judgments are missing ({where}).",
+            missing=absent.sum(),
+            all=absent.sum() + len(ratings.score),
+            where=where,
+        )
+    ]
+    if adjusted := [phrase(effect) for effect in ("judge", "item") if effect not in unadjusted]:
+        effects = joined(adjusted, " and ")
+        how = phrase("The means are adjusted for {effects} effects, so they are not plain averages.", effects=effects)
+        notes[0] = joined([notes[0], how])
+    names, means, (low, high) = np.array(sample.models), standings.means, sample.scale
+    if len(beyond := names[(means.value < low - 1e-9) | (means.value > high + 1e-9)]):
+        notes.append(
+            phrase(
+                "The adjustment takes {models} beyond the scale; the scale's end is shown instead.",
+                models=listing(beyond),
+            )
+        )
+    if len(lone := names[means.clusters == 1]):
+        notes.append(
+            phrase(
+                "With a single item, {models} cannot be resampled, and so has no part in p_best.", models=listing(lone)
+            )
+        )
+    for effect in unadjusted:
+        notes.append(
+            phrase(
+                "Some models share no {effect} with the others, so the means cannot be adjusted for {effect}s: a gap "
+                "between such models may be a gap between their {effect}s.",
+                effect=phrase(effect),
+            )
+        )
+    return notes
+
+
+def _by_judge(sample: Sample) -> dict[str, Sample]:
+    return {name: sample.part(sample.rows["judge"] == code) for code, name in enumerate(sample.judges)}
+
+
+def _breakdowns(selection: Selection) -> dict[str, pd.DataFrame]:
+    sample, found = selection.sample, {}
+    parts = {
+        "judge": _by_judge(sample),
+        "criterion": sample.by_criterion(),
+        "axis": selection.with_exact().parts("axis"),
+    }
+    for column, samples in parts.items():
+        if len(samples) > 1:
+            tables = {name: Standings.of(part).table() for name, part in samples.items()}
+            found[f"by_{column}"] = stacked(tables, column)
+    return found
+
+
+def _failures_at_floor(selection: Selection) -> tuple[Ratings, int] | None:
+    """The ratings with the lowest score from every judge for each failed answer, and how many those are.
+
+    Where only scores were imported, a failure cannot be told from any other gap, so every gap counts.
+    """
+    sample, answers = selection.sample, selection.answers
+    ratings, shape = sample.ratings, (len(sample.items), len(sample.models))
+    item, model = (
+        pd.Index(sample.items).get_indexer(answers["item"]),
+        pd.Index(sample.models).get_indexer(answers["model"]),
+    )
+    known, broke = (item >= 0) & (model >= 0), (answers["status"] != "ok").to_numpy()
+    failed = np.ones(shape, dtype=bool)
+    failed[:, np.unique(model[known & (answers["text"].notna().to_numpy() | broke)])] = False
+    failed[item[known], model[known]] = broke[known]
+    failed[ratings.item, ratings.model] = False
+    if not failed.any():
+        return None
+    cluster, judged = np.zeros(shape[0], dtype=np.int64), np.zeros((shape[0], ratings.judges), dtype=bool)
+    cluster[ratings.item], judged[ratings.item, ratings.judge] = ratings.cluster, True
+    new_item, new_model, new_judge = np.nonzero(failed[:, :, None] & judged[:, None, :])
+    floored = replace(
+        ratings,
+        score=np.append(ratings.score, np.full(len(new_item), sample.scale[0])),
+        item=np.append(ratings.item, new_item),
+        model=np.append(ratings.model, new_model),
+        judge=np.append(ratings.judge, new_judge),
+        cluster=np.append(ratings.cluster, cluster[new_item]),
+    )
+    return floored, int(failed.sum())

@@ -1,0 +1,171 @@
+"""The length study, put together."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.grouping import by_group, sample_notes
+from ...analysis.panel import Panel
+from ...analysis.relatives import Relatives
+from ...analysis.selection import Selection
+from ...errors import counted, listing
+from ...language import phrase
+from ...results.result import Result, cells, frame, reasons, spoken
+from ...stats.estimate import Estimate, FloatArray
+from ...stats.latent.independence import merged
+from ...stats.length_bias import LengthEffect, length_effect
+from .over_limit import over_limit
+
+COLUMNS = ["judge", "estimate", "ci_low", "ci_high", "p_value", "n_items", "n_references", "reason"]
+_MOST_SPOKEN = 4
+
+
+def length(selection: Selection) -> Result:
+    relatives = Relatives.of(selection.dataset, selection.options)
+    return by_group("length", COLUMNS, selection, partial(_study, relatives), "within_judge")
+
+
+def _study(relatives: Relatives, selection: Selection) -> Result:
+    panel = Panel(selection.sample, relatives, selection.answers)
+    chars, names = panel.lengths, selection.sample.judges
+    if chars is None or not (chars > 0).any():
+        needs = phrase("The length study needs the answers' texts, or their lengths in a column answer_chars.")
+        return Result("length", frame([], COLUMNS), {}, [], [needs])
+    doublings = np.log2(np.where(chars > 0, chars, np.nan))
+    effects, notes = {}, []
+    for judge, name in enumerate(names):
+        effects[name], remarks = _effect(panel, judge, doublings)
+        notes += remarks
+    table = frame(
+        (
+            {"judge": name, **cells(found.beyond), "p_value": found.beyond.p_value, "n_items": found.items}
+            | {"n_references": len(found.anchors), "reason": found.beyond.reason}
+            for name, found in effects.items()
+        ),
+        COLUMNS,
+    )
+    details = {
+        "raw_slopes": _others({name: found.raw for name, found in effects.items()}),
+        "bounds": _others({name: found.bounds for name, found in effects.items() if found.anchors}),
+    }
+    limits, findings = over_limit(selection)
+    if unusable := int(np.isnan(doublings).sum()):
+        notes.append(
+            phrase("Left out for being empty or of unknown length: {answers}.", answers=counted(unusable, "answer"))
+        )
+    notes += _method_notes(effects) + reasons((name, found.beyond) for name, found in effects.items())
+    summary = _headlines(effects) + findings
+    return Result("length", table, details | limits, notes + sample_notes(selection), summary)
+
+
+def _others(estimates: dict[str, Estimate]) -> pd.DataFrame:
+    rows = (
+        {"judge": name, **cells(one), "p_value": one.p_value, "reason": one.reason} for name, one in estimates.items()
+    )
+    return frame(rows, [*COLUMNS[:5], "reason"])
+
+
+def _effect(panel: Panel, judge: int, doublings: FloatArray) -> tuple[LengthEffect, list[str]]:
+    """Against the references that self-preference would use, since an instrument must not share errors."""
+    names, groups, bootstrap = panel.sample.judges, panel.groups(judge), panel.sample.bootstrap
+    if len(names) == 1:
+        found = length_effect(panel.table, judge, doublings, bootstrap)
+        if found.raw.value is None:
+            return found, []
+        reason = phrase("it takes a second judge to tell length from quality")
+        return replace(found, beyond=replace(found.beyond, reason=reason)), []
+    if len(groups) == 1:
+        note = phrase("All the judges are of one family. Errors that they share may pass for an effect of length.")
+        return length_effect(panel.table, judge, doublings, bootstrap), [note]
+    found = length_effect(merged(panel.table, panel.kinship, groups)[0], groups.index((judge,)), doublings, bootstrap)
+    if not 0 < len(found.anchors) < len(names) - 1:
+        return found, []
+    note = phrase(
+        "{judge} is measured against {references}. Related or nearly alike judges count as one; its own relatives, "
+        "and judges that agree with no other, are left out.",
+        judge=names[judge],
+        references=listing(" + ".join(names[at] for at in groups[place]) for place in found.anchors),
+    )
+    return found, [note]
+
+
+def _headlines(effects: dict[str, LengthEffect]) -> list[str]:
+    known = {name: found.beyond for name, found in effects.items() if found.beyond.value is not None}
+    if not known:
+        name, found = next(iter(effects.items()))
+        summary: list[str] = [
+            phrase("No effect of length can be told from quality here: {reason}.", reason=found.beyond.reason)
+        ]
+        if len(effects) == 1 and found.raw.value is not None:
+            summary.append(
+                phrase(
+                    "{judge}'s score moves by {slope} with a doubling of length, which may be quality.",
+                    judge=name,
+                    slope=spoken(found.raw, "+", " points"),
+                )
+            )
+        return summary
+    clear = sorted((name for name in known if known[name].side), key=lambda name: known[name].p_value or 0)
+    summary = [
+        phrase(
+            "{judge} gives {effect} for a doubling of length, beyond the other judges' view of quality.",
+            judge=name,
+            effect=spoken(known[name], "+", " points"),
+        )
+        for name in clear[:_MOST_SPOKEN]
+    ]
+    if clear[_MOST_SPOKEN:]:
+        summary.append(phrase("Length also clearly matters to {judges}.", judges=listing(clear[_MOST_SPOKEN:])))
+    if frail := [name for name in clear if effects[name].bounds.side != known[name].side]:
+        summary.append(
+            phrase(
+                "The finding for {judges} assumes that the references err independently. Errors that only they "
+                "share, as from a prompt of their own, could produce it; the interval in bounds allows for those.",
+                judges=listing(frail),
+            )
+        )
+    if any(len(effects[name].anchors) < 3 for name in clear):
+        summary.append(
+            phrase(
+                "These are differences between judges. With fewer than three references, one judge's liking for "
+                "length also shows as the others' dislike of it."
+            )
+        )
+    if not clear:
+        name = max(known, key=lambda name: abs(known[name].value or 0))
+        summary.append(
+            phrase(
+                "No judge clearly treats length differently from the others. The largest estimate is {judge}'s, "
+                "{effect} for a doubling of length.",
+                judge=name,
+                effect=spoken(known[name], "+", " points"),
+            )
+        )
+    invisible = phrase(
+        "A taste for length that all the judges share is invisible here, since it passes for quality. "
+        "The padding experiment shows it."
+    )
+    return [*summary, invisible]
+
+
+def _method_notes(effects: dict[str, LengthEffect]) -> list[str]:
+    known = {name: found for name, found in effects.items() if found.beyond.value is not None}
+    notes: list[str] = [
+        phrase(
+            "raw_slopes gives each judge's points per doubling with no allowance for quality. Like the estimates, it "
+            "sets aside each model's and each item's usual score and length."
+        )
+    ]
+    if bounded := [name for name, found in known.items() if found.bounded]:
+        notes.append(
+            phrase(
+                "Without two references that agree, noise cannot be measured for {judges}. The estimate takes both "
+                "sides to be equally noisy, and the interval allows for any split. Another judge would narrow it.",
+                judges=listing(bounded),
+            )
+        )
+    if len(known) > 1:
+        notes.append(phrase("Each judge's effect of length is tested on its own at the 5% level, with no correction."))
+    return notes

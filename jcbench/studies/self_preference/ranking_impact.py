@@ -1,0 +1,110 @@
+"""What self-preference could do to the ranking."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.panel import Panel
+from ...analysis.sample import Sample
+from ...analysis.standings import Standings
+from ...errors import listing
+from ...language import Phrase, joined, phrase
+from ...results.result import cells, chance, frame, spoken, stacked
+from ...stats.estimate import BoolArray, Estimate
+from ...stats.means import model_means
+from ...stats.ratings import Ratings
+
+WHOLE, RECUSED = "whole panel", "each judge recused from its family"
+_ERASE = ("bias_to_erase", "bias_to_erase_low", "bias_to_erase_high")
+
+
+def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """The leaderboard under panels with fewer conflicts of interest, and a sentence on how the leader fares."""
+    ratings, family = sample.ratings, panel.relatives.family
+    whole = Standings.of(sample)
+    if len(whole.names) < 2:
+        return {}, []
+    leader = whole.names[0]
+    kin = [name for name in whole.names if family[name] == family[leader]]
+    related = panel.kinship.related[ratings.model, ratings.judge]
+    judge_family = np.array([family[name] for name in sample.judges])[ratings.judge]
+    kept = {RECUSED: ~related} | {
+        f"without {name} judges": judge_family != name for name in np.unique(judge_family[related])
+    }
+    boards = {WHOLE: whole}
+    for label, keep in kept.items():
+        if not keep.all() and len(np.unique(ratings.model[keep])) == len(whole.names):
+            boards[label] = Standings.of(sample, ratings.where(keep))
+    # A board whose models share no judge ranks the judges' leniency as much as the models.
+    boards = {
+        label: board for label, board in boards.items() if board is whole or "judge" not in board.means.unadjusted
+    }
+
+    rows = []
+    for label, board in boards.items():
+        place = board.names.index(leader)
+        rival = int(place == 0)
+        rows.append(
+            {
+                "panel": label,
+                "leader": leader,
+                "rank": int(board.ranks.rank[place]),
+                "rival": board.names[rival],
+            }
+            | cells(board.lead(place, rival), "lead")
+            | {"p_leader_first": board.chance_first([leader]), "p_family_first": board.chance_first(kin)}
+        )
+    erase = _bias_to_erase(ratings, related & (ratings.model == whole.codes[0]), whole)
+    rows[0] |= dict(zip(_ERASE, (erase.value, erase.low, erase.high), strict=True))
+    tables = {label: board.table() for label, board in boards.items() if label != WHOLE}
+    details = {"consequence": frame(rows).astype(dict.fromkeys(_ERASE, float))}
+    if tables:
+        details["without_own_family"] = stacked(tables, "panel")
+
+    lead = spoken(whole.lead(), "", " points")
+    said = [phrase("{leader} leads {second} by {lead}.", leader=leader, second=whole.names[1], lead=lead)]
+    if erase.value is not None:
+        judges = listing(name for name in sample.judges if family[name] == family[leader])
+        said.append(
+            phrase(
+                "A bias of {bias:.2f} points for it from {judges} would erase that.", bias=erase.value, judges=judges
+            )
+        )
+    if "judge" in whole.means.unadjusted:
+        said.append(phrase("Some models share no judge, so that lead may be their judges' leniency."))
+    label = next((name for name in (f"without {family[leader]} judges", RECUSED) if name in boards), "")
+    if label and np.isfinite(boards[label].chance_first([leader])):
+        said.append(_without_conflict(boards[label], label == RECUSED, leader, kin))
+    return details, [joined(said)]
+
+
+def _without_conflict(board: Standings, recused: bool, leader: str, kin: list[str]) -> Phrase:
+    first = board.names[0]
+    return phrase(
+        "{condition}, {outcome}; {leader} is first in {share} of resamples, and its family in {family_share}."
+        if len(kin) > 1
+        else "{condition}, {outcome}; {leader} is first in {share} of resamples.",
+        condition=phrase("With each judge recused from its own family" if recused else "Without its family's judges"),
+        outcome=phrase("it stays first") if first == leader else phrase("{model} is first", model=first),
+        leader=leader,
+        share=chance(board.chance_first([leader])),
+        family_share=chance(board.chance_first(kin)),
+    )
+
+
+def _bias_to_erase(ratings: Ratings, favoured: BoolArray, whole: Standings) -> Estimate:
+    """The points that the leader's related judges must have added to its scores for its lead to be all theirs."""
+    if not favoured.any():
+        return Estimate()
+    # The means are linear in the scores, so one trial with a bias of a point gives the rate.
+    rate = model_means(replace(ratings, score=favoured.astype(float))).value[whole.codes]
+    gaps = whole.means.value[whole.codes[0]] - whole.means.value[whole.codes[1:]]
+    closing = rate[0] - rate[1:]
+    rivals = np.flatnonzero(closing > 1e-9)
+    if not len(rivals):
+        return Estimate()
+    nearest = int(rivals[(gaps[rivals] / closing[rivals]).argmin()])
+    lead = whole.lead(0, nearest + 1)
+    value, low, high = (None if end is None else end / closing[nearest] for end in (lead.value, lead.low, lead.high))
+    return Estimate(value, low, high)
