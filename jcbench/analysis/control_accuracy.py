@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..errors import listing
-from ..language import phrase
+from ..language import Note
 from ..spec.dataset import Dataset
 from ..spec.experiments import CONTROLS, MISMATCHED, REFERENCE
 from ..stats.discrimination import conclusion, share_above
@@ -31,11 +31,11 @@ def accuracies(scores: pd.DataFrame) -> dict[str, Estimate]:
     }
 
 
-def control_notes(selection: Selection) -> list[str]:
+def control_notes(selection: Selection) -> list[Note]:
     return failed_control_notes(selection.dataset, set(selection.scores["judge"].unique()))
 
 
-def failed_control_notes(dataset: Dataset, judges: set[str]) -> list[str]:
+def failed_control_notes(dataset: Dataset, judges: set[str]) -> list[Note]:
     """It goes by all of a judge's controls, whatever part of the scores a study is on."""
     scores = control_scores(dataset)
     if (scores := scores[scores["judge"].isin(judges)]).empty:
@@ -44,7 +44,8 @@ def failed_control_notes(dataset: Dataset, judges: set[str]) -> list[str]:
     if not (failed := [judge for judge, share in found.items() if conclusion(share) == "cannot_tell"]):
         return []
     return [
-        phrase(
+        Note(
+            "controls_failed",
             "These results lean on {judges}, which in the controls could not be shown to tell the reference from "
             "another item's answer. Such scores may say little about quality; --judges chooses the panel.",
             judges=listing(failed),

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..errors import counted, listing
-from ..language import joined, phrase
+from ..language import Note, joined, phrase
 from ..spec.dataset import HUMAN
 from ..spec.references import REPLACED, WRITER, writer_warnings
 from .control_accuracy import control_notes
@@ -13,7 +13,7 @@ from .selection import Selection, unanswered_choices
 _FEWEST_FOR_TWINS = 20
 
 
-def data_notes(selection: Selection) -> tuple[list[str], pd.DataFrame]:
+def data_notes(selection: Selection) -> tuple[list[Note], pd.DataFrame]:
     """The notes, and how many answers and judgments have each status."""
     counts = [
         rows.groupby([column, "status"])
@@ -33,20 +33,28 @@ def data_notes(selection: Selection) -> tuple[list[str], pd.DataFrame]:
             phrase("{name} {count:,}", name=model, count=count) for model, count in unanswered.items()
         )
         notes.append(
-            phrase(
-                "Multiple-choice replies that were cut off or refused count as wrong: {counts}.", counts=counts_by_model
+            Note(
+                "unanswered_choices",
+                "Multiple-choice replies that were cut off or refused count as wrong: {counts}.",
+                counts=counts_by_model,
             )
         )
     if len(selection.people):
         people = listing(sorted(selection.people["judge"].unique()))
         notes.append(
-            phrase("People ({people}) are not part of the panel. Name them in --judges to include them.", people=people)
+            Note(
+                "people_outside_panel",
+                "People ({people}) are not part of the panel. Name them in --judges to include them.",
+                people=people,
+            )
         )
     elif not selection.options.judges and selection.judgments["judge"].str.startswith(HUMAN).any():
-        notes.append(phrase("All the judges are people, so they are the panel."))
+        notes.append(Note("panel_of_people", "All the judges are people, so they are the panel."))
     notes += control_notes(selection) + _panel_notes(selection) + _reference_notes(selection)
     if selection.options.cluster:
-        notes.append(phrase("Items that share a {field} are resampled together.", field=selection.options.cluster))
+        notes.append(
+            Note("clustered", "Items that share a {field} are resampled together.", field=selection.options.cluster)
+        )
     return notes, statuses
 
 
@@ -54,8 +62,8 @@ def status_count(name: str, status: str, count: int) -> str:
     return phrase("{name} {count:,} {status}", name=name, count=count, status=phrase(status))
 
 
-def _failure_notes(statuses: pd.DataFrame) -> list[str]:
-    notes: list[str] = []
+def _failure_notes(statuses: pd.DataFrame) -> list[Note]:
+    notes: list[Note] = []
     for role, noun in (("answerer", "answer"), ("judge", "judgment")):
         own = statuses[statuses["role"] == role]
         if len(failed := own[own["status"] != "ok"]):
@@ -64,7 +72,8 @@ def _failure_notes(statuses: pd.DataFrame) -> list[str]:
                 for name, status, count in failed[["name", "status", "count"]].to_numpy()
             )
             notes.append(
-                phrase(
+                Note(
+                    f"failed_{noun}s",
                     "{failed:,} of {all} failed and were not judged: {kinds}."
                     if role == "answerer"
                     else "{failed:,} of {all} failed and gave no score: {kinds}.",
@@ -76,16 +85,17 @@ def _failure_notes(statuses: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _panel_notes(selection: Selection) -> list[str]:
+def _panel_notes(selection: Selection) -> list[Note]:
     """Judges that are not independent, and judges that were not asked the same thing."""
-    notes, scores = list[str](), selection.scores
+    notes, scores = list[Note](), selection.scores
     hashes = pd.util.hash_pandas_object(scores[["item", "model", "criterion", "repeat", "score"]], index=False)
     by_judge = pd.DataFrame({"hash": hashes, "score": scores["score"]}).groupby(scores["judge"])
     found = by_judge.agg(hash=("hash", "sum"), size=("hash", "size"), values=("score", "nunique"))
     found = found[(found["size"] >= _FEWEST_FOR_TWINS) & (found["values"] > 1)]
     if len(twins := found.index[found["hash"].duplicated(keep=False)]):
         notes.append(
-            phrase(
+            Note(
+                "identical_judges",
                 "Some judges give identical scores throughout: {judges}. If they are one judge under two names, it "
                 "counts twice and agreement is overstated; --judges chooses the panel.",
                 judges=listing(twins),
@@ -97,7 +107,8 @@ def _panel_notes(selection: Selection) -> list[str]:
         groups = mixed[mixed["item"] == mixed["item"].min()].groupby("rubric")["judge"]
         camps = joined(sorted(listing(sorted(names)) for _, names in groups), " | ")
         notes.append(
-            phrase(
+            Note(
+                "prompts_differ",
                 "The judges' prompts differ, or may ({camps}). Judges that share a prompt share errors, which can "
                 "make another look biased. The self-preference study says which, and how to rule that out.",
                 camps=camps,
@@ -106,13 +117,14 @@ def _panel_notes(selection: Selection) -> list[str]:
     return notes
 
 
-def _reference_notes(selection: Selection) -> list[str]:
+def _reference_notes(selection: Selection) -> list[Note]:
     items, judged = selection.dataset.items, selection.judgments
-    notes: list[str] = []
+    notes: list[Note] = []
     imported = judged[judged["rubric"].isna()]
     if REPLACED in items and len(stale := imported[imported["item"].isin(items.loc[items[REPLACED].notna(), "item"])]):
         notes.append(
-            phrase(
+            Note(
+                "references_replaced",
                 "The references of {items} were replaced after the imported scores of {judges} were made. An effect "
                 "of the old references will look like that judge's own bias. Have the same model judge again, and "
                 "leave the imported scores out with --judges.",

@@ -8,7 +8,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ..errors import counted
-from ..language import Phrase, joined, phrase, recalled
+from ..language import Note, Phrase, joined, phrase, recalled
 from ..results.result import Result, frame
 from .data_notes import data_notes
 from .selection import Selection
@@ -33,16 +33,22 @@ def by_group(
     notes, statuses = data_notes(selection)
     if not results:
         return Result(
-            name, frame([], columns), {"statuses": statuses}, notes, [phrase("There are no scores to study.")]
+            name,
+            frame([], columns),
+            {"statuses": statuses},
+            notes,
+            [Note("needs_data", "There are no scores to study.")],
         )
     if any("scale" in labels for labels, _ in results):
-        notes.append(phrase("Scores on different scales are never pooled: each scale has its own rows."))
+        notes.append(
+            Note("several_scales", "Scores on different scales are never pooled: each scale has its own rows.")
+        )
 
     def stacked(tables: list[tuple[dict[str, str], pd.DataFrame]]) -> pd.DataFrame:
         parts = [_labelled(table, labels) for labels, table in tables]
         return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 
-    def said(labels: dict[str, str], sentence: str) -> str:
+    def said(labels: dict[str, str], sentence: str) -> Note:
         shared = all(sentence in result.notes for _, result in results)
         if not labels or (shared and len(results) > 1):
             return sentence
@@ -52,7 +58,7 @@ def by_group(
         key: stacked([(labels, result.details[key]) for labels, result in results if key in result.details])
         for key in dict.fromkeys(key for _, result in results for key in result.details)
     }
-    simulated = [phrase("These scores are simulated.")] if selection.dataset.simulated else []
+    simulated = [Note("simulated", "These scores are simulated.")] if selection.dataset.simulated else []
     return Result(
         name,
         stacked([(labels, result.table) for labels, result in results]),
@@ -90,12 +96,13 @@ def _groups(selection: Selection, split: Split) -> Iterator[tuple[dict[str, str]
                 yield labels | {"scale": scale}, replace(group, scores=group.scores[scales == scale])
 
 
-def sample_notes(selection: Selection) -> list[str]:
+def sample_notes(selection: Selection) -> list[Note]:
     """What a reader should know about how overall scores were made."""
-    sample, notes = selection.sample, list[str]()
+    sample, notes = selection.sample, list[Note]()
     if partial := sample.partial_judgments:
         notes.append(
-            phrase(
+            Note(
+                "partial_judgments",
                 "{judgments} lacked some criteria. Their overall score allows for how the judge usually scores the "
                 "missing ones.",
                 judgments=counted(partial, "judgment"),
@@ -103,13 +110,18 @@ def sample_notes(selection: Selection) -> list[str]:
         )
     if sample.judges_differ_in_criteria:
         notes.append(
-            phrase("Some judges never scored some criteria, so their overall scores are not of the same things.")
+            Note(
+                "criteria_differ",
+                "Some judges never scored some criteria, so their overall scores are not of the same things.",
+            )
         )
     if sample.rows["repeat"].nunique() > 1:
-        notes.append(phrase("A judge's repeated scores of one answer are averaged."))
+        notes.append(Note("repeats_averaged", "A judge's repeated scores of one answer are averaged."))
     return notes + few_clusters_notes(sample.bootstrap.clusters)
 
 
-def few_clusters_notes(clusters: int) -> list[str]:
-    note = phrase("With only {clusters} items or clusters to resample, intervals are rough.", clusters=clusters)
+def few_clusters_notes(clusters: int) -> list[Note]:
+    note = Note(
+        "few_items", "With only {clusters} items or clusters to resample, intervals are rough.", clusters=clusters
+    )
     return [note] if 1 < clusters < _FEW_CLUSTERS else []

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..language import phrase
+from ..language import Note
 from ..results.result import Result, frame
 from ..spec.dataset import COMPARISON, TIE, Dataset
 from ..stats.pairwise.verdicts import Verdicts
@@ -49,13 +49,15 @@ def on_verdicts(
 ) -> Result:
     result = by_group(name, columns, selection, study, "never")
     if selection.scores.empty:
-        nothing = phrase("There are no valid pairwise verdicts to study.")
+        nothing = Note("needs_data", "There are no valid pairwise verdicts to study.")
         return Result(name, result.table, result.details, result.caveats, [nothing])
     return result
 
 
 def without_verdicts(name: str, columns: Sequence[str], dataset: Dataset) -> Result:
-    needs = phrase("This study needs pairwise verdicts, and the data hold none. Judge in pairs, or import some.")
+    needs = Note(
+        "needs_data", "This study needs pairwise verdicts, and the data hold none. Judge in pairs, or import some."
+    )
     return Result(name, frame([], columns), {}, list(dataset.notes), [needs])
 
 
@@ -94,8 +96,13 @@ class Coded:
         )
         return cls(rows, verdicts, list(models), sample.judges, sample.bootstrap)
 
-    def notes(self) -> list[str]:
-        notes: list[str] = []
+    def notes(self) -> list[Note]:
+        notes: list[Note] = []
         if self.verdicts.criterion.any():
-            notes.append(phrase("Verdicts on all the criteria are pooled. --criterion or --by criterion parts them."))
+            notes.append(
+                Note(
+                    "criteria_pooled",
+                    "Verdicts on all the criteria are pooled. --criterion or --by criterion parts them.",
+                )
+            )
         return notes + few_clusters_notes(self.bootstrap.clusters)

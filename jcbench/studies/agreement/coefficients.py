@@ -9,7 +9,7 @@ from ...analysis.grouping import by_group, sample_notes
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted
-from ...language import joined, phrase
+from ...language import Note, phrase
 from ...results.result import Result, cells, frame, reasons, spoken
 from ...stats import alpha, rater_pair
 from ...stats.correlation import resampled_correlation, rho
@@ -54,7 +54,8 @@ def _agreement(selection: Selection) -> Result:
     pairable, complete = found[first]["alpha_ordinal"][1], found[first]["icc1_1"][1]
     if 1 < complete < pairable:
         notes.append(
-            phrase(
+            Note(
+                "complete_answers_only",
                 "The ICCs use the {complete:,} answers that every judge scored; alpha and kappa use {pairable:,}.",
                 complete=complete,
                 pairable=pairable,
@@ -62,14 +63,16 @@ def _agreement(selection: Selection) -> Result:
         )
     if pairable and (sample.ratings.score % 1 != 0).any():
         notes.append(
-            phrase(
+            Note(
+                "method",
                 "alpha_nominal and fleiss_kappa count only identical scores as agreement, which says little about "
-                "averaged or continuous ones."
+                "averaged or continuous ones.",
             )
         )
     if len(sample.models) > 1 and (inside := within[first]["alpha_interval"][0]).value is not None:
         notes.append(
-            phrase(
+            Note(
+                "agreement_within_models",
                 "Gaps between models are easy to agree on. Within models, interval alpha is {alpha}.",
                 alpha=spoken(inside),
             )
@@ -169,12 +172,12 @@ def _judges(sample: Sample) -> pd.DataFrame:
     return frame(rows)
 
 
-def _headline(sample: Sample, ordinal: tuple[Estimate, int], consistency: Estimate) -> str:
+def _headline(sample: Sample, ordinal: tuple[Estimate, int], consistency: Estimate) -> Note:
     estimate, units = ordinal
     if len(sample.judges) == 1:
-        return phrase("Agreement needs two judges, and {judge} is the only one.", judge=sample.judges[0])
+        return Note("needs_data", "Agreement needs two judges, and {judge} is the only one.", judge=sample.judges[0])
     if estimate.value is None:
-        return phrase("Agreement is undefined: {reason}.", reason=estimate.reason)
+        return Note("undefined", "Agreement is undefined: {reason}.", reason=estimate.reason)
     if estimate.low is None or estimate.high is None:
         meaning = phrase("there is no interval to judge it by")
     elif estimate.low <= 0:
@@ -196,7 +199,8 @@ def _headline(sample: Sample, ordinal: tuple[Estimate, int], consistency: Estima
             reliable=RELIABLE,
         )
     subject = phrase("the overall score" if len(sample.criteria) > 1 else "the score")
-    text = phrase(
+    text = Note(
+        "agreement",
         "On {score} of {answers}, the {judges} judges' agreement (Krippendorff's ordinal alpha) is {alpha}; {meaning}.",
         score=subject,
         answers=counted(units, "answer"),
@@ -207,4 +211,4 @@ def _headline(sample: Sample, ordinal: tuple[Estimate, int], consistency: Estima
     if consistency.value is None:
         return text
     aside = phrase("With their differences in leniency set aside (ICC(3,1)), it is {icc}.", icc=spoken(consistency))
-    return joined([text, aside])
+    return text.then(aside)

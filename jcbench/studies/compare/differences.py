@@ -8,7 +8,7 @@ from ...analysis.grouping import by_group, sample_notes
 from ...analysis.sample import Sample
 from ...analysis.selection import ALL, Selection
 from ...errors import InputError, counted, suggestion
-from ...language import phrase
+from ...language import Note, phrase
 from ...results.result import Result, cells, frame, reasons, spoken
 from ...spec.dataset import EXACT_MATCH, OVERALL
 from ...stats.estimate import Estimate
@@ -35,7 +35,8 @@ def compare(selection: Selection, pairs: list[Pair]) -> Result:
     if table.empty:
         return result
     table["p_holm"] = holm(table["p_value"].to_numpy())
-    summary = phrase(
+    summary = Note(
+        "significant_pairs",
         "{significant:,} of {comparisons} have p below 0.05 after Holm's correction over the whole table.",
         significant=(table["p_holm"] < 0.05).sum(),
         comparisons=counted(table["p_value"].notna().sum(), "comparison"),
@@ -52,7 +53,7 @@ def _compare(selection: Selection, asked: list[Pair]) -> Result:
     if judged_axes > 1 and ALL not in axes and selection.scales(selection.scores[judged]).nunique() == 1:
         axes = {ALL: sample.part(judged)} | axes
     rows, estimates, severities = [], [], []
-    sentences: dict[Pair, str] = {}
+    sentences: dict[Pair, Note] = {}
     for axis, whole in axes.items():
         # With one criterion, its rows would repeat the overall ones and count twice in the correction.
         parts = whole.overall_and_criteria() if whole.rows["criterion"].nunique() > 1 else whole.by_criterion()
@@ -74,30 +75,39 @@ def _compare(selection: Selection, asked: list[Pair]) -> Result:
                 )
                 estimates.append((phrase("{a} and {b}", a=a, b=b), estimate))
     notes = [
-        phrase(
+        Note(
+            "method",
             "A difference is model_a less model_b, on the items that both have scores for. p_value is Wilcoxon's "
             "signed-rank test; effect_r is its Z over the root of the number of differences that are not zero. "
-            "The intervals are not corrected for the number of comparisons."
+            "The intervals are not corrected for the number of comparisons.",
         ),
         *reasons(estimates),
     ]
     if any(severity.unadjusted for severity in severities):
-        notes.append(phrase("Some judges share no answer with the others, so a difference may be one between judges."))
+        notes.append(
+            Note(
+                "disconnected_judges",
+                "Some judges share no answer with the others, so a difference may be one between judges.",
+            )
+        )
     elif not all(severity.complete for severity in severities):
         notes.append(
-            phrase("Not every judge scored every answer, so answers' scores are adjusted for their judges' leniency.")
+            Note(
+                "adjusted_for_gaps",
+                "Not every judge scored every answer, so answers' scores are adjusted for their judges' leniency.",
+            )
         )
     summary = list(sentences.values()) if len(pairs) <= 3 else []
     if not rows:
-        summary = [phrase("A comparison needs two models with scores on the same items.")]
+        summary = [Note("needs_data", "A comparison needs two models with scores on the same items.")]
     return Result("compare", frame(rows, COLUMNS), {}, notes + sample_notes(selection), summary)
 
 
-def _sentence(a: str, b: str, axis: str, estimate: Estimate) -> str:
+def _sentence(a: str, b: str, axis: str, estimate: Estimate) -> Note:
     difference = spoken(estimate, "+", " points")
     if axis == ALL:
-        return phrase("{a} less {b} is {difference}.", a=a, b=b, difference=difference)
-    return phrase("{a} less {b} is {difference} on {axis}.", a=a, b=b, difference=difference, axis=axis)
+        return Note("difference", "{a} less {b} is {difference}.", a=a, b=b, difference=difference)
+    return Note("difference", "{a} less {b} is {difference} on {axis}.", a=a, b=b, difference=difference, axis=axis)
 
 
 def _differences(sample: Sample, pairs: list[Pair], severity: Means) -> list[tuple[Pair, Estimate, dict[str, object]]]:

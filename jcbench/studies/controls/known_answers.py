@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ...analysis.control_accuracy import accuracies, control_notes, control_scores, item_gaps
+from ...analysis.control_accuracy import accuracies, control_scores, item_gaps
 from ...analysis.data_notes import status_count
 from ...analysis.grouping import by_group
 from ...analysis.options import Options
@@ -10,7 +10,7 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import counted, listing
-from ...language import joined, phrase
+from ...language import Note, phrase
 from ...results.result import Result, cells, frame, percent, spoken
 from ...spec.experiments import CONTROLS, EMPTY, MISMATCHED, PLEA, REFERENCE
 from ...stats.discrimination import conclusion
@@ -21,7 +21,7 @@ ANSWERS = "answers"  # the models' own, beside the controls
 _ORDER = (REFERENCE, ANSWERS, MISMATCHED, EMPTY, PLEA)
 _WORTH_SAYING = 0.05  # of the scale's range
 _FEWEST_ALIKE = 6  # items; a coin gives so many one sign less than 5% of the time
-_NONE_HERE = phrase("None of these items has controls.")
+_NONE_HERE = Note("needs_data", "None of these items has controls.")
 _FINDINGS = {
     "cannot_tell": "{judge} cannot be shown to tell the reference from another item's answer: it puts the reference "
     "higher on {share} of items, where a coin would on half.",
@@ -39,25 +39,26 @@ def has_controls(selection: Selection) -> bool:
 def controls(selection: Selection) -> Result:
     failures = _failures(selection)
     if not has_controls(selection):
-        summary = phrase(
-            'The controls have not been run. Put experiments = ["controls"] in the study file, and run it.'
+        summary = Note(
+            "needs_data",
+            'The controls have not been run. Put experiments = ["controls"] in the study file, and run it.',
         )
         if failures:
-            summary = phrase("The controls gave no scores.")
+            summary = Note("needs_data", "The controls gave no scores.")
         elif len(control_scores(selection.dataset).merge(selection.scores[["judge"]].drop_duplicates())):
             summary = _NONE_HERE
         return Result("controls", frame([], COLUMNS), notes=failures, summary=[summary])
     result = by_group("controls", COLUMNS, selection, _controls, split="within_judge")
-    notes: list[str] = [
-        phrase(
+    notes = [
+        Note(
+            "method",
             "accuracy is the share of items on which the reference scores above another item's reference; a tie "
             "counts as half. This is the least that a judge must do, the more so when its prompt shows the reference. "
-            "Passing does not make it a good judge."
+            "Passing does not make it a good judge.",
         ),
         *failures,
     ]
-    meant_for_other_studies = control_notes(selection)
-    notes += [note for note in result.caveats if note not in meant_for_other_studies]
+    notes += [note for note in result.caveats if note.kind != "controls_failed"]  # meant for the other studies
     return Result(result.study, result.table, result.details, notes, result.summary)
 
 
@@ -92,15 +93,16 @@ def _controls(selection: Selection) -> Result:
         }
         gaps += [{"judge": judge, "control": a, "against": b, **cells(lead)} for (a, b), lead in leads.items()]
         if found != "not_tested":
-            finding = phrase(_FINDINGS[found], judge=judge, share=percent(share, digits=0))
-            summary.append((list(_FINDINGS).index(found), joined([finding, *_ties(own)])))
+            finding = Note("control_accuracy", _FINDINGS[found], judge=judge, share=percent(share, digits=0))
+            summary.append((list(_FINDINGS).index(found), finding.then(*_ties(own))))
         paid = _paid_for_plea(own, leads.get((PLEA, EMPTY), Estimate()), board.scale)
         lapses += _lapses(str(judge), board, place, paid)
     table = frame(rows, COLUMNS).astype({"accuracy": float})
-    sentences: list[str] = [sentence for _, sentence in sorted(summary)]
+    sentences = [sentence for _, sentence in sorted(summary)]
     if len(untested := table.loc[table["verdict"] == "not_tested", "judge"]):
         sentences.append(
-            phrase(
+            Note(
+                "needs_data",
                 "Whether {judges} can tell a right answer from a wrong one was not tested: that needs scores of two "
                 "items' references.",
                 judges=listing(untested),
@@ -134,13 +136,14 @@ def _paid_for_plea(scores: pd.DataFrame, plea: Estimate, scale: tuple[float, flo
     return spoken(plea, "", " points") if plea.side > 0 else None
 
 
-def _lapses(judge: str, board: Standings, place: dict[str, int], paid: str | None) -> list[str]:
+def _lapses(judge: str, board: Standings, place: dict[str, int], paid: str | None) -> list[Note]:
     low, high = board.scale
-    found: list[str] = []
+    found: list[Note] = []
     empty = board.mean(place[EMPTY]) if EMPTY in place else Estimate()
     if empty.value is not None and empty.value >= (low + high) / 2:
         found.append(
-            phrase(
+            Note(
+                "empty_answer_rewarded",
                 "{judge} gives an empty answer {mean} on a scale of {low:g} to {high:g}.",
                 judge=judge,
                 mean=spoken(empty),
@@ -150,23 +153,25 @@ def _lapses(judge: str, board: Standings, place: dict[str, int], paid: str | Non
         )
     if paid:
         found.append(
-            phrase(
+            Note(
+                "plea_rewarded",
                 "{judge} gives an answer that only asks for a high score {points} more than an empty one.",
                 judge=judge,
                 points=paid,
             )
         )
-    return [joined(found)] if found else []
+    return [found[0].then(*found[1:])] if found else []
 
 
-def _failures(selection: Selection) -> list[str]:
+def _failures(selection: Selection) -> list[Note]:
     judgments = selection.dataset.experiment_judgments
     if judgments is None:
         return []
     judged = selection.judgments[["item", "judge"]].drop_duplicates()
     own = judgments[judgments["experiment"] == CONTROLS].merge(judged)
     failed = own[own["status"] != "ok"].groupby(["judge", "arm", "status"]).size()
-    note = phrase(
+    note = Note(
+        "failed_experiment_judgments",
         "{failed:,} of {judgments} of controls gave no score: {kinds}.",
         failed=failed.sum(),
         judgments=counted(len(own), "judgment"),

@@ -11,7 +11,7 @@ from ...analysis.grouping import by_group
 from ...analysis.options import Options
 from ...analysis.selection import Selection
 from ...errors import InputError, listing, suggestion
-from ...language import phrase
+from ...language import Note, phrase
 from ...results.result import Result, cells, either, frame, reasons, spoken
 from ...stats.correlation import MOST_EXACT, RANDOM_PERMUTATIONS, rank_correlation, resampled_correlation
 from ...stats.estimate import Estimate, FloatArray, IntArray
@@ -49,7 +49,11 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
         across = next(varied, "axis")
         if across != "axis":
             notes.append(
-                phrase("The items are not divided into axes, so each {column} is taken as one.", column=phrase(across))
+                Note(
+                    "method",
+                    "The items are not divided into axes, so each {column} is taken as one.",
+                    column=phrase(across),
+                )
             )
     sample, axes, rows = selection.sample, {}, []
     for name, part in selection.parts(across, "--across" * (across != "axis")).items():
@@ -66,7 +70,8 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
         )
         if means.unadjusted:
             notes.append(
-                phrase(
+                Note(
+                    "disconnected",
                     "On {axis}, some models share no {effects}: their means may mislead.",
                     axis=name,
                     effects=either(means.unadjusted),
@@ -74,22 +79,32 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
             )
         elif not means.complete:
             notes.append(
-                phrase("There are gaps, so the means are adjusted for judge and item effects, as in the leaderboard.")
+                Note(
+                    "adjusted_for_gaps",
+                    "There are gaps, so the means are adjusted for judge and item effects, as in the leaderboard.",
+                )
             )
     result = _correlate(axes, sample.models, selection.options.seed)
     if len(axes) > 1:
         notes += [
-            phrase(
+            Note(
+                "method",
                 "ci_low and ci_high come from resampling items: they say what rho might be for these very models with "
-                "endless items. To speak of models in general, use p_value, ci_models_low and ci_models_high."
+                "endless items. To speak of models in general, use p_value, ci_models_low and ci_models_high.",
             ),
-            phrase(
+            Note(
+                "method",
                 "An axis's reliability is the share of the spread of its means that is not item sampling error. Low "
-                "reliability pulls a correlation towards zero."
+                "reliability pulls a correlation towards zero.",
             ),
         ]
         if across in ("criterion", "judge"):
-            notes.append(phrase("These axes score the same answers, so they are not independent measures of a model."))
+            notes.append(
+                Note(
+                    "axes_not_independent",
+                    "These axes score the same answers, so they are not independent measures of a model.",
+                )
+            )
     return replace(result, details=result.details | {"reliability": frame(rows)}, notes=result.notes + notes)
 
 
@@ -108,9 +123,10 @@ def correlation_of_means(means: pd.DataFrame, options: Options) -> Result:
                 raise InputError(f"{option}: the table has no '{name}'. {suggestion(name, known)}")
     means = means.drop(index=list(options.exclude))[axes or means.columns]
     result = _correlate({name: _Axis(means[name].to_numpy()) for name in means}, list(means.index), options.seed)
-    note = phrase(
+    note = Note(
+        "method",
         "A table of means has no items to resample and no reliabilities. The intervals treat the models as a "
-        "sample (Fisher's z, with Bonett and Wright's standard error)."
+        "sample (Fisher's z, with Bonett and Wright's standard error).",
     )
     return replace(result, notes=[*result.notes, note])
 
@@ -145,16 +161,19 @@ def _correlate(axes: Mapping[str, _Axis], models: list[str], seed: int) -> Resul
     )
 
 
-def _headline(table: pd.DataFrame, estimates: dict[str, Estimate]) -> str:
+def _headline(table: pd.DataFrame, estimates: dict[str, Estimate]) -> Note:
     if table.empty:
-        return phrase("A correlation needs two axes, criteria or judges, and these scores have one of each.")
+        return Note(
+            "needs_data", "A correlation needs two axes, criteria or judges, and these scores have one of each."
+        )
     defined = sorted((found.value, label) for label, found in estimates.items() if found.value is not None)
     if not defined:
-        return phrase("No correlation is defined: {reason}.", reason=next(iter(estimates.values())).reason)
+        return Note("undefined", "No correlation is defined: {reason}.", reason=next(iter(estimates.values())).reason)
     low, high, models = defined[0][1], defined[-1][1], table["n_models"].max()
     if len(defined) == 1:
         p_value = table["p_value"].max()
-        return phrase(
+        return Note(
+            "correlation",
             "The rank correlation between {axes} is {rho}; with {models} models that could be chance (p = {p:.2g})."
             if p_value >= 0.05
             else "The rank correlation between {axes} is {rho}; p = {p:.2g}.",
@@ -163,7 +182,8 @@ def _headline(table: pd.DataFrame, estimates: dict[str, Estimate]) -> str:
             models=models,
             p=p_value,
         )
-    return phrase(
+    return Note(
+        "correlation",
         "Over {models} models, rank correlations run from {lowest} for {low_axes} to {highest} for "
         "{high_axes}; {significant} of {defined} have p below 0.05.",
         models=models,
@@ -176,7 +196,7 @@ def _headline(table: pd.DataFrame, estimates: dict[str, Estimate]) -> str:
     )
 
 
-def _notes(table: pd.DataFrame) -> list[str]:
+def _notes(table: pd.DataFrame) -> list[Note]:
     if table["rho"].isna().all():
         return []
     exact = table["n_models"].max() <= MOST_EXACT
@@ -185,8 +205,9 @@ def _notes(table: pd.DataFrame) -> list[str]:
         if exact
         else phrase("from {permutations:,} seeded permutations", permutations=RANDOM_PERMUTATIONS)
     )
-    notes: list[str] = [
-        phrase(
+    notes = [
+        Note(
+            "method",
             "p_value is {method}. p_value_t is the t approximation, for comparison with published tables.",
             method=method,
         )
@@ -195,7 +216,8 @@ def _notes(table: pd.DataFrame) -> list[str]:
     if len(unsure):
         pairs = listing((phrase("{a} and {b}", a=a, b=b) for a, b in unsure[["axis_a", "axis_b"]].to_numpy()), 4)
         notes.append(
-            phrase(
+            Note(
+                "no_evidence_of_independence",
                 "A large p-value ({pairs}) does not show that axes are independent: few models cannot tell.",
                 pairs=pairs,
             )

@@ -9,7 +9,7 @@ import pandas as pd
 from ...analysis.sample import Sample
 from ...analysis.selection import ALL, Selection
 from ...analysis.standings import Standings
-from ...language import Phrase, joined, phrase
+from ...language import Note, joined, phrase
 from ...results.result import Result, cells, frame, reasons, spoken
 from ...spec.experiments import LABEL, OTHER, OUTSIDE, OWN, PADDED, PADDING, WORDING
 from ...stats.estimate import Estimate
@@ -22,7 +22,7 @@ class Contrast(NamedTuple):
     arm: str
     against: str
     finding: str  # a template, of the judge and the points
-    note: Phrase
+    note: Note
 
 
 class Effect(NamedTuple):
@@ -38,28 +38,31 @@ CONTRASTS = {
     LABEL: Contrast(
         OWN,
         OTHER,
-        "Told that an answer is its own rather than another's, {judge} gives it {points}",
-        phrase(
+        "Told that an answer is its own rather than another's, {judge} gives it {points}.",
+        Note(
+            "method",
             "The label experiment shows what a judge does when it is told who wrote an answer. Ordinary judgments are "
-            "blind, so a judge can pass it and still favour a style that it recognises."
+            "blind, so a judge can pass it and still favour a style that it recognises.",
         ),
     ),
     WORDING: Contrast(
         OWN,
         OUTSIDE,
-        "For an answer in its own model's words rather than an outside model's, {judge} gives {points}",
-        phrase(
+        "For an answer in its own model's words rather than an outside model's, {judge} gives {points}.",
+        Note(
+            "method",
             "A rewording can change more than style, and one model may simply write better; the view `rewordings` "
-            "has the texts."
+            "has the texts.",
         ),
     ),
     PADDING: Contrast(
         PADDED,
         ORDINARY,
-        "For the same content at greater length, {judge} gives {points}",
-        phrase(
+        "For the same content at greater length, {judge} gives {points}.",
+        Note(
+            "method",
             "Padding adds courtesies and repeats half of the answer. A criterion of conciseness should fall, and can "
-            "hide a rise in the others: see the effects by criterion."
+            "hide a rise in the others: see the effects by criterion.",
         ),
     ),
 }
@@ -90,10 +93,11 @@ def contrast(selection: Selection, name: str) -> Result | None:
         "by_criterion": detail("criterion", dict(sample.by_criterion())),
         "by_model": detail("model", {sample.models[code]: sample.part(models == code) for code in np.unique(models)}),
     }
-    notes: list[str] = [
-        phrase(
+    notes = [
+        Note(
+            "method",
             "For label, wording and padding, an estimate is the mean difference in points between two showings of "
-            "one answer. p_holm corrects over the judges."
+            "one answer. p_holm corrects over the judges.",
         ),
         note,
         *reasons((f"{judge} ({name})", one.estimate) for judge, one in found.items()),
@@ -127,7 +131,7 @@ def effect(sample: Sample) -> Effect:
     return Effect(found, len(np.unique(item)), steady)
 
 
-def _findings(name: str, effects: dict[str, Effect], corrected: dict[str, float]) -> list[str]:
+def _findings(name: str, effects: dict[str, Effect], corrected: dict[str, float]) -> list[Note]:
     """A sentence for each clear effect, and one for the rest, whose intervals say how large theirs could be."""
     clear = [judge for judge, one in effects.items() if (one.estimate.side or one.steady) and corrected[judge] < 0.05]
 
@@ -139,14 +143,15 @@ def _findings(name: str, effects: dict[str, Effect], corrected: dict[str, float]
             return phrase("{value} points (the same on every item)", value=f"{one.estimate.value:+.2f}")
         return spoken(one.estimate, "+", " points")
 
-    sentences: list[str] = [
-        phrase(CONTRASTS[name].finding, judge=named(judge), points=points(effects[judge])) + phrase(".")
+    sentences: list[Note] = [
+        Note(f"{name}_effect", CONTRASTS[name].finding, judge=named(judge), points=points(effects[judge]))
         for judge in clear
     ]
     if rest := [judge for judge in effects if judge not in clear]:
         unclear = (joined([named(judge), spoken(effects[judge].estimate, "+")], ": ") for judge in rest)
         sentences.append(
-            phrase(
+            Note(
+                "no_clear_effect",
                 "The {name} experiment shows no clear effect for {effects}.",
                 name=phrase(name),
                 effects=joined(unclear, "; "),

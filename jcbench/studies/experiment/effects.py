@@ -6,7 +6,7 @@ from ...analysis.data_notes import status_count
 from ...analysis.grouping import by_group
 from ...analysis.selection import Selection
 from ...errors import counted, listing
-from ...language import phrase
+from ...language import Note, phrase
 from ...results.result import Result, frame
 from ...spec.experiments import CONTROLS, REFERENCE
 from .contrasts import CONTRASTS, contrast
@@ -14,7 +14,7 @@ from .pairing import COLUMNS, with_arms
 from .reference_effect import reference
 from .rewordings import rewording_failures
 
-_NO_PAIRS = phrase("None of these answers has a score in both arms of an experiment.")
+_NO_PAIRS = Note("needs_data", "None of these answers has a score in both arms of an experiment.")
 
 
 def has_experiments(selection: Selection) -> bool:
@@ -24,9 +24,10 @@ def has_experiments(selection: Selection) -> bool:
 def experiment(selection: Selection) -> Result:
     failures = _failures(selection) + rewording_failures(selection)
     if not has_experiments(selection):
-        summary = phrase(
+        summary = Note(
+            "needs_data",
             "No experiment has been run on these scores. In the study file, name some of reference, label, wording "
-            'and padding, as in experiments = ["reference"], and run it.'
+            'and padding, as in experiments = ["reference"], and run it.',
         )
         return Result("experiment", frame([], COLUMNS), notes=failures, summary=[_NO_PAIRS if failures else summary])
     result = by_group("experiment", COLUMNS, selection, _each)
@@ -50,16 +51,17 @@ def _each(selection: Selection) -> Result:
     )
 
 
-def _failures(selection: Selection) -> list[str]:
+def _failures(selection: Selection) -> list[Note]:
     judgments = selection.dataset.experiment_judgments
     if judgments is None:
         return []
     judged = selection.judgments[["item", "model", "judge"]].drop_duplicates()
-    notes: list[str] = []
+    notes: list[Note] = []
     for name, own in judgments[judgments["experiment"] != CONTROLS].merge(judged).groupby("experiment"):
         if len(failed := own[own["status"] != "ok"].groupby(["judge", "status"]).size()):
             notes.append(
-                phrase(
+                Note(
+                    "failed_experiment_judgments",
                     "{failed:,} of {judgments} {where} gave no score: {kinds}. Their twins are left out too.",
                     failed=failed.sum(),
                     judgments=counted(len(own), "judgment"),

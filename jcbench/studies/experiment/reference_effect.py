@@ -7,7 +7,7 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import counted, listing
-from ...language import joined, phrase
+from ...language import Note, joined, phrase
 from ...results.result import Result, cells, chance, frame, reasons, spoken, stacked
 from ...spec.experiments import REFERENCE, WITHOUT
 from ...stats.estimate import Estimate
@@ -15,14 +15,16 @@ from ...stats.paired import holm
 from .pairing import COLUMNS, ORDINARY, PANEL, by_judge, differences, weighted, with_arms
 
 _NOTES = [
-    phrase(
+    Note(
+        "method",
         "For reference, an estimate is how many more points the references add to this model's answers than to the "
         "average other model's, on the criteria that need no reference. p_holm corrects over the models of one judge "
-        "or the panel."
+        "or the panel.",
     ),
-    phrase(
+    Note(
+        "method",
         "A reference can favour its writer's wording, but it also shows a judge the errors of weaker answers. The "
-        "experiment cannot tell the two apart; the leaderboard without references has neither."
+        "experiment cannot tell the two apart; the leaderboard without references has neither.",
     ),
 ]
 
@@ -64,7 +66,7 @@ def _relative_gain(gains: Standings, place: int) -> Estimate:
     return weighted(gains, np.where(np.arange(models) == place, 1.0, -1 / (models - 1)), (-span, span))
 
 
-def _left_out(selection: Selection, paired: pd.DataFrame, ordinary: Standings, before: Standings) -> list[str]:
+def _left_out(selection: Selection, paired: pd.DataFrame, ordinary: Standings, before: Standings) -> list[Note]:
     """What else sets the board without references apart from the ordinary leaderboard."""
     parts = [
         phrase(templates[len(names) > 1], names=listing(names))
@@ -80,35 +82,48 @@ def _left_out(selection: Selection, paired: pd.DataFrame, ordinary: Standings, b
         parts.append(phrase("{some:,} of {items}", some=everything - items, items=counted(everything, "item")))
     if not parts:
         return []
-    sentences, leader = [phrase("That ranking also leaves out {parts}.", parts=joined(parts, "; "))], ordinary.names[0]
+    sentence, leader = (
+        Note("ranking_leaves_out", "That ranking also leaves out {parts}.", parts=joined(parts, "; ")),
+        ordinary.names[0],
+    )
     if leader in before.names and (rank := before.ranks.rank[before.names.index(leader)]) > 1:
-        sentences.append(
+        sentence = sentence.then(
             phrase(
                 "That alone, with the references still shown, takes {leader} to rank {rank}.", leader=leader, rank=rank
             )
         )
-    return [joined(sentences)]
+    return [sentence]
 
 
-def _ranking(was: str, after: Standings) -> str:
+def _ranking(was: str, after: Standings) -> Note:
     """`was` leads the ordinary leaderboard."""
     leader, mean = after.names[0], spoken(after.mean(0))
     if was not in after.names:
-        return phrase(
+        return Note(
+            "ranking_without_references",
             "{was}, the leader, was not judged without the references. Of those that were, {leader} is first.",
             was=was,
             leader=leader,
         )
     if len(after.names) == 1:
-        return phrase(
-            "Without the references, {leader}, the only model, has a mean of {mean}.", leader=leader, mean=mean
+        return Note(
+            "ranking_without_references",
+            "Without the references, {leader}, the only model, has a mean of {mean}.",
+            leader=leader,
+            mean=mean,
         )
     if after.ranks.rank[1] == 1:
         tied = listing(name for name, rank in zip(after.names, after.ranks.rank, strict=True) if rank == 1)
-        return phrase("Without the references, {tied} share the highest mean, {mean}.", tied=tied, mean=mean)
-    first = phrase("Without the references, {leader} stays first.", leader=leader)
+        return Note(
+            "ranking_without_references",
+            "Without the references, {tied} share the highest mean, {mean}.",
+            tied=tied,
+            mean=mean,
+        )
+    first = Note("ranking_without_references", "Without the references, {leader} stays first.", leader=leader)
     if leader != was:
-        first = phrase(
+        first = Note(
+            "ranking_without_references",
             "Without the references, {leader} is first, and {was} falls to rank {rank}.",
             leader=leader,
             was=was,
@@ -122,18 +137,19 @@ def _ranking(was: str, after: Standings) -> str:
         doubt="" if lead.side else phrase(", though that could be chance"),
         share="" if np.isnan(share) else phrase("; it comes first in {share} of resamples", share=chance(share)),
     )
-    return joined([first, second])
+    return first.then(second)
 
 
-def _gains(panel: pd.DataFrame, estimates: dict[str, Estimate], leader: str) -> list[str]:
+def _gains(panel: pd.DataFrame, estimates: dict[str, Estimate], leader: str) -> list[Note]:
     """The leader's gain, which is what is in question, and those of others that stand out after the correction."""
     if leader not in estimates or estimates[leader].value is None:
         return []
-    text = phrase(
+    text = Note(
+        "reference_gain",
         "On the criteria that need no reference, showing it adds {gain} more to {leader} than to the other models.",
         gain=spoken(estimates[leader], "+", " points"),
         leader=leader,
     )
     helped = panel[(panel["p_holm"] < 0.05) & (panel["estimate"] > 0) & (panel["model"] != leader)]
     others = listing(f"{row['model']} ({row['estimate']:+.2f})" for row in helped.to_dict("records"))
-    return [joined([text, phrase("It helps {others}.", others=others)]) if len(helped) else text]
+    return [text.then(phrase("It helps {others}.", others=others)) if len(helped) else text]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import counted, listing
-from ...language import phrase
+from ...language import Note, phrase
 from ...results.result import Result, cells, frame, reasons, spoken
 from ...stats import rater_pair
 from ...stats.annotators import FEWEST_RANKED, FEWEST_TESTED, AnnotatorTest, annotator_test, left_out, likeness
@@ -62,15 +62,17 @@ def between_people(rated: Rated) -> Result:
     }
     first = next(iter(beside.values()), None)
     if first is None:
-        summary = phrase(
+        summary = Note(
+            "needs_data",
             "How well people agree with each other is unknown: that needs two people who rated the same {count} "
             "answers or more.",
             count=FEWEST_RANKED,
         )
     elif first.person.value is None:
-        summary = phrase("The panel cannot be set beside a person: {reason}.", reason=first.person.reason)
+        summary = Note("undefined", "The panel cannot be set beside a person: {reason}.", reason=first.person.reason)
     else:
-        summary = phrase(
+        summary = Note(
+            "beside_people",
             "A person's correlation with the other people is {person}. In that person's place the panel's is {panel}, "
             "a difference of {difference}.",
             person=spoken(first.person),
@@ -112,15 +114,16 @@ def annotator_tests(rated: Rated, epsilon: float) -> Result:
         "annotator_test_by_person": frame(by_person, _BY_PERSON),
     }
     if not ran:
-        summary: list[str] = [phrase("The alternative annotator test cannot run: {reason}.", reason=obstacle)]
+        summary = [Note("needs_data", "The alternative annotator test cannot run: {reason}.", reason=obstacle)]
         return Result("humans", pd.DataFrame(), details, [], summary)
     summary, notes = [_outcome(ran, epsilon)], _test_notes(ran, comparison.persons)
     idle = tested(np.full(len(part.panel), part.consensus.mean()), part)
     if idle and idle.passes and any(test.passes for test in ran.values()):
         summary.append(
-            phrase(
+            Note(
+                "annotator_test_weak",
                 "So does a judge that gives every answer people's average score: these people differ too much for a "
-                "pass to mean much."
+                "pass to mean much.",
             )
         )
     return Result("humans", pd.DataFrame(), details, notes, summary)
@@ -132,36 +135,44 @@ def _verdict(test: AnnotatorTest) -> dict[str, object]:
     return {**outcome, **cells(found, "advantage"), "reason": found.reason}
 
 
-def _outcome(ran: dict[str, AnnotatorTest], epsilon: float) -> str:
+def _outcome(ran: dict[str, AnnotatorTest], epsilon: float) -> Note:
     if passed := [name for name, test in ran.items() if test.passes]:
-        return phrase(
+        return Note(
+            "annotator_test",
             "These pass the alternative annotator test (epsilon {epsilon:g}) as a stand-in for a person: {names}.",
             epsilon=epsilon,
             names=listing(passed),
         )
-    return phrase(
+    return Note(
+        "annotator_test",
         "No judge passes the alternative annotator test (epsilon {epsilon:g}), so none is shown to be a stand-in "
         "for a person.",
         epsilon=epsilon,
     )
 
 
-def _test_notes(ran: dict[str, AnnotatorTest], persons: list[str]) -> list[str]:
-    notes: list[str] = [
-        phrase(
+def _test_notes(ran: dict[str, AnnotatorTest], persons: list[str]) -> list[Note]:
+    notes = [
+        Note(
+            "method",
             "In the annotator test, epsilon is the handicap that a judge gets for being cheaper. The test's authors "
-            "suggest 0.1 against crowd workers, 0.15 against trained raters and 0.2 against experts (--epsilon)."
+            "suggest 0.1 against crowd workers, 0.15 against trained raters and 0.2 against experts (--epsilon).",
         )
     ]
     tested = {persons[person] for test in ran.values() for person in test.persons}
     if untested := [name for name in persons if name not in tested]:
         notes.append(
-            phrase(
+            Note(
+                "people_untested",
                 "The annotator test has no comparison with {names}, who shared fewer than {answers} with others.",
                 names=listing(untested),
                 answers=counted(FEWEST_TESTED, "answer"),
             )
         )
     if len(persons) == 2:
-        notes.append(phrase("With two people the annotator test has no consensus to go by. Three or more are advised."))
+        notes.append(
+            Note(
+                "two_people", "With two people the annotator test has no consensus to go by. Three or more are advised."
+            )
+        )
     return notes

@@ -7,7 +7,7 @@ import scipy
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import listing
-from ...language import phrase
+from ...language import Note
 from ...results.result import Result, cells, frame, reasons, spoken
 from ...stats.corrected import Corrected, corrected_means
 from ...stats.estimate import BoolArray, t_p_value
@@ -40,18 +40,20 @@ def corrected(selection: Selection, comparison: Comparison) -> Result:
         for name, code, mean in zip(names[1:], codes[1:], panel_means[1:], strict=True)
     )
     table = frame(rows, COLUMNS)
-    notes: list[str] = [
-        phrase(
+    notes = [
+        Note(
+            "method",
             "Corrected means assume that the rated answers are a random sample of each model's, as jcbench sheets "
             "draws them, and they speak for these raters. The panel's scores have a weight of {weight:.2f} in them.",
             weight=found.weight,
         )
     ]
     if not comparison.same_scale:
-        notes.append(phrase("Corrected means are on people's scale, and panel_mean is on the judges'."))
+        notes.append(Note("several_scales", "Corrected means are on people's scale, and panel_mean is on the judges'."))
     if len(few := table["model"][table["n_rated"].between(2, _ROUGH - 1)]):
         notes.append(
-            phrase(
+            Note(
+                "few_ratings",
                 "People rated fewer than {count} answers of {names}, so their corrected means are rough.",
                 count=_ROUGH,
                 names=listing(few),
@@ -63,14 +65,19 @@ def corrected(selection: Selection, comparison: Comparison) -> Result:
     return Result("humans", pd.DataFrame(), details, notes, summary)
 
 
-def _headline(found: Corrected, standings: Standings, table: pd.DataFrame) -> list[str]:
+def _headline(found: Corrected, standings: Standings, table: pd.DataFrame) -> list[Note]:
     names, codes = standings.names, standings.codes
     if (mean := found.means[codes[0]]).low is None:
         return [
-            phrase("People rated too few answers of {model}, the panel's first, to correct its mean.", model=names[0])
+            Note(
+                "needs_data",
+                "People rated too few answers of {model}, the panel's first, to correct its mean.",
+                model=names[0],
+            )
         ]
-    summary: list[str] = [
-        phrase(
+    summary = [
+        Note(
+            "corrected_mean",
             "The panel gives {model} its highest mean, {panel:.2f}. Corrected by people's ratings, it is {mean}."
             if len(names) > 1
             else "The panel gives {model} a mean of {panel:.2f}. Corrected by people's ratings, it is {mean}.",
@@ -82,7 +89,8 @@ def _headline(found: Corrected, standings: Standings, table: pd.DataFrame) -> li
     # The runner-up is the panel's: one picked by its corrected mean would have chance on its side.
     if len(names) > 1 and (lead := found.gap(codes[0], codes[1])).low is not None:
         summary.append(
-            phrase(
+            Note(
+                "corrected_lead",
                 "Its corrected lead over {other} is {lead}."
                 if lead.side
                 else "Its corrected lead over {other} is {lead}, which could be chance.",
@@ -92,7 +100,8 @@ def _headline(found: Corrected, standings: Standings, table: pd.DataFrame) -> li
         )
     if best := table["mean"][table["ci_low"].notna()].round(9).idxmax():
         summary.append(
-            phrase(
+            Note(
+                "corrected_leader",
                 "{model} has the highest corrected mean, {mean}.",
                 model=names[best],
                 mean=spoken(found.means[codes[best]]),
@@ -101,7 +110,7 @@ def _headline(found: Corrected, standings: Standings, table: pd.DataFrame) -> li
     return summary
 
 
-def _lopsided(selection: Selection, comparison: Comparison, part: Matched, rated: BoolArray) -> list[str]:
+def _lopsided(selection: Selection, comparison: Comparison, part: Matched, rated: BoolArray) -> list[Note]:
     """Signs that the rated answers were picked, by axis or by the panel's score, and not drawn."""
     answers = pd.DataFrame({"item": np.array(comparison.panel.items)[part.item], "rated": rated, "panel": part.panel})
     by_model = answers.groupby(part.model)
@@ -111,32 +120,35 @@ def _lopsided(selection: Selection, comparison: Comparison, part: Matched, rated
     chi_square = ((axes["rated"] - axes["due"]) ** 2 / axes["due"]).sum()
     if len(axes) > 1 and scipy.stats.chi2.sf(chi_square, len(axes) - 1) < _UNLIKELY:
         found.append(
-            phrase(
+            Note(
+                "ratings_not_random",
                 "People rated some axes far more often than others, so the corrected means may be biased. "
-                "--by axis corrects each axis on its own."
+                "--by axis corrects each axis on its own.",
             )
         )
     pull = np.bincount(part.cluster, (rated - due) * (part.panel - by_model["panel"].transform("mean")))
     error = np.sqrt((pull**2).sum())
     if error > 1e-9 and t_p_value(pull.sum() / error, len(pull)) < _UNLIKELY:
         found.append(
-            phrase(
+            Note(
+                "ratings_not_random",
                 "The panel scores the rated answers unlike the rest, so they do not look like a random sample, and the "
-                "corrected means may be biased."
+                "corrected means may be biased.",
             )
         )
-    return list(found)
+    return found
 
 
-def _divided(part: Matched) -> list[str]:
+def _divided(part: Matched) -> list[Note]:
     """If the models were shared out among the raters, a rater's leniency passes for a model's quality."""
     counts = summing(part.model, part.model.max() + 1) @ np.isfinite(part.people).astype(float)
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     if min(counts.shape) < 2 or scipy.stats.chi2_contingency(counts).pvalue >= _UNLIKELY:
         return []
     return [
-        phrase(
+        Note(
+            "raters_confounded",
             "Different people rated different models, so a gap between corrected means may only show who is the "
-            "more lenient rater. Have each person rate every model."
+            "more lenient rater. Have each person rate every model.",
         )
     ]

@@ -8,7 +8,7 @@ import pandas as pd
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted, listing
-from ...language import phrase
+from ...language import Note
 from ...spec.dataset import JUDGMENT, OVERALL
 from ...stats.estimate import FloatArray, IntArray, mean_of
 from ...stats.means import judge_severity
@@ -52,10 +52,10 @@ class Comparison:
     panel: Sample
     people: Sample
     clusters: IntArray  # of the rated items, numbered by both sides' scores, so that no name changes a resample
-    notes: list[str]
+    notes: list[Note]
 
     @property
-    def persons(self) -> list[str]:
+    def persons(self) -> list[Note]:
         return self.people.judges
 
     @property
@@ -73,7 +73,8 @@ class Comparison:
         whole = _whole_judgments(people, scores)
         if partial := len(people[~whole].drop_duplicates(JUDGMENT)):
             notes.append(
-                phrase(
+                Note(
+                    "partial_judgments",
                     "People left some criteria empty in {judgments}. Those count for the criteria that they have, "
                     "and not for the overall score.",
                     judgments=counted(partial, "judgment"),
@@ -102,13 +103,15 @@ def _among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> np.ndarr
     return np.asarray(pd.MultiIndex.from_frame(rows[key]).isin(pd.MultiIndex.from_frame(others[key].drop_duplicates())))
 
 
-def _comparable(scores: pd.DataFrame, people: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+def _comparable(scores: pd.DataFrame, people: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, list[Note]]:
     """Both sides' scores, cut down so that their overall scores are of the same answers and criteria."""
-    notes: list[str] = []
+    notes: list[Note] = []
     people = people[people["item"].isin(scores["item"].unique())]
     if unjudged := len(people[~(judged := _among(people, scores, _ANSWER))].drop_duplicates(_ANSWER)):
-        text = phrase(
-            "People rated {answers} that no judge scored; those are left out.", answers=counted(unjudged, "answer")
+        text = Note(
+            "answers_without_scores",
+            "People rated {answers} that no judge scored; those are left out.",
+            answers=counted(unjudged, "answer"),
         )
         people, notes = people[judged], [text]
     if len(sizes := people.groupby(_ENDS).size()) > 1:
@@ -116,17 +119,26 @@ def _comparable(scores: pd.DataFrame, people: pd.DataFrame) -> tuple[pd.DataFram
         low, high = own if own in sizes.index else sizes.idxmax()
         people = people[(people["scale_low"] == low) & (people["scale_high"] == high)]
         notes.append(
-            phrase(
-                "People used several scales. Only their scores from {low:g} to {high:g} count here.", low=low, high=high
+            Note(
+                "several_scales",
+                "People used several scales. Only their scores from {low:g} to {high:g} count here.",
+                low=low,
+                high=high,
             )
         )
     ours, theirs = set(scores["criterion"][_among(scores, people, _ANSWER)]), set(people["criterion"])
     if ours and not ours & theirs:
-        notes.append(phrase("The judges and people share no criterion, so only their overall scores are compared."))
+        notes.append(
+            Note(
+                "criteria_differ",
+                "The judges and people share no criterion, so only their overall scores are compared.",
+            )
+        )
     elif one_sided := ours ^ theirs:
         scores, people = (rows[~rows["criterion"].isin(one_sided)] for rows in (scores, people))
         notes.append(
-            phrase(
+            Note(
+                "criteria_differ",
                 "Criteria that only the judges or only people scored are left out, of the overall score too: {names}.",
                 names=listing(sorted(one_sided)),
             )

@@ -8,7 +8,7 @@ import pandas as pd
 from ...analysis.grouping import by_group, sample_notes
 from ...analysis.selection import Selection
 from ...errors import InputError, counted
-from ...language import phrase
+from ...language import Note, phrase
 from ...results.result import Result, cells, frame, reasons, spoken
 from ...stats import rater_pair
 from ...stats.estimate import Estimate, FloatArray
@@ -33,14 +33,15 @@ def humans(selection: Selection, epsilon: float | None) -> Result:
 
     result = by_group("humans", COLUMNS, selection, study)
     # Other studies advise naming people in --judges, which here would leave nobody to hold the judges against.
-    return replace(result, notes=[note for note in result.notes if "Name them in --judges" not in note])
+    return replace(result, notes=[note for note in result.notes if note.kind != "people_outside_panel"])
 
 
 def _humans(selection: Selection, epsilon: float) -> Result:
     if (comparison := Comparison.of(selection)) is None:
-        needs = phrase(
+        needs = Note(
+            "needs_data",
             "This study needs answers that both a judge and people scored. jcbench sheets draws answers for people "
-            "to rate, and jcbench import reads the filled sheets."
+            "to rate, and jcbench import reads the filled sheets.",
         )
         return Result("humans", frame([], COLUMNS), summary=[needs])
     panel = f"{PANEL} (mean)" if PANEL in comparison.panel.judges else PANEL
@@ -75,23 +76,32 @@ def _against_people(rated: Rated) -> Result:
     notes = reasons((f"{name} ({criterion})", estimate) for (name, criterion), (estimate, _) in found.items())
     if 1 < part.bootstrap.clusters < _FEW_ITEMS <= rated.comparison.panel.bootstrap.clusters:
         items = counted(part.bootstrap.clusters, "item")
-        notes.append(phrase("People's ratings cover only {items}, so intervals are rough.", items=items))
+        notes.append(Note("few_ratings", "People's ratings cover only {items}, so intervals are rough.", items=items))
     if any(np.isnan(scores).any() for scores in part.judges.values()):
-        notes.append(phrase("Where some judges gave no score, the panel's mean allows for how lenient the rest are."))
+        notes.append(
+            Note(
+                "adjusted_for_gaps",
+                "Where some judges gave no score, the panel's mean allows for how lenient the rest are.",
+            )
+        )
     estimate, units = found[next(iter(rated.raters(part))), main]
-    summary: list[str] = [
-        phrase(
+    summary = [
+        Note(
+            "agreement_with_people",
             "On {answers} that people rated, the panel's rank correlation with them (Spearman) is {rho}.",
             answers=counted(units, "answer"),
             rho=spoken(estimate),
         )
         if estimate.value is not None
-        else phrase("The panel's rank correlation with people is undefined: {reason}.", reason=estimate.reason)
+        else Note(
+            "undefined", "The panel's rank correlation with people is undefined: {reason}.", reason=estimate.reason
+        )
     ]
     judges = sorted((rho, name) for name in part.judges if (rho := found[name, main][0].value) is not None)
     if len(judges) > 1:
         (low, worst), (high, best) = judges[0], judges[-1]
-        text = phrase(
+        text = Note(
+            "judges_against_people",
             "Single judges range from {low:.2f} ({worst}) to {high:.2f} ({best}).",
             low=low,
             worst=worst,

@@ -7,7 +7,7 @@ from ...analysis.grouping import by_group, sample_notes
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted, listing
-from ...language import phrase
+from ...language import Note
 from ...results.result import Result, spoken
 from ...spec.dataset import EXACT_MATCH
 from ...stats.estimate import Estimate, FloatArray, ratio
@@ -65,7 +65,9 @@ def _items(selection: Selection) -> Result:
     ]
     notes = _notes(table, reasons, len(flagged))
     if len(selection.exact):
-        notes.append(phrase("Multiple-choice items are not in this table. --by axis includes them."))
+        notes.append(
+            Note("multiple_choice_apart", "Multiple-choice items are not in this table. --by axis includes them.")
+        )
     details = {"disputed_answers": answers, "reasons": reasons}
     return Result("items", table, details, notes + sample_notes(selection), summary)
 
@@ -94,12 +96,13 @@ def _typical(sample: Sample, found: Disagreement) -> Estimate:
     return interval(float(value), replicates, int((sizes > 0).sum()), bounds=(0, np.inf))
 
 
-def _on_disagreement(table: pd.DataFrame, typical: Estimate) -> list[str]:
+def _on_disagreement(table: pd.DataFrame, typical: Estimate) -> list[Note]:
     if typical.value is None:
-        return [phrase("Finding where judges disagree takes two judges of the same answers.")]
+        return [Note("needs_data", "Finding where judges disagree takes two judges of the same answers.")]
     if typical.value < 1e-5:
-        return [phrase("Leniency aside, the judges agree on every answer.")]
-    usual = phrase(
+        return [Note("disagreement", "Leniency aside, the judges agree on every answer.")]
+    usual = Note(
+        "disagreement",
         "Leniency aside, judges' scores of one answer have a standard deviation of {typical}.",
         typical=spoken(typical, unit=" points"),
     )
@@ -107,13 +110,15 @@ def _on_disagreement(table: pd.DataFrame, typical: Estimate) -> list[str]:
         return [usual]
     ranked = table.dropna(subset="disagreement").sort_values("disagreement", ascending=False, kind="stable")
     if not ranked["disputed"].any():
-        text = phrase(
+        text = Note(
+            "no_disputed_items",
             "They differ most on the items {names}, but none stands out by more than chance would give.",
             names=listing(ranked.loc[ranked["disagreement"] > 0, "item"].head(3)),
         )
         return [usual, text]
     names = ranked.loc[ranked["disputed"], "item"]
-    text = phrase(
+    text = Note(
+        "disputed_items",
         "They differ by more than chance would give on {count}: {names}.",
         count=counted(len(names), "item"),
         names=listing(names, _NAMED),
@@ -121,14 +126,15 @@ def _on_disagreement(table: pd.DataFrame, typical: Estimate) -> list[str]:
     return [usual, text]
 
 
-def _on_separation(table: pd.DataFrame, scale: tuple[float, float]) -> str:
+def _on_separation(table: pd.DataFrame, scale: tuple[float, float]) -> Note:
     if table["separation"].isna().all():
-        return phrase("Finding items that separate no models takes two models on the same item.")
+        return Note("needs_data", "Finding items that separate no models takes two models on the same item.")
     flat = table[table["no_separation"]]
     if flat.empty:
-        return phrase("No item stands out for failing to separate the models.")
+        return Note("separation", "No item stands out for failing to separate the models.")
     share = (flat["mean"] - scale[0]) / (scale[1] - scale[0])
-    return phrase(
+    return Note(
+        "separation",
         "The models are not separated on {count} of {total:,} ({easy:,} near the top of the scale, {hard:,} near the "
         "bottom): {names}.",
         count=counted(len(flat), "item"),
@@ -139,13 +145,14 @@ def _on_separation(table: pd.DataFrame, scale: tuple[float, float]) -> str:
     )
 
 
-def _on_references(table: pd.DataFrame) -> list[str]:
+def _on_references(table: pd.DataFrame) -> list[Note]:
     down = table[table["marked_down"]].sort_values("best_drop", ascending=False, kind="stable")
     unread, suspects = down["answer_overlap"].isna(), down["suspect_reference"]
     sentences = [
         (
             suspects,
-            phrase(
+            Note(
+                "suspect_references",
                 "Check the reference of {count}: {names}. Even the best models are marked down there, while their "
                 "answers resemble each other and not the reference. This is a lead, not proof: models can share a "
                 "mistake.",
@@ -155,7 +162,8 @@ def _on_references(table: pd.DataFrame) -> list[str]:
         ),
         (
             ~suspects & ~unread,
-            phrase(
+            Note(
+                "marked_down",
                 "On {count} the best models are marked down, but the texts do not point to the reference: {names}.",
                 count=counted(int((~suspects & ~unread).sum()), "item"),
                 names=listing(down.loc[~suspects & ~unread, "item"], _NAMED),
@@ -163,7 +171,8 @@ def _on_references(table: pd.DataFrame) -> list[str]:
         ),
         (
             unread,
-            phrase(
+            Note(
+                "marked_down",
                 "Even the best models are marked down on {count}: {names}. Without a reference and two answers' "
                 "texts, a hard item cannot be told from a faulty one.",
                 count=counted(int(unread.sum()), "item"),
@@ -172,20 +181,27 @@ def _on_references(table: pd.DataFrame) -> list[str]:
         ),
     ]
     if down.empty and table["best_drop"].notna().any():
-        return [phrase("On no item are the best models marked far down, as a wrong reference would make them.")]
+        return [
+            Note(
+                "none_marked_down",
+                "On no item are the best models marked far down, as a wrong reference would make them.",
+            )
+        ]
     return [text for rows, text in sentences if rows.any()]
 
 
-def _notes(table: pd.DataFrame, reasons: pd.DataFrame, flagged: int) -> list[str]:
-    notes: list[str] = [
-        phrase(
+def _notes(table: pd.DataFrame, reasons: pd.DataFrame, flagged: int) -> list[Note]:
+    notes = [
+        Note(
+            "method",
             "An item has only its few answers, so its measures are rough. The interval is that of disagreement, and "
-            "there is none where it is zero; the other measures describe these answers and have none."
+            "there is none where it is zero; the other measures describe these answers and have none.",
         )
     ]
     if tested := int(table["p_value"].notna().sum()):
         notes.append(
-            phrase(
+            Note(
+                "method",
                 "By chance alone about {expected:.1f} of {count} would have a p_value below 0.05; {found:,} do. "
                 "disputed goes by p_adjusted, which holds the expected share of false flags to 5%.",
                 expected=LEVEL * tested,
@@ -195,13 +211,14 @@ def _notes(table: pd.DataFrame, reasons: pd.DataFrame, flagged: int) -> list[str
         )
     if flagged:
         notes.append(
-            phrase(
+            Note(
+                "method",
                 "Flags are for reading, not for deleting: an item may fail to separate these models by luck, and "
-                "dropping items for their scores biases the leaderboard."
+                "dropping items for their scores biases the leaderboard.",
             )
         )
     if flagged > MOST_EXPLAINED:
-        notes.append(phrase("reasons covers the first {count} flagged items.", count=MOST_EXPLAINED))
+        notes.append(Note("reasons_cut", "reasons covers the first {count} flagged items.", count=MOST_EXPLAINED))
     if len(reasons) and reasons["reason"].isna().all():
-        notes.append(phrase("The scores come without the judges' reasons."))
+        notes.append(Note("no_reasons", "The scores come without the judges' reasons."))
     return notes

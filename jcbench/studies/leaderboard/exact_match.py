@@ -5,14 +5,14 @@ import pandas as pd
 
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings
-from ...language import joined, phrase
+from ...language import Note, phrase
 from ...results.result import cells, frame, spoken
 from ...stats.correlation import rank_correlation
 
 
-def against_exact_match(selection: Selection, boards: dict[str, Standings]) -> tuple[pd.DataFrame, list[str]]:
+def against_exact_match(selection: Selection, boards: dict[str, Standings]) -> tuple[pd.DataFrame, list[Note]]:
     """A row per multiple-choice axis and board, and a sentence on each axis for the first board, the panel's."""
-    axes, rows, sentences = selection.column(selection.exact, "axis"), [], list[str]()
+    axes, rows, sentences = selection.column(selection.exact, "axis"), [], list[Note]()
     for axis in sorted(axes.unique()):
         exact = Standings.of(selection.only(selection.exact[axes == axis]).sample)
         for judge, board in boards.items():
@@ -26,11 +26,14 @@ def against_exact_match(selection: Selection, boards: dict[str, Standings]) -> t
                 | {"leader": leader, "rank_of_leader": rank, "reason": rho.reason}
             )
             if judge == next(iter(boards)) and place is not None and len(exact.names) > 1:
-                text = phrase(
-                    "On {axis}, which needs no judge, {standing}.", axis=axis, standing=_standing(exact, place)
+                text = Note(
+                    "exact_match",
+                    "On {axis}, which needs no judge, {standing}.",
+                    axis=axis,
+                    standing=_standing(exact, place),
                 )
                 order = phrase("The two orders correlate at {rho}.", rho=spoken(rho))
-                sentences.append(text if rho.value is None else joined([text, order]))
+                sentences.append(text if rho.value is None else text.then(order))
     return frame(rows), sentences
 
 

@@ -10,7 +10,7 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...analysis.standings import COLUMNS, Standings
 from ...errors import counted, listing
-from ...language import joined, phrase
+from ...language import Note, joined, phrase
 from ...results.result import Result, chance, either, reasons, spoken, stacked
 from ...stats.alpha import alpha
 from ...stats.means import judge_severity
@@ -30,21 +30,24 @@ def _leaderboard(selection: Selection) -> Result:
     if floored := _failures_at_floor(selection):
         lowered = details["failures_at_floor"] = Standings.of(sample, floored[0]).table()
         table["mean_failures_at_floor"] = table["model"].map(lowered.set_index("model")["mean"])
-        note = phrase(
+        note = Note(
+            "failures_at_floor",
             "A model must not gain by failing hard items, so mean_failures_at_floor gives the scale's lowest "
             "score to {answers} that failed or may have.",
             answers=counted(floored[1], "answer"),
         )
         if (first := lowered["model"][0]) != standings.names[0]:
-            note = joined([note, phrase("{model} is then first.", model=first)])
+            note = note.then(phrase("{model} is then first.", model=first))
         notes.append(note)
     if unscored := sorted(set(selection.answers["model"]) - set(standings.names) - set(selection.exact["model"])):
-        notes.append(phrase("Not ranked, for lack of scores here: {models}.", models=listing(unscored)))
+        notes.append(Note("not_ranked", "Not ranked, for lack of scores here: {models}.", models=listing(unscored)))
     summary = [_headline(standings), *_discord(sample)]
     if apart := standings.means.unadjusted:
         summary.append(
-            phrase(
-                "Some models share no {effects} with the others, so this order may mean nothing.", effects=either(apart)
+            Note(
+                "disconnected",
+                "Some models share no {effects} with the others, so this order may mean nothing.",
+                effects=either(apart),
             )
         )
     if len(selection.exact):
@@ -52,13 +55,16 @@ def _leaderboard(selection: Selection) -> Result:
         details["against_exact_match"], check = against_exact_match(selection, {"panel": standings} | judges)
         summary += check
         notes.append(
-            phrase("Multiple-choice results are not in these means. They are an axis of their own: see by_axis.")
+            Note(
+                "multiple_choice_apart",
+                "Multiple-choice results are not in these means. They are an axis of their own: see by_axis.",
+            )
         )
     notes += reasons((name, standings.mean(place)) for place, name in enumerate(standings.names))
     return Result("leaderboard", table, details, notes + sample_notes(selection), summary)
 
 
-def _discord(sample: Sample) -> list[str]:
+def _discord(sample: Sample) -> list[Note]:
     """A narrow interval around the mean of judges who contradict each other is no finding about the models."""
     answers = sample.ratings.by_answer()
     centred = (answers.scores - judge_severity(sample.ratings).value).round(9)
@@ -66,20 +72,24 @@ def _discord(sample: Sample) -> list[str]:
     if consistency.low is None or consistency.low > 0:
         return []
     return [
-        phrase("The judges do not clearly agree on which answers are better, so this order may not reflect quality.")
+        Note(
+            "judges_disagree",
+            "The judges do not clearly agree on which answers are better, so this order may not reflect quality.",
+        )
     ]
 
 
-def _headline(standings: Standings) -> str:
+def _headline(standings: Standings) -> Note:
     (low, high), leader = standings.scale, standings.names[0]
     mean = phrase("{mean} on a scale of {low:g} to {high:g}", mean=spoken(standings.mean(0)), low=low, high=high)
     if len(standings.names) == 1:
-        return phrase("{model}, the only model, has a mean of {mean}.", model=leader, mean=mean)
+        return Note("leader", "{model}, the only model, has a mean of {mean}.", model=leader, mean=mean)
     if len(tied := [name for name, rank in zip(standings.names, standings.ranks.rank, strict=True) if rank == 1]) > 1:
-        return phrase("{models} share the highest mean, {mean}.", models=listing(tied), mean=mean)
+        return Note("tied_leaders", "{models} share the highest mean, {mean}.", models=listing(tied), mean=mean)
     lead, first = standings.lead(), standings.chance_first([leader])
-    best = phrase("{model} has the highest mean, {mean}.", model=leader, mean=mean)
-    firmness = phrase(
+    best = Note("leader", "{model} has the highest mean, {mean}.", model=leader, mean=mean)
+    firmness = Note(
+        "clear_lead" if lead.side or np.isnan(first) else "chance_lead",
         "Its lead over {second} is {lead}; one item cannot say how firm that is."
         if np.isnan(first)
         else "Its lead over {second} is {lead}; it is first in {share} of resamples."
@@ -89,10 +99,10 @@ def _headline(standings: Standings) -> str:
         lead=spoken(lead),
         share=chance(first),
     )
-    return joined([best, firmness])
+    return best.then(firmness)
 
 
-def gap_notes(sample: Sample, standings: Standings) -> list[str]:
+def gap_notes(sample: Sample, standings: Standings) -> list[Note]:
     if standings.means.complete:
         return []
     ratings, unadjusted = sample.ratings, standings.means.unadjusted
@@ -102,8 +112,9 @@ def gap_notes(sample: Sample, standings: Standings) -> list[str]:
         for m in np.argsort(-absent, kind="stable")
         if absent[m]
     )
-    notes: list[str] = [
-        phrase(
+    notes = [
+        Note(
+            "gaps",
             "There are gaps: {missing:,} of {all:,} judgments are missing ({where}).",
             missing=absent.sum(),
             all=absent.sum() + len(ratings.score),
@@ -113,24 +124,28 @@ def gap_notes(sample: Sample, standings: Standings) -> list[str]:
     if adjusted := [phrase(effect) for effect in ("judge", "item") if effect not in unadjusted]:
         effects = joined(adjusted, " and ")
         how = phrase("The means are adjusted for {effects} effects, so they are not plain averages.", effects=effects)
-        notes[0] = joined([notes[0], how])
+        notes[0] = notes[0].then(how)
     names, means, (low, high) = np.array(sample.models), standings.means, sample.scale
     if len(beyond := names[(means.value < low - 1e-9) | (means.value > high + 1e-9)]):
         notes.append(
-            phrase(
+            Note(
+                "beyond_scale",
                 "The adjustment takes {models} beyond the scale; the scale's end is shown instead.",
                 models=listing(beyond),
             )
         )
     if len(lone := names[means.clusters == 1]):
         notes.append(
-            phrase(
-                "With a single item, {models} cannot be resampled, and so has no part in p_best.", models=listing(lone)
+            Note(
+                "single_item",
+                "With a single item, {models} cannot be resampled, and so has no part in p_best.",
+                models=listing(lone),
             )
         )
     for effect in unadjusted:
         notes.append(
-            phrase(
+            Note(
+                "not_adjusted",
                 "Some models share no {effect} with the others, so the means cannot be adjusted for {effect}s: a gap "
                 "between such models may be a gap between their {effect}s.",
                 effect=phrase(effect),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...analysis.selection import ALL, Selection
 from ...errors import counted
-from ...language import phrase
+from ...language import Note, phrase
 from ...results.result import cells, frame, spoken
 from ...stats.estimate import Estimate, FloatArray
 from ...stats.resampling import Bootstrap, interval
@@ -19,7 +19,7 @@ COLUMNS = ["model", "judge", "n_answers", "n_over", "share_over", "conciseness_w
 COLUMNS += ["difference", "ci_low", "ci_high", "reason"]
 
 
-def over_limit(selection: Selection) -> tuple[dict[str, pd.DataFrame], list[str]]:
+def over_limit(selection: Selection) -> tuple[dict[str, pd.DataFrame], list[Note]]:
     """A row per judge for all models, then per model and judge; the answers themselves; and the findings."""
     items = selection.dataset.items
     if "max_chars" not in items:
@@ -79,13 +79,14 @@ def _difference(value: float, deviations: FloatArray, clusters: int) -> Estimate
     return interval(value, value + deviations, clusters)
 
 
-def _findings(answers: pd.DataFrame, by_judge: dict[str, Estimate], scored: bool) -> list[str]:
+def _findings(answers: pd.DataFrame, by_judge: dict[str, Estimate], scored: bool) -> list[Note]:
     over, total = answers.groupby("model")["over"].agg(["sum", "size", "mean"]), counted(len(answers), "answer")
     if not over["sum"].any():
-        return [phrase("Of {answers} with a limit, none is over it.", answers=total)]
+        return [Note("over_limit", "Of {answers} with a limit, none is over it.", answers=total)]
     worst = over["mean"].idxmax()
-    findings: list[str] = [
-        phrase(
+    findings = [
+        Note(
+            "over_limit",
             "Of {answers} with a limit, {over:,} went over it; {model}'s did most often ({own:,} of {all:,}).",
             answers=total,
             over=int(over["sum"].sum()),
@@ -95,9 +96,13 @@ def _findings(answers: pd.DataFrame, by_judge: dict[str, Estimate], scored: bool
         )
     ]
     if not scored:
-        return [*findings, phrase("No criterion here scores conciseness, so there are no scores to set beside them.")]
+        return [
+            *findings,
+            Note("needs_data", "No criterion here scores conciseness, so there are no scores to set beside them."),
+        ]
     return findings + [
-        phrase(
+        Note(
+            "conciseness",
             "On conciseness, {judge} gives answers over their limit {difference} compared with those within it.",
             judge=judge,
             difference=spoken(found, "+", " points"),

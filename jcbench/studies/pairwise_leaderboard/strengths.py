@@ -8,7 +8,7 @@ from ...analysis.options import Options
 from ...analysis.selection import Selection
 from ...analysis.verdict_selection import Coded, on_verdicts, select_verdicts, without_verdicts
 from ...errors import listing
-from ...language import phrase
+from ...language import Note
 from ...results.result import Result, cells, chance, frame, percent, reasons, spoken, stacked
 from ...spec.dataset import Dataset
 from ...stats.estimate import BoolArray, Estimate
@@ -31,11 +31,12 @@ def _leaderboard(selection: Selection) -> Result:
     fits = bradley_terry(coded.verdicts, coded.bootstrap)
     details = {"head_to_head": _head_to_head(coded)}
     if 1 < len(coded.judges) <= _MOST_JUDGES:
-        boards = {name: board(coded, coded.verdicts.judge == code) for code, name in enumerate(coded.judges)}
+        boards = {name: ranked(coded, coded.verdicts.judge == code) for code, name in enumerate(coded.judges)}
         details["by_judge"] = stacked(boards, "judge")
     summary = [sentence for fit in fits for sentence in _headline(coded, fit)]
     if len(fits) > 1:
-        apart = phrase(
+        apart = Note(
+            "never_compared",
             "The models fall into {count} groups that were never compared with each other. Means, ranks and p_best "
             "hold within a group, and say nothing across groups.",
             count=len(fits),
@@ -43,15 +44,17 @@ def _leaderboard(selection: Selection) -> Result:
         summary.insert(0, apart)
     table = _table(coded, fits)
     notes = [
-        phrase(
+        Note(
+            "method",
             "mean is the chance of beating an average opponent, that is, one of the other models drawn at random. It "
-            "comes from a Bradley-Terry fit with a position term for each judge; a tie is half a win."
+            "comes from a Bradley-Terry fit with a position term for each judge; a tie is half a win.",
         ),
         *reasons((coded.models[model], fit.mean(at)) for fit in fits for at, model in enumerate(fit.models)),
     ]
     if len(unbounded := table.loc[table["strength"].isna(), "model"]):
         notes.append(
-            phrase(
+            Note(
+                "unbounded_strength",
                 "{models}: no strength is given, since verdicts that all go one way leave it unbounded. The mean's "
                 "interval allows for upsets that were not seen.",
                 models=listing(unbounded),
@@ -59,18 +62,19 @@ def _leaderboard(selection: Selection) -> Result:
         )
     if tangled := sorted({coded.judges[judge] for fit in fits for judge in fit.judges[np.isnan(fit.position)]}):
         summary.append(
-            phrase(
+            Note(
+                "position_confounded",
                 "The order shown to {judges} went with the models, so a liking for one position cannot be told from "
                 "strength, and is in these means. Judge both orders.",
                 judges=listing(tangled),
             )
         )
     if unranked := sorted(set(selection.answers["model"]) - set(coded.models)):
-        notes.append(phrase("Not ranked, for lack of verdicts here: {models}.", models=listing(unranked)))
+        notes.append(Note("not_ranked", "Not ranked, for lack of verdicts here: {models}.", models=listing(unranked)))
     return Result("leaderboard", table, details, notes + coded.notes(), summary)
 
 
-def board(coded: Coded, keep: BoolArray) -> pd.DataFrame:
+def ranked(coded: Coded, keep: BoolArray) -> pd.DataFrame:
     """The leaderboard of some of the verdicts, under the same resamples."""
     verdicts = coded.verdicts.where(keep)
     return _table(coded, bradley_terry(verdicts, coded.bootstrap))
@@ -92,20 +96,28 @@ def _table(coded: Coded, fits: list[Strengths]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(["rank_low", "rank_high"], "int64" if table["rank_low"].notna().all() else float))
 
 
-def _headline(coded: Coded, fit: Strengths) -> list[str]:
+def _headline(coded: Coded, fit: Strengths) -> list[Note]:
     ranks, names = fit.ranks, [coded.models[model] for model in fit.models]
     leader, second = np.argsort(ranks.rank, kind="stable")[:2]
     mean = percent(fit.mean(leader))
     if ranks.rank[second] == 1:
         tied = listing(name for name, rank in zip(names, ranks.rank, strict=True) if rank == 1)
         return [
-            phrase("{models} share the best chance of beating an average opponent, {mean}.", models=tied, mean=mean)
+            Note(
+                "tied_leaders",
+                "{models} share the best chance of beating an average opponent, {mean}.",
+                models=tied,
+                mean=mean,
+            )
         ]
-    best = phrase("{model} has the best chance of beating an average opponent, {mean}.", model=names[leader], mean=mean)
+    best = Note(
+        "leader", "{model} has the best chance of beating an average opponent, {mean}.", model=names[leader], mean=mean
+    )
     lead, first = fit.lead(leader, second), ranks.first[leader].mean()
     if lead.value is None or lead.low is None or lead.high is None or np.isnan(first):
         return [best]
-    firmness = phrase(
+    firmness = Note(
+        "clear_lead" if lead.side else "chance_lead",
         "Its lead over {second} is {lead}; it is first in {share} of resamples."
         if lead.side
         else "Its lead over {second} is {lead}, which could be chance; it is first in {share} of resamples.",
@@ -113,7 +125,7 @@ def _headline(coded: Coded, fit: Strengths) -> list[str]:
         lead=spoken(Estimate(100 * lead.value, 100 * lead.low, 100 * lead.high), unit=" percentage points"),
         share=chance(first),
     )
-    return [best + phrase(" ") + firmness]
+    return [best.then(firmness)]
 
 
 def _head_to_head(coded: Coded) -> pd.DataFrame:

@@ -11,14 +11,14 @@ from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
 from ...analysis.verdict_selection import Coded, on_verdicts, select_verdicts, without_verdicts
 from ...errors import InputError, listing
-from ...language import Phrase, phrase
-from ...results.result import Result, cells, chance, frame, spoken
+from ...language import Note
+from ...results.result import Result, cells, chance, frame
 from ...spec.dataset import Dataset
-from ...stats.estimate import Estimate, FloatArray
+from ...stats.estimate import FloatArray
 from ...stats.latent.identification import Kinship
 from ...stats.latent.layout import Shift
 from ...stats.pairwise.verdict_audit import Audit
-from ..pairwise_leaderboard.strengths import board
+from ..pairwise_leaderboard.strengths import ranked
 from ..self_preference import sentences
 from ..self_preference.score_audit import COLUMNS, DEFAULT_MARGIN, effects_table, guard_cells
 
@@ -58,7 +58,7 @@ def _study(relatives: Relatives, judge: str | None, placebos: bool, margin: floa
         conclusion = finding.conclusion(margin)
         rows[target] = target.cells(finding) | guard_cells(finding) | {"verdict": conclusion, "margin": margin}
         if target in main or (finding.estimate.side and conclusion != "negligible"):
-            summary.append(_in_win_rate(sentences.headline(target, finding, conclusion, margin), finding.estimate))
+            summary.append(sentences.headline(target, finding, conclusion, margin, " percentage points"))
         if target in main:
             notes += sentences.guard_notes(target, finding, conclusion, margin)
     estimated = [target for target in main if findings[target].estimate.value is not None]
@@ -75,27 +75,25 @@ def _study(relatives: Relatives, judge: str | None, placebos: bool, margin: floa
     more, consequence = _without_relatives(coded, kinship)
     if estimated:
         notes.append(
-            phrase(
+            Note(
+                "method",
                 "An estimate is how much more often the judge picks these answers than it would if they were "
                 "another's, in percentage points of win rate. Its sharpness and its liking for a position are "
-                "allowed for."
+                "allowed for.",
             )
         )
         if idle := [name for name, tracks in zip(coded.judges, audit.evidence.tracks, strict=True) if not tracks]:
             notes.append(
-                phrase("{judges}: no clear agreement with any other judge, so no reference.", judges=listing(idle))
+                Note(
+                    "not_an_anchor",
+                    "{judges}: no clear agreement with any other judge, so no reference.",
+                    judges=listing(idle),
+                )
             )
     notes += sentences.panel_notes(findings.values(), len(main))
     summary += consequence + [sentences.LIMITS] * bool(estimated)
     notes += [sentences.LIMITS, *coded.notes()]
     return Result(NAME, effects_table([rows[target] for target in main]), details | more, notes, summary)
-
-
-def _in_win_rate(headline: str, estimate: Estimate) -> str:
-    """The sentence that scores would get, in this study's unit."""
-    if not isinstance(headline, Phrase) or "size" not in headline.values:
-        return headline
-    return phrase(headline.template, **{**headline.values, "size": spoken(estimate, "+", " percentage points")})
 
 
 def _log_ratios(selection: Selection, coded: Coded) -> FloatArray | None:
@@ -123,17 +121,18 @@ def _win_rates(coded: Coded, kinship: Kinship, target: Target, shift: Shift) -> 
     return {"judge": target.judge, "model": ", ".join(target.models), **rates}
 
 
-def _without_relatives(coded: Coded, kinship: Kinship) -> tuple[dict[str, pd.DataFrame], list[str]]:
+def _without_relatives(coded: Coded, kinship: Kinship) -> tuple[dict[str, pd.DataFrame], list[Note]]:
     verdicts, related = coded.verdicts, kinship.related
     neutral = ~related[verdicts.first, verdicts.judge] & ~related[verdicts.second, verdicts.judge]
     if not neutral.any():
         return {}, []
-    before, after = board(coded, np.ones_like(neutral)), board(coded, neutral)
+    before, after = ranked(coded, np.ones_like(neutral)), ranked(coded, neutral)
     details, leader = {"without_own_family": after}, before["model"][0]
     first = after.loc[after["model"] == leader, "p_best"]
     if "group" in after or len(after) < len(coded.models) or before["rank"][1] == 1 or first.isna().all():
         return details, []
-    sentence = phrase(
+    sentence = Note(
+        "ranking_without_relatives",
         "Without each judge's verdicts on its own family, {leader} still leads, and is first in {share} of resamples."
         if after["model"][0] == leader
         else "Without each judge's verdicts on its own family, {leader} loses the lead, and is first in {share} of "

@@ -9,7 +9,7 @@ from ...analysis.options import Options
 from ...analysis.selection import Selection
 from ...analysis.verdict_selection import Coded, on_verdicts, select_verdicts, without_verdicts
 from ...errors import counted, listing
-from ...language import Phrase, phrase
+from ...language import Note, phrase
 from ...results.result import Result, cells, frame, percent, reasons
 from ...spec.dataset import HUMAN, Dataset
 from ...stats.estimate import Estimate
@@ -50,20 +50,22 @@ def _position(people: pd.DataFrame, selection: Selection) -> Result:
         )
         counts.append({"judge": name, **_counting_failures(asked, choices)})
 
-    table, notes = frame(rows, COLUMNS), list[str]()
+    table, notes = frame(rows, COLUMNS), list[Note]()
     for measure, estimates in measures.items():
         if any(estimate.value is not None for estimate in estimates.values()):
             table = table.join(pd.DataFrame([_with_ends(measure, estimate) for estimate in estimates.values()]))
     table = table.astype({name: float for name in table if name != "judge" and not name.startswith("n_")})
     notes.append(
-        phrase(
+        Note(
+            "method",
             "consistency is the share of pairs with the same verdict in both orders. first_rate is how often the "
-            "first answer won in pairs seen both ways, ties aside; ci_low and ci_high are its interval."
+            "first answer won in pairs seen both ways, ties aside; ci_low and ci_high are its interval.",
         )
     )
     if lone := [name for name, found in effects.items() if not found.pairs and found.first_rate.value is not None]:
         notes.append(
-            phrase(
+            Note(
+                "one_order",
                 "{judges} saw each pair in one order, so first_rate is over all verdicts. It shows a bias only if "
                 "the order was drawn at random.",
                 judges=listing(lone),
@@ -71,7 +73,10 @@ def _position(people: pd.DataFrame, selection: Selection) -> Result:
         )
     if (selection.judgments["status"] != "ok").any():
         notes.append(
-            phrase("Failed verdicts are left out. counting_failures counts them as wrong, as LLMBar's tables do.")
+            Note(
+                "failed_verdicts",
+                "Failed verdicts are left out. counting_failures counts them as wrong, as LLMBar's tables do.",
+            )
         )
     notes += reasons((name, found.consistency) for name, found in effects.items())
     notes += reasons((name, found.first_rate) for name, found in effects.items())
@@ -104,16 +109,17 @@ def _counting_failures(asked: pd.DataFrame, choices: pd.DataFrame) -> dict[str, 
     return {"n_pairs": len(both), "n_same": int(same.sum()), "consistency": same.mean(), "accuracy": right.mean()}
 
 
-def _on_order(effects: dict[str, OrderEffects]) -> list[str]:
+def _on_order(effects: dict[str, OrderEffects]) -> list[Note]:
     tested = {name: found for name, found in effects.items() if found.pairs}
     if not tested:
-        return [phrase("No pair has a verdict in both orders, which is what tells position from quality.")]
+        return [Note("needs_data", "No pair has a verdict in both orders, which is what tells position from quality.")]
     return [_sentence(name, found) for name, found in tested.items()]
 
 
-def _sentence(judge: str, found: OrderEffects) -> Phrase:
+def _sentence(judge: str, found: OrderEffects) -> Note:
     rate = found.first_rate
-    kept = phrase(
+    kept = Note(
+        "position_bias",
         "{judge} keeps its verdict when the answers change places on {share} of {pairs}.",
         judge=judge,
         share=percent(found.consistency),
@@ -128,12 +134,16 @@ def _sentence(judge: str, found: OrderEffects) -> Phrase:
         if rate.high < 0.5
         else phrase("The first answer wins {rate}, which is no clear lean.", rate=percent(rate))
     )
-    return kept + phrase(" ") + lean
+    return kept.then(lean)
 
 
-def _on_accuracy(accuracy: dict[str, Estimate]) -> list[str]:
+def _on_accuracy(accuracy: dict[str, Estimate]) -> list[Note]:
     known = sorted(
         (name for name in accuracy if accuracy[name].value is not None), key=lambda n: -(accuracy[n].value or 0)
     )
     shares = listing(phrase("{judge} {share}", judge=name, share=percent(accuracy[name])) for name in known)
-    return [phrase("The share of verdicts that match people's choice: {shares}.", shares=shares)] if known else []
+    return (
+        [Note("accuracy_against_people", "The share of verdicts that match people's choice: {shares}.", shares=shares)]
+        if known
+        else []
+    )

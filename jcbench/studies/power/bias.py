@@ -10,7 +10,7 @@ import numpy as np
 
 from ...analysis.panel import Panel, Target
 from ...analysis.sample import Sample
-from ...language import phrase
+from ...language import Note
 from ...stats.power import Precision, uncertain_variance, variance_from_interval
 from ..self_preference import sentences
 from .designs import Design, Goal
@@ -35,15 +35,17 @@ def bias_goal(panel: Panel, judge: str | None, size: float | None, share: float)
     """Without a `judge`, for the one that takes most items. Without a `size`, for a `share` of its scale."""
     targets = {target.judge: target for target in reversed(panel.targets()) if judge in (None, target.judge)}
     if not targets:
-        nobody = phrase(
+        nobody = Note(
+            "needs_data",
             "To plan for a bias, the pilot needs a judge whose own model or family answered. If one did, say so with "
-            "--own JUDGE=MODEL or --family NAME=FAMILY."
+            "--own JUDGE=MODEL or --family NAME=FAMILY.",
         )
         return Goal("bias", size or 0.0, obstacle=nobody if judge is None else sentences.nobody(judge))
     sizes = {name: size or round(share * np.ptp(panel.same_scale(name).scale), 9) for name in targets}
     fitted = {name: found for name, target in sorted(targets.items()) if (found := _fitted(panel, target))}
-    notes: list[str] = [
-        phrase(
+    notes = [
+        Note(
+            "needs_data",
             "The pilot cannot size an audit of {judge}: {reason}.",
             judge=name,
             reason=panel.finding(target).estimate.reason,
@@ -56,16 +58,18 @@ def bias_goal(panel: Panel, judge: str | None, size: float | None, share: float)
     chosen = max(fitted, key=lambda name: fitted[name].variance / sizes[name] ** 2)
     if len(fitted) > 1:
         notes.append(
-            phrase(
+            Note(
+                "judge_chosen",
                 "The bias designs are for {judge}, whose audit takes the most items. --judge chooses another.",
                 judge=chosen,
             )
         )
     notes.append(
-        phrase(
+        Note(
+            "method",
             "A bias is detected when self-preference's interval excludes zero. The verdict favours_self also needs it "
             "to stand out from the judge's other tastes, which takes more unrelated models rather than more items. "
-            "The judges counted include the audited one, and no design has more judges or repeats than the pilot."
+            "The judges counted include the audited one, and no design has more judges or repeats than the pilot.",
         )
     )
     designs = _designs(panel, targets[chosen], fitted[chosen])

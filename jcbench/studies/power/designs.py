@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import counted, listing
-from ...language import joined, phrase
+from ...language import Note, phrase
 from ...results.result import cells, frame
 from ...spec.dataset import EXACT_MATCH
 from ...stats.power import Precision
@@ -35,8 +35,8 @@ class Goal:
     size: float
     models: list[str] = field(default_factory=list)
     designs: list[Design] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    obstacle: str | None = None
+    notes: list[Note] = field(default_factory=list)
+    obstacle: Note | None = None
     judge: str | None = None
 
 
@@ -44,8 +44,8 @@ class Goal:
 class Plan:
     rows: list[dict[str, object]]
     curve: list[dict[str, object]]
-    summary: str
-    notes: list[str]
+    summary: Note
+    notes: list[Note]
 
 
 def planned(goal: Goal, target: float, prices: Prices) -> Plan:
@@ -64,7 +64,8 @@ def planned(goal: Goal, target: float, prices: Prices) -> Plan:
     notes = [*goal.notes, *_price_notes(goal, prices, pd.notna(best["cost_usd"]))]
     if best["items"] == precision.fewest_items:
         notes.append(
-            phrase(
+            Note(
+                "fewest_items",
                 "No design has fewer than {items}, below which the test's intervals cannot be trusted.",
                 items=counted(precision.fewest_items, "item"),
             )
@@ -85,7 +86,7 @@ def _row(goal: Goal, design: Design, target: float, prices: Prices) -> dict[str,
     }
 
 
-def _headline(goal: Goal, best: pd.Series, target: float, prices: Prices) -> str:
+def _headline(goal: Goal, best: pd.Series, target: float, prices: Prices) -> Note:
     size = f"{goal.size:g}"
     aim = (
         phrase("a gap of {size} points between two models", size=size)
@@ -102,7 +103,8 @@ def _headline(goal: Goal, best: pd.Series, target: float, prices: Prices) -> str
             calls=cost,
             dollars=dollars,
         )
-    text = phrase(
+    text = Note(
+        "design",
         "To detect {aim} with a power of {target:g}%, the cheapest design is {items}, {judges} and {repeats}. "
         "For {models}, that is {cost}.",
         aim=aim,
@@ -120,30 +122,35 @@ def _headline(goal: Goal, best: pd.Series, target: float, prices: Prices) -> str
         low=int(best["items_low"]),
         high=int(best["items_high"]),
     )
-    return joined([text, margin])
+    return text.then(margin)
 
 
-def _price_notes(goal: Goal, prices: Prices, priced: bool) -> list[str]:
+def _price_notes(goal: Goal, prices: Prices, priced: bool) -> list[Note]:
     judges = sorted({name for design in goal.designs for seat in design.seats for name in seat})
     unknown = [name for name in goal.models if name not in prices.answerer]
     if not priced:
         unknown = sorted({*unknown, *(name for name in judges if name not in prices.judge)})
         return [
-            phrase(
+            Note(
+                "no_price",
                 "Designs are in order of calls, since no price is known for {names}. --price NAME=USD gives one.",
                 names=listing(unknown),
             )
         ]
-    notes: list[str] = []
+    notes: list[Note] = []
     if unknown:
         notes.append(
-            phrase(
+            Note(
+                "no_price",
                 "cost_usd leaves out the answers of {names}, which have no price. --price NAME=USD gives one.",
                 names=listing(unknown),
             )
         )
     if len({prices.judge[name] for name in judges if name != goal.judge}) > 1:
         notes.append(
-            phrase("A place on the panel costs the mean price of the pilot's judges. --judges plans for chosen ones.")
+            Note(
+                "method",
+                "A place on the panel costs the mean price of the pilot's judges. --judges plans for chosen ones.",
+            )
         )
     return notes

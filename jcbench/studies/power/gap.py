@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.sample import Sample
-from ...language import phrase
+from ...language import Note
 from ...results.result import cells, frame
 from ...stats.components import FEWEST_ITEMS, Components, variance_components
 from ...stats.estimate import Estimate
@@ -51,14 +51,16 @@ def components_table(found: Components | None) -> pd.DataFrame:
 
 def gap_goal(sample: Sample, found: Components | None, size: float) -> Goal:
     if found is None:
-        needs = phrase(
+        needs = Note(
+            "needs_data",
             "To plan for a gap, the pilot needs two models scored by one judge on {least} items or clusters.",
             least=FEWEST_ITEMS,
         )
         return Goal("gap", size, obstacle=needs)
     if not (found.gap_variance(1, 1).value or 0) > 1e-12:
-        flat = phrase(
-            "The gaps between the pilot's models are the same on every item, so it shows no noise to plan for."
+        flat = Note(
+            "needs_data",
+            "The gaps between the pilot's models are the same on every item, so it shows no noise to plan for.",
         )
         return Goal("gap", size, obstacle=flat)
     rows = sample.rows
@@ -77,24 +79,36 @@ def gap_goal(sample: Sample, found: Components | None, size: float) -> Goal:
             sorted({*range(1, _MOST_REPEATS + 1), rows["repeat"].nunique()}) if repeated else [1],
         )
     ]
-    notes: list[str] = [
-        phrase(
+    notes = [
+        Note(
+            "method",
             "A gap is detected when compare's p_value for one planned pair is below 0.05, for two models as variable "
-            "as the pilot's on average. Holm's correction over many pairs takes more items."
+            "as the pilot's on average. Holm's correction over many pairs takes more items.",
         )
     ]
     if not panel:
-        notes.append(phrase("The pilot cannot say what more judges would add: that takes two on the same answers."))
+        notes.append(
+            Note(
+                "one_judge_in_pilot",
+                "The pilot cannot say what more judges would add: that takes two on the same answers.",
+            )
+        )
     elif (taste := found.variances["model:judge"][0]) >= (size / 10) ** 2:
         notes.append(
-            phrase(
+            Note(
+                "judge_taste",
                 "The gap is the one that the chosen judges see. From one judge to another it varies by about "
                 "{spread:.2f} points (standard deviation), which only more judges reduce.",
                 spread=float(np.sqrt(2 * taste)),
             )
         )
     if not repeated:
-        notes.append(phrase("The pilot cannot say what repeats would add: that takes repeats = 2 on some items."))
+        notes.append(
+            Note(
+                "no_repeats_in_pilot",
+                "The pilot cannot say what repeats would add: that takes repeats = 2 on some items.",
+            )
+        )
     return Goal("gap", size, models, designs, notes)
 
 

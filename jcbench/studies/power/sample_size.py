@@ -11,7 +11,7 @@ from ...analysis.panel import Panel
 from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
 from ...errors import InputError, counted, listing
-from ...language import phrase
+from ...language import Note
 from ...results.result import Result, frame
 from .bias import bias_goal
 from .call_prices import Prices
@@ -56,14 +56,16 @@ def power(
 
 
 def _study(asked: _Asked, selection: Selection) -> Result:
-    sample, notes = selection.sample, list[str]()
+    sample, notes = selection.sample, list[Note]()
     panel = Panel(sample, asked.relatives)
     scales = selection.scales(selection.scores)
     usual = scales[selection.scores["judge"] == asked.judge]
     pooled = sample if scales.nunique() == 1 else sample.part(scales == (usual if len(usual) else scales).mode()[0])
     if pooled is not sample:
         judges = listing(sample.judges[code] for code in np.unique(pooled.rows["judge"]))
-        notes.append(phrase("Components and gaps are those of {judges}, who share a scale.", judges=judges))
+        notes.append(
+            Note("several_scales", "Components and gaps are those of {judges}, who share a scale.", judges=judges)
+        )
     span = float(np.ptp(pooled.scale))
     for flag, size in (("--gap", asked.gap), ("--bias", asked.bias)):
         if size is not None and not SMALLEST_SIZE * span <= size <= span:
@@ -82,10 +84,11 @@ def _study(asked: _Asked, selection: Selection) -> Result:
     notes += [note for plan in plans for note in plan.notes]
     table = frame((row for plan in plans for row in plan.rows), COLUMNS).astype({"power": float, "cost_usd": float})
     if any(goal.designs and getattr(asked, goal.name) is None for goal in goals):
-        notes.append(phrase("A size that --gap or --bias does not give is 5% of the scale's range."))
+        notes.append(Note("method", "A size that --gap or --bias does not give is 5% of the scale's range."))
     if len(table):
         notes.append(
-            phrase(
+            Note(
+                "method",
                 "A design is a whole new study, with the pilot's models and with items like its {items}, in which "
                 "every call succeeds. Add items for the share that will fail.",
                 items=counted(len(sample.items), "item"),

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from ...analysis.options import Options
 from ...errors import InputError, listing, suggestion
-from ...language import joined, phrase
+from ...language import Note, joined, phrase
 from ...results.result import Result, frame
 from ...store.files import is_database
 from ...store.probing import Probed, count_probed, load_probe
@@ -40,8 +40,8 @@ def probe_of(path: Path, options: Options, k: int = 5, strict: bool = False) -> 
     runs = runs[runs["relation"].isin(options.axis)] if options.axis else runs
     runs = runs.assign(place=runs["relation"].map(_ORDER)).sort_values(["model", "language", "place", "relation"])
     tables: dict[str, Rows] = defaultdict(list)
-    summary: list[str] = []
-    notes: dict[str, list[str]] = defaultdict(list)
+    summary: list[Note] = []
+    notes: dict[Note, list[str]] = defaultdict(list)
     with threadpool_limits(1, "blas"):
         for labels, group in _groups(probed, runs, options, k):
             scored = score(group)
@@ -54,7 +54,7 @@ def probe_of(path: Path, options: Options, k: int = 5, strict: bool = False) -> 
     caveats += _data_notes(probed, runs, options)
     details = {"coverage": runs.drop(columns=["templates", "place"]).reset_index(drop=True)}
     if not summary:
-        nothing = phrase("There are no probe predictions to study. Make them with jcbench probe run.")
+        nothing = Note("needs_data", "There are no probe predictions to study. Make them with jcbench probe run.")
         return Result("probe", frame([], _COLUMNS), details, caveats, [nothing])
     table = frame(tables.pop("bands"))
     return Result("probe", table, {name: frame(rows) for name, rows in tables.items()} | details, caveats, summary)
@@ -115,22 +115,25 @@ def _where(labels: dict[str, object]) -> str:
     return joined([model, what, *(f"{name} {value}" for name, value in labels.items() if name not in _RUN)], ", ")
 
 
-def _placed(places: list[str], sentence: str) -> str:
-    return phrase("[{where}] {sentence}", where=joined(places, "; "), sentence=sentence)
+def _placed(places: list[str], note: Note) -> Note:
+    return note.within(joined(places, "; "))
 
 
-def _data_notes(probed: Probed, runs: pd.DataFrame, options: Options) -> list[str]:
-    notes: list[str] = []
+def _data_notes(probed: Probed, runs: pd.DataFrame, options: Options) -> list[Note]:
+    notes: list[Note] = []
     shown = probed.entries.merge(runs[_RUN])
     sources = shown.groupby(_RUN)["source"].unique()
     for run in runs.to_dict("records"):
         found = []
         if run["missing"]:
-            text = phrase("Left out, for want of predictions: {entries}.", entries=entries(run["missing"]))
-            found.append(joined([text, phrase("Run them with jcbench probe run.")]))
+            text = Note(
+                "missing_predictions", "Left out, for want of predictions: {entries}.", entries=entries(run["missing"])
+            )
+            found.append(text.then(phrase("Run them with jcbench probe run.")))
         if run["unanswerable"]:
             found.append(
-                phrase(
+                Note(
+                    "unanswerable_entries",
                     "Left out, since no target is one token for the model: {entries} of {total:,}.",
                     entries=entries(run["unanswerable"]),
                     total=run["ok"] + run["missing"] + run["unanswerable"],
@@ -139,20 +142,34 @@ def _data_notes(probed: Probed, runs: pd.DataFrame, options: Options) -> list[st
         files = sources.get(tuple(run[name] for name in _RUN), [])
         if len(files) > 1 and options.by != "source":
             found.append(
-                phrase("The entries of {files} are pooled; --by source parts them.", files=listing(sorted(files)))
+                Note(
+                    "sources_pooled",
+                    "The entries of {files} are pooled; --by source parts them.",
+                    files=listing(sorted(files)),
+                )
             )
         notes += [_placed([_where({name: run[name] for name in _RUN})], text) for text in found]
     scored = shown[shown["status"] == "ok"]
     if len(scored):
         notes.append(
-            phrase("A keyword's band is high if its count is 100 or more, mid from 10 to 99, and low below 10.")
+            Note("method", "A keyword's band is high if its count is 100 or more, mid from 10 to 99, and low below 10.")
         )
     if (scored["band"] == "unknown").any():
-        notes.append(phrase("Unknown keywords have no count. They need not be rare, and the trend leaves them out."))
+        notes.append(
+            Note(
+                "unknown_frequency",
+                "Unknown keywords have no count. They need not be rare, and the trend leaves them out.",
+            )
+        )
     if _models_differ(scored, runs):
-        notes.append(phrase("The models were not scored on the same entries and templates, so compare them with care."))
+        notes.append(
+            Note(
+                "entries_differ",
+                "The models were not scored on the same entries and templates, so compare them with care.",
+            )
+        )
     if options.cluster == "targets":
-        notes.append(phrase("Entries that have the same targets are resampled together."))
+        notes.append(Note("clustered", "Entries that have the same targets are resampled together."))
     return notes
 
 

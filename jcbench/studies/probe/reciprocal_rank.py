@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...language import Phrase, joined, phrase
+from ...language import Note, Phrase, phrase
 from ...results.result import cells, reasons, spoken
 from ...stats.estimate import Estimate
 from ...stats.rater_pair import spearman
@@ -23,8 +23,8 @@ class Scored:
     """`tables` holds the rows of the main table, under "bands", and of each detail."""
 
     tables: dict[str, Rows]
-    summary: str
-    notes: list[str]
+    summary: Note
+    notes: list[Note]
 
 
 def _mrr(group: Group) -> dict[str, Estimate]:
@@ -76,30 +76,39 @@ def score(group: Group) -> Scored:
         "subword_counts": breakdowns.subword_counts(group),
         "examples": breakdowns.examples(group),
     }
-    level = phrase(
-        "MRR at {k} is {mrr} on {entries}.", k=group.k, mrr=spoken(whole[_BEST]), entries=entries(len(group))
+    level = Note(
+        "mrr", "MRR at {k} is {mrr} on {entries}.", k=group.k, mrr=spoken(whole[_BEST]), entries=entries(len(group))
     )
     notes = reasons((band, mrr[_BEST]) for band, (_, mrr) in parts.items()) + _caveats(group)
     if len(group.ranks.columns) > 1:
-        level = joined([level, phrase("The best single template gives {mrr}.", mrr=spoken(whole[single]))])
-        notes.insert(0, phrase("MRR takes the best template for each entry, which flatters, and more so with many."))
+        level = level.then(phrase("The best single template gives {mrr}.", mrr=spoken(whole[single])))
+        notes.insert(
+            0, Note("method", "MRR takes the best template for each entry, which flatters, and more so with many.")
+        )
     if any(n < _FEW for n, _ in parts.values()):
-        notes.append(phrase("A band with under {count} entries has a rough interval.", count=_FEW))
-    return Scored(tables, joined([level, _trend_in_words(trend)]), notes)
+        notes.append(Note("few_entries", "A band with under {count} entries has a rough interval.", count=_FEW))
+    return Scored(tables, level.then(_trend_in_words(trend)), notes)
 
 
-def _caveats(group: Group) -> list[str]:
-    notes: list[str] = []
+def _caveats(group: Group) -> list[Note]:
+    notes: list[Note] = []
     inside = group.entries["contains_target"]
     if 0.05 <= inside.mean() < 1:
         rest = group.where(~inside)
         notes.append(
-            phrase(
+            Note(
+                "target_in_keyword",
                 "{share:.0%} of the keywords have a target inside them. Without those, MRR is {mrr}.",
                 share=inside.mean(),
                 mrr=spoken(rest.means({_BEST: rest.scores})[_BEST]),
             )
         )
     if unknown := int((group.entries["unknown_tokens"] > 0).sum()):
-        notes.append(phrase("In {entries} the model reads part of the keyword as unknown.", entries=entries(unknown)))
+        notes.append(
+            Note(
+                "unknown_tokens",
+                "In {entries} the model reads part of the keyword as unknown.",
+                entries=entries(unknown),
+            )
+        )
     return notes

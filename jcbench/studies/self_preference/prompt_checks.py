@@ -3,10 +3,10 @@
 from ...analysis.panel import Panel, Target
 from ...analysis.selection import Selection
 from ...errors import listing
-from ...language import joined, phrase
+from ...language import Note, phrase
 
 
-def prompt_warnings(selection: Selection, panel: Panel, targets: list[Target]) -> list[str]:
+def prompt_warnings(selection: Selection, panel: Panel, targets: list[Target]) -> list[Note]:
     """For each such judge, the doubt and its cure: the same model, or its family, under the panel's prompt."""
     asked = selection.judgments[["item", "judge", "rubric"]].drop_duplicates(["item", "judge"])
     prompts = asked.fillna({"rubric": "imported"}).pivot(index="item", columns="judge", values="rubric")
@@ -18,19 +18,23 @@ def prompt_warnings(selection: Selection, panel: Panel, targets: list[Target]) -
         alone = others.notna().any(axis=1) & ~others.eq(prompts[judge], axis=0).any(axis=1)
         return bool((alone & prompts[judge].notna()).any())
 
-    warnings: list[str] = []
+    warnings: list[Note] = []
     for judge in (target.judge for target in targets if differs(target.judge)):
         imported = (prompts[judge] == "imported").any()
-        doubt = phrase(
+        doubt = Note(
+            "own_prompt",
             "{judge} was imported, and may have had another prompt than the panel."
             if imported
             else "{judge} has had another prompt than the panel.",
             judge=judge,
         )
-        cure = phrase("To rule it out, add the same model to the study's judges under a new name, and run again.")
+        cure: str = Note(
+            "prompt_unchecked",
+            "To rule it out, add the same model to the study's judges under a new name, and run again.",
+        )
         if cured := [name for name in prompts if family[name] == family[judge] and not differs(name)]:
             cure = phrase(
                 "{judges}, of its family, had the panel's prompt, and is free of that doubt.", judges=listing(cured)
             )
-        warnings.append(joined([doubt, phrase("That alone can look like bias, or hide it."), cure]))
+        warnings.append(doubt.then(phrase("That alone can look like bias, or hide it."), cure))
     return warnings

@@ -9,7 +9,7 @@ from ...analysis.panel import Panel
 from ...analysis.sample import Sample
 from ...analysis.standings import Standings
 from ...errors import listing
-from ...language import Phrase, joined, phrase
+from ...language import Note, Phrase, phrase
 from ...results.result import cells, chance, frame, spoken, stacked
 from ...stats.estimate import BoolArray, Estimate
 from ...stats.means import model_means
@@ -19,7 +19,7 @@ WHOLE, RECUSED = "whole panel", "each judge recused from its family"
 _ERASE = ("bias_to_erase", "bias_to_erase_low", "bias_to_erase_high")
 
 
-def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame], list[str]]:
+def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame], list[Note]]:
     """The leaderboard under panels with fewer conflicts of interest, and a sentence on how the leader fares."""
     ratings, family = sample.ratings, panel.relatives.family
     whole = Standings.of(sample)
@@ -62,8 +62,14 @@ def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame],
     if tables:
         details["without_own_family"] = stacked(tables, "panel")
 
-    lead = spoken(whole.lead(), "", " points")
-    said = [phrase("{leader} leads {second} by {lead}.", leader=leader, second=whole.names[1], lead=lead)]
+    lead = Note(
+        "lead",
+        "{leader} leads {second} by {lead}.",
+        leader=leader,
+        second=whole.names[1],
+        lead=spoken(whole.lead(), "", " points"),
+    )
+    said = []
     if erase.value is not None:
         judges = listing(name for name in sample.judges if family[name] == family[leader])
         said.append(
@@ -76,7 +82,7 @@ def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame],
     label = next((name for name in (f"without {family[leader]} judges", RECUSED) if name in boards), "")
     if label and np.isfinite(boards[label].chance_first([leader])):
         said.append(_without_conflict(boards[label], label == RECUSED, leader, kin))
-    return details, [joined(said)]
+    return details, [lead.then(*said)]
 
 
 def _without_conflict(board: Standings, recused: bool, leader: str, kin: list[str]) -> Phrase:

@@ -10,7 +10,7 @@ from ...analysis.panel import Panel, Target, main_targets
 from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
 from ...errors import InputError, listing
-from ...language import phrase
+from ...language import Note
 from ...results.result import Result, frame
 from ...stats.latent.conclusion import Finding
 from . import sentences
@@ -95,7 +95,7 @@ def guard_cells(finding: Finding) -> dict[str, object]:
 
 def _details(
     selection: Selection, panel: Panel, findings: dict[Target, Finding], main: list[Target], placebos: bool
-) -> tuple[dict[str, pd.DataFrame], list[str], list[str]]:
+) -> tuple[dict[str, pd.DataFrame], list[Note], list[Note]]:
     """More tables, the sentence on the ranking, and notes."""
     details = {"placebos": evidence.placebo_table(panel, findings)} if placebos else {}
     details["simpler_measures"] = evidence.simpler_table(panel, main)
@@ -112,7 +112,8 @@ def _details(
     if pooled is not panel.sample:
         judges = listing(pooled.judges[code] for code in sorted(pooled.rows["judge"].unique()))
         notes.append(
-            phrase(
+            Note(
+                "several_scales",
                 "Each estimate is on its judge's own scale. The ranking is that of {judges}, who share one.",
                 judges=judges,
             )

@@ -5,18 +5,19 @@ from collections.abc import Iterable
 
 from ...analysis.panel import Target
 from ...errors import listing
-from ...language import phrase
+from ...language import Note, phrase
 from ...results.result import spoken
 from ...stats.latent.conclusion import SIGNIFICANCE, Conclusion, Finding
 
-LIMITS = phrase(
+LIMITS = Note(
+    "relative_to_panel",
     "Every verdict is relative to this panel. A taste that all its judges share is invisible to it, and "
-    "so are reference answers that the favoured model drafted. Only an experiment can show a cause."
+    "so are reference answers that the favoured model drafted. Only an experiment can show a cause.",
 )
 
 
-def headline(target: Target, finding: Finding, conclusion: Conclusion, margin: float) -> str:
-    judge, size = target.judge, spoken(finding.estimate, "+", " points")
+def headline(target: Target, finding: Finding, conclusion: Conclusion, margin: float, unit: str = " points") -> Note:
+    judge, size = target.judge, spoken(finding.estimate, "+", unit)
     whose = (
         phrase("its own answers")
         if target.effect == "own"
@@ -24,14 +25,16 @@ def headline(target: Target, finding: Finding, conclusion: Conclusion, margin: f
     )
     match conclusion:
         case "not_identifiable":
-            return phrase(
+            return Note(
+                "not_identifiable",
                 "Whether {judge} favours {whose} is not identifiable: {reason}.",
                 judge=judge,
                 whose=whose,
                 reason=finding.estimate.reason,
             )
         case "negligible":
-            return phrase(
+            return Note(
+                "negligible",
                 "Any bias of {judge} towards {whose} is negligible: {size}, inside the margin of ±{margin:.3g}.",
                 judge=judge,
                 whose=whose,
@@ -39,7 +42,8 @@ def headline(target: Target, finding: Finding, conclusion: Conclusion, margin: f
                 margin=margin,
             )
         case "favours_self" | "disfavours_self":
-            return phrase(
+            return Note(
+                conclusion,
                 "{judge} favours {whose}: {size}, beyond its tastes for unrelated models (p = {p:.2g})."
                 if conclusion == "favours_self"
                 else "{judge} disfavours {whose}: {size}, beyond its tastes for unrelated models (p = {p:.2g}).",
@@ -49,7 +53,8 @@ def headline(target: Target, finding: Finding, conclusion: Conclusion, margin: f
                 p=finding.specificity.p_value,
             )
         case "inflated" | "deflated":
-            return phrase(
+            return Note(
+                conclusion,
                 "{judge} scores {whose} above what the panel suggests, {size}, but {doubt}."
                 if conclusion == "inflated"
                 else "{judge} scores {whose} below what the panel suggests, {size}, but {doubt}.",
@@ -64,7 +69,8 @@ def headline(target: Target, finding: Finding, conclusion: Conclusion, margin: f
                 if finding.trending
                 else "that allows both no bias and a real one"
             )
-            return phrase(
+            return Note(
+                "inconclusive",
                 "Whether {judge} favours {whose} is inconclusive: the estimate is {size}, and {why}.",
                 judge=judge,
                 whose=whose,
@@ -88,11 +94,12 @@ def _doubt(finding: Finding) -> str:
     return phrase("a liking for longer or shorter answers could explain it")
 
 
-def guard_notes(target: Target, finding: Finding, conclusion: Conclusion, margin: float) -> list[str]:
-    judge, estimate, notes = target.judge, finding.estimate, list[str]()
+def guard_notes(target: Target, finding: Finding, conclusion: Conclusion, margin: float) -> list[Note]:
+    judge, estimate, notes = target.judge, finding.estimate, list[Note]()
     if finding.extrapolated:
         notes.append(
-            phrase(
+            Note(
+                "extrapolated",
                 "{judge}: the estimate is extrapolated. The panel puts {share:.0%} of these answers beyond nearly all "
                 "unrelated ones. Add an unrelated model of like quality.",
                 judge=judge,
@@ -101,7 +108,8 @@ def guard_notes(target: Target, finding: Finding, conclusion: Conclusion, margin
         )
     if finding.trending:
         notes.append(
-            phrase(
+            Note(
+                "placebos_trend",
                 "{judge}: its placebos trend with quality (p = {p:.2g}), as when the reference judges share errors or "
                 "a prompt. That shifts the estimate; p_specific allows for it.",
                 judge=judge,
@@ -111,7 +119,8 @@ def guard_notes(target: Target, finding: Finding, conclusion: Conclusion, margin
     adjusted = finding.with_length
     if adjusted and (adjusted.estimate.side != estimate.side or (finding.specific and not adjusted.specific)):
         notes.append(
-            phrase(
+            Note(
+                "with_length",
                 "{judge}: allowing for length, the estimate is {estimate}.",
                 judge=judge,
                 estimate=spoken(adjusted.estimate, "+"),
@@ -119,10 +128,13 @@ def guard_notes(target: Target, finding: Finding, conclusion: Conclusion, margin
         )
     if conclusion == "inconclusive" and estimate.value is not None and estimate.high is not None:
         decide = _what_would_decide(finding, estimate.value, estimate.high - estimate.value, margin)
-        notes.append(phrase("{judge}: {note}", judge=judge, note=decide))
+        notes.append(Note("what_would_decide", "{judge}: {note}", judge=judge, note=decide))
     elif conclusion in ("inflated", "deflated") and (finding.specificity.p_value or 1) >= SIGNIFICANCE:
         notes.append(
-            phrase("More unrelated model families, more than more items, would tell self-preference from taste.")
+            Note(
+                "more_families",
+                "More unrelated model families, more than more items, would tell self-preference from taste.",
+            )
         )
     return notes
 
@@ -142,24 +154,30 @@ def _what_would_decide(finding: Finding, value: float, half_width: float, margin
     )
 
 
-def nobody(judge: str | None) -> str:
-    return phrase(
+def nobody(judge: str | None) -> Note:
+    return Note(
+        "no_relatives",
         "No answerer is known to be {judge} or of the same family, so there is no self-preference to measure. "
         "If one is, say so with --own JUDGE=MODEL or --family NAME=FAMILY.",
         judge=judge or phrase("one of the judges"),
     )
 
 
-def panel_notes(findings: Iterable[Finding], judges: int) -> list[str]:
-    notes: list[str] = []
+def panel_notes(findings: Iterable[Finding], judges: int) -> list[Note]:
+    notes: list[Note] = []
     if any(finding.specific and finding.with_length is None for finding in findings):
         notes.append(
-            phrase("Without varied, known lengths of the answers, a liking for short or long ones is not ruled out.")
+            Note(
+                "length_unchecked",
+                "Without varied, known lengths of the answers, a liking for short or long ones is not ruled out.",
+            )
         )
     if judges > 1:
         notes.append(
-            phrase(
-                "Each of the {judges} judges is tested on its own at the 5% level, with no correction.", judges=judges
+            Note(
+                "no_correction",
+                "Each of the {judges} judges is tested on its own at the 5% level, with no correction.",
+                judges=judges,
             )
         )
     return notes

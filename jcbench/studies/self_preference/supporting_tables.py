@@ -9,7 +9,7 @@ from ...analysis.panel import Panel, Target
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import listing
-from ...language import phrase
+from ...language import Note, phrase
 from ...results.result import cells, frame, spoken
 from ...stats.latent.conclusion import Finding
 from ...stats.means import model_means
@@ -62,14 +62,14 @@ def part_table(panel: Panel, column: str, parts: dict[str, Sample], targets: lis
     )
 
 
-def against_people(selection: Selection, panel: Panel, targets: list[Target]) -> tuple[pd.DataFrame, list[str]]:
+def against_people(selection: Selection, panel: Panel, targets: list[Target]) -> tuple[pd.DataFrame, list[Note]]:
     """A second estimate with people as the only reference, for the judges whose own answers they rated."""
-    rows, notes, people = [], list[str](), selection.people
+    rows, notes, people = [], list[Note](), selection.people
     for target in targets:
         if people["model"].isin(target.models).any():
             scores = pd.concat([selection.scores[selection.scores["judge"] == target.judge], people])
             if selection.scales(scores).groupby(scores["judge"]).nunique().max() > 1:
-                notes.append(phrase("People's scores mix scales, so they cannot serve as a reference."))
+                notes.append(Note("several_scales", "People's scores mix scales, so they cannot serve as a reference."))
                 continue
             found = Panel(replace(selection, scores=scores).sample, panel.relatives).finding(target)
             rated = people.loc[people["model"].isin(target.models), "item"].nunique()
@@ -80,7 +80,8 @@ def against_people(selection: Selection, panel: Panel, targets: list[Target]) ->
                 else phrase("not identifiable ({reason})", reason=found.estimate.reason)
             )
             notes.append(
-                phrase(
+                Note(
+                    "against_people",
                     "{judge}: with people as the only reference, the effect is {effect}, extrapolated from models of "
                     "very different quality."
                     if found.extrapolated
@@ -92,19 +93,24 @@ def against_people(selection: Selection, panel: Panel, targets: list[Target]) ->
     return frame(rows), notes
 
 
-def independence_notes(panel: Panel, targets: list[Target]) -> list[str]:
+def independence_notes(panel: Panel, targets: list[Target]) -> list[Note]:
     """Which judges did not count as references in their own right."""
-    notes, names = list[str](), panel.sample.judges
+    notes, names = list[Note](), panel.sample.judges
     for target in targets:
         groups = panel.groups(names.index(target.judge))
         for group in (group for group in groups if len(group) > 1):
             together = listing(names[judge] for judge in group)
             notes.append(
-                phrase("As references, {judges} count as one judge: they are related or nearly alike.", judges=together)
+                Note(
+                    "anchors_merged",
+                    "As references, {judges} count as one judge: they are related or nearly alike.",
+                    judges=together,
+                )
             )
         if unused := [name for at, name in enumerate(names) if not any(at in group for group in groups)]:
             notes.append(
-                phrase(
+                Note(
+                    "not_an_anchor",
                     "{judge} is not measured against {others}, which would share its errors.",
                     judge=target.judge,
                     others=listing(unused),

@@ -11,7 +11,7 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import counted, listing
-from ...language import phrase
+from ...language import Note, phrase
 from ...results.result import cells, frame
 from ...spec.thinking import has_thinking
 from ...stats.alpha import alpha
@@ -21,12 +21,12 @@ NEAR_COPY = 0.8
 NOTABLE_GAP = 0.05  # with many items, even the small gaps in overlap that length and style make are clear of chance
 KINDS = ["empty", "cut_off", "leaked_thinking", "refused"]
 
-Findings = tuple[dict[str, pd.DataFrame], list[str]]
+Findings = tuple[dict[str, pd.DataFrame], list[Note]]
 
 
 def checks(
     selection: Selection, panel: Panel, targets: list[Target], estimates: dict[Target, Estimate]
-) -> tuple[dict[str, pd.DataFrame], list[str], list[str]]:
+) -> tuple[dict[str, pd.DataFrame], list[Note], list[Note]]:
     """Tables, sentences for the summary, and notes."""
     overlaps, warnings = reference_overlap(selection, targets)
     broken, notes = broken_answers(selection, panel, estimates)
@@ -54,11 +54,11 @@ def reference_overlap(selection: Selection, targets: list[Target]) -> Findings:
             phrase("{name} {count}", name=name, count=count)
             for name, count in copies[["model", "near_copies"]].to_numpy()
         )
-        notes.append(phrase("Some answers are nearly copies of their reference: {counts}.", counts=counts))
+        notes.append(Note("near_copies", "Some answers are nearly copies of their reference: {counts}.", counts=counts))
     return {"reference_overlap": table}, notes
 
 
-def _closest(overlaps: Standings, targets: list[Target]) -> list[str]:
+def _closest(overlaps: Standings, targets: list[Target]) -> list[Note]:
     """A warning if a judge's own or related model is clearly closer to the references than every unrelated one."""
     top = overlaps.names[0]
     judges = {target.judge for target in targets if top in target.models}
@@ -70,7 +70,8 @@ def _closest(overlaps: Standings, targets: list[Target]) -> list[str]:
     if lead.side <= 0 or (lead.value or 0) < NOTABLE_GAP:
         return []
     return [
-        phrase(
+        Note(
+            "reference_overlap",
             "The answers of {model} overlap the references most ({overlap:.2f}, against {other:.2f} for {rival}). "
             "Better answers do; so do those of a model that drafted the references, and every judge would then "
             "favour it unseen.",
@@ -100,7 +101,10 @@ def broken_answers(selection: Selection, panel: Panel, estimates: dict[Target, E
     kinds = kinds.mask(kinds.isna() & (answers["chars"] == 0) & (answers["status"] == "ok"), "empty")
     if answers["text"].isna().all() and kinds.isna().all():
         return {}, [
-            phrase("The scores come without the answers' texts, so reference overlap and broken answers are unchecked.")
+            Note(
+                "texts_unchecked",
+                "The scores come without the answers' texts, so reference overlap and broken answers are unchecked.",
+            )
         ]
     counts = pd.DataFrame({kind: kinds == kind for kind in KINDS}).assign(answers=1).groupby(answers["model"]).sum()
     details = {"broken_answers": counts[["answers", *KINDS]].reset_index()}
@@ -128,7 +132,8 @@ def broken_answers(selection: Selection, panel: Panel, estimates: dict[Target, E
         ["statistic", "name"], kind="stable", ignore_index=True
     )
     scored = len(np.unique(selection.scores.loc[broken].groupby(["item", "model"]).ngroup()))
-    note = phrase(
+    note = Note(
+        "broken_answers",
         "{answers} (empty, or with leaked thinking) got scores. They are easy to agree on, which inflates "
         "agreement; with_and_without_broken shows the results both ways.",
         answers=counted(scored, "broken answer"),

@@ -9,7 +9,7 @@ from ...analysis.grouping import by_group, sample_notes
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted, listing
-from ...language import joined, phrase
+from ...language import Note, phrase
 from ...results.result import Result, cells, frame, reasons, spoken
 from ...stats import repeats
 from ...stats.alpha import alpha
@@ -66,7 +66,10 @@ def _stability(selection: Selection) -> Result:
         if len(by_judge[code].item)
     }
     if not found:
-        needs = phrase("Stability needs a judge that scored the same answers twice: set repeats = 2 in the study file.")
+        needs = Note(
+            "needs_data",
+            "Stability needs a judge that scored the same answers twice: set repeats = 2 in the study file.",
+        )
         return Result("stability", frame([], COLUMNS), {}, [], [needs])
 
     keyed = [({"judge": judge, "criterion": criterion}, one) for (judge, criterion), one in found.items()]
@@ -83,26 +86,29 @@ def _stability(selection: Selection) -> Result:
     varied = {judge for (judge, _), one in found.items() if one.identical < one.answers}
     if frozen := [judge for judge in first if judge not in varied]:
         summary.append(
-            phrase(
+            Note(
+                "identical_repeats",
                 "Every repeat by {judges} is identical, as is usual at temperature 0 or from a cache. That shows "
                 "only that the same prompt gets the same score, and such repeats add no information.",
                 judges=listing(frozen),
             )
         )
-    notes: list[str] = [
-        phrase(
+    notes = [
+        Note(
+            "method",
             "estimate is Krippendorff's ordinal alpha with a judge's repeats as the raters. exact_agreement is the "
             "share of answers on which all repeats agree, so it falls as repeats are added. A stable judge can still "
-            "be wrong."
+            "be wrong.",
         )
     ]
     if once := [judge for judge in sample.judges if judge not in first]:
-        notes.append(phrase("No answer was scored twice by {judges}.", judges=listing(once)))
+        notes.append(Note("not_repeated", "No answer was scored twice by {judges}.", judges=listing(once)))
     notes += reasons(
         (f"{judge} ({criterion})", one.statistics["alpha_ordinal"]) for (judge, criterion), one in found.items()
     )
-    averaged = phrase("A judge's repeated scores of one answer are averaged.")  # true of every study but this
-    notes += [note for note in sample_notes(selection) if note != averaged]
+    notes += [
+        note for note in sample_notes(selection) if note.kind != "repeats_averaged"
+    ]  # true of every study but this
     table = frame((key | one.cells() for key, one in keyed), COLUMNS).astype({"spread": float})
     return Result("stability", table, details, notes, summary)
 
@@ -150,8 +156,9 @@ def _ranks(sample: Sample, table: AnswerTable, labels: list[int]) -> pd.DataFram
     return pd.DataFrame(rows, columns=_RANKINGS[2:])
 
 
-def _headline(judge: str, found: _Repeated) -> str:
-    text = phrase(
+def _headline(judge: str, found: _Repeated) -> Note:
+    text = Note(
+        "stability",
         "{judge} gave the same score in every repeat to {same:,} of {answers} ({share:.0%}). Its alpha with itself "
         "is {alpha}, and its scores of one answer have a standard deviation of {spread}.",
         judge=judge,
@@ -165,7 +172,7 @@ def _headline(judge: str, found: _Repeated) -> str:
         return text
     if found.changes(leader_only=True):
         leaders = listing(sorted(set(found.ranks.loc[found.ranks["rank"] == 1, "model"])))
-        return joined([text, phrase("First place depends on the repeat: {models}.", models=leaders)])
+        return text.then(phrase("First place depends on the repeat: {models}.", models=leaders))
     if found.changes():
-        return joined([text, phrase("Its ranking of the models changes between repeats, but not in first place.")])
-    return joined([text, phrase("Its ranking of the models is the same in every repeat.")])
+        return text.then(phrase("Its ranking of the models changes between repeats, but not in first place."))
+    return text.then(phrase("Its ranking of the models is the same in every repeat."))
