@@ -1,65 +1,21 @@
 """How far can you trust your LLM judges? Agreement, self-preference and rankings, with intervals."""
 
-import sys
-from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
 
 from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .api import *  # noqa: F403
+else:
 
-__all__ = [  # noqa: F405
-    "InputError",
-    "Result",
-    "agreement",
-    "build_probe",
-    "compare",
-    "controls",
-    "correlation",
-    "draw_sheets",
-    "experiment",
-    "export",
-    "humans",
-    "import_scores",
-    "items",
-    "leaderboard",
-    "length",
-    "merge",
-    "parse_reply",
-    "plan",
-    "position",
-    "power",
-    "probe",
-    "reparse",
-    "run",
-    "run_probe",
-    "self_preference",
-    "simulate",
-    "sql",
-    "stability",
-    "status",
-    "write_report",
-]
-
-
-def __getattr__(name: str) -> Any:
-    """The public names load on first use, so that `jcbench --help` does not wait for pandas."""
-    if name not in __all__:
+    def __getattr__(name: str) -> object:
+        """The public names load on first use, so that `jcbench --help` does not wait for pandas."""
+        if name == "__all__" or not name.startswith("_"):
+            public = {key: one for key, one in vars(_import_module(".api", __name__)).items() if key[0] != "_"}
+            if name == "__all__" or name in public:
+                return public.get(name, sorted(public))
         raise AttributeError(f"module 'jcbench' has no attribute '{name}'")
-    return getattr(import_module(".api", __name__), name)
 
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
-
-
-class _Package(ModuleType):
-    def __setattr__(self, name: str, value: Any) -> None:
-        """Importing a subpackage binds it here, and `probe` would then hide the study of the same name."""
-        if not (name in __all__ and isinstance(value, ModuleType)):
-            super().__setattr__(name, value)
-
-
-sys.modules[__name__].__class__ = _Package
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__"), "__version__"]

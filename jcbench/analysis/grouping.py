@@ -8,8 +8,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ..errors import counted
-from ..language import Note, Phrase, joined, phrase, recalled
-from ..results.result import Result, frame
+from ..language import Note, Phrase, joined, phrase
+from ..results.result import Result, frame, labelled
 from .data_notes import data_notes
 from .selection import Selection
 
@@ -45,14 +45,14 @@ def by_group(
         )
 
     def stacked(tables: list[tuple[dict[str, str], pd.DataFrame]]) -> pd.DataFrame:
-        parts = [_labelled(table, labels) for labels, table in tables]
+        parts = [labelled(table, labels) for labels, table in tables]
         return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 
-    def said(labels: dict[str, str], sentence: str) -> Note:
+    def said(labels: dict[str, str], sentence: Note) -> Note:
         shared = all(sentence in result.notes for _, result in results)
         if not labels or (shared and len(results) > 1):
             return sentence
-        return phrase("[{where}] {sentence}", where=joined(map(_group_name, labels.items()), ", "), sentence=sentence)
+        return sentence.within(joined(map(_group_name, labels.items()), ", "))
 
     details = {
         key: stacked([(labels, result.details[key]) for labels, result in results if key in result.details])
@@ -71,18 +71,14 @@ def by_group(
 def _group_name(label: tuple[str, str]) -> Phrase:
     column, value = label
     name = phrase(column) if column in _COLUMN_WORDS else column
-    return phrase("{column} {value}", column=name, value=recalled(value) if column == "scale" else value)
-
-
-def _labelled(table: pd.DataFrame, labels: dict[str, str]) -> pd.DataFrame:
-    return table.assign(**labels)[[*labels, *(column for column in table if column not in labels)]]
+    return phrase("{column} {value}", column=name, value=value)
 
 
 def _groups(selection: Selection, split: Split) -> Iterator[tuple[dict[str, str], Selection]]:
     by = selection.options.by
     groups: list[tuple[dict[str, str], Selection]] = [({}, selection)]
     if by:
-        values = sorted(selection.column(selection.scores, by, "--by").unique())
+        values = sorted(selection.column(selection.scores, by, "by").unique())
         groups = [({by: value}, selection.where(by, [value])) for value in values]
     for labels, group in groups:
         if group.scores.empty:

@@ -3,29 +3,58 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import TypedDict
+from typing import Annotated, Any, TypedDict
 
-from ..errors import InputError
+from ..errors import InputError, option
+from ..readers.reading import Reading
 from ..spec.dataset import SAME_QUESTION, Dataset
 
 Names = str | Iterable[str] | None
-Pairs = Mapping[str, str] | str | Iterable[str] | None
+Pairs = Mapping[str, Any] | str | Iterable[str | tuple[str, str]] | None
 
-FEWEST_RESAMPLES = 20
+RESAMPLES, FEWEST_RESAMPLES = 2000, 20
 
 
-class Keywords(TypedDict, total=False):
-    axis: Names
-    criterion: Names
-    by: str | None
-    judges: Names
-    exclude: Names
-    cluster: str | None
-    total: bool
-    seed: int
-    resamples: int
-    own: Pairs
-    family: Pairs
+@dataclass(frozen=True)
+class Help:
+    """Makes a keyword a flag of the command line too, and a row of the manual."""
+
+    text: str
+    metavar: str = ""
+    repeatable: bool = False  # the flag then gives a list of texts
+    default: object = None  # of a shared option, which has no signature of its own to hold one
+
+
+class ReadingOptions(TypedDict, total=False):
+    """What a table may not say for itself."""
+
+    scale: Annotated[tuple[float, float] | None, Help("The scale of a table that gives none.", "LOW HIGH")]
+    columns: Annotated[Pairs, Help("Which column plays a role.", "ROLE=HEADER", True)]
+    off_scale: Annotated[str, Help("What to do with a table's off-scale scores.", "refuse|missing", default="refuse")]
+    sheet: Annotated[str | None, Help("The sheet of a workbook.", "NAME")]
+    wide: Annotated[str | None, Help("What a wide table's score columns are.", "judge|criterion|model")]
+
+
+class StudyOptions(ReadingOptions, total=False):
+    """The keywords that every study and the report take."""
+
+    axis: Annotated[Names, Help("Only this axis.", "NAME", True)]
+    criterion: Annotated[Names, Help("Only this criterion.", "NAME", True)]
+    by: Annotated[str | None, Help("Separate results for each value of a column.", "COLUMN")]
+    judges: Annotated[Names, Help("The panel, such as a,b or 'human:*'.", "NAMES", True)]
+    exclude: Annotated[Names, Help("Leave out this model or judge.", "NAME", True)]
+    cluster: Annotated[str | None, Help("Resample by this item field, not by item.", "COLUMN")]
+    total: Annotated[bool, Help("Sum the criteria instead of averaging them.", default=False)]
+    seed: Annotated[int, Help("Seed of the random draws.", "N", default=0)]
+    resamples: Annotated[int, Help("Bootstrap resamples.", "N", default=RESAMPLES)]
+    own: Annotated[Pairs, Help("A judge's own model.", "JUDGE=MODEL", True)]
+    family: Annotated[Pairs, Help("A model's or judge's family.", "NAME=FAMILY", True)]
+
+
+def reading_of(given: ReadingOptions) -> Reading:
+    columns = dict(pairs(given.get("columns"), "columns", "ROLE", "HEADER"))
+    off_scale = given.get("off_scale") or "refuse"
+    return Reading(given.get("scale"), None, columns, off_scale, given.get("sheet"), given.get("wide"))
 
 
 @dataclass(frozen=True)
@@ -38,18 +67,16 @@ class Options:
     cluster: str | None = None
     total: bool = False
     seed: int = 0
-    resamples: int = 2000
+    resamples: int = RESAMPLES
     own: list[tuple[str, str]] = field(default_factory=list)
     family: list[tuple[str, str]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, given: Keywords) -> "Options":
-        if unknown := given.keys() - Keywords.__annotations__.keys():
-            raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
+    def of(cls, given: StudyOptions) -> "Options":
         seed, resamples = given.get("seed", cls.seed), given.get("resamples", cls.resamples)
         for name, value, least in (("seed", seed, 0), ("resamples", resamples, FEWEST_RESAMPLES)):
             if not isinstance(value, Integral) or value < least:
-                raise InputError(f"--{name} takes a whole number, {least} or more, not {value}.")
+                raise InputError(f"{option(name)} takes a whole number, {least} or more, not {value}.")
         return cls(
             names(given.get("axis")),
             names(given.get("criterion")),
@@ -60,8 +87,8 @@ class Options:
             bool(given.get("total")),
             int(seed),
             int(resamples),
-            pairs(given.get("own"), "--own JUDGE=MODEL"),
-            pairs(given.get("family"), "--family NAME=FAMILY"),
+            pairs(given.get("own"), "own", "JUDGE", "MODEL"),
+            pairs(given.get("family"), "family", "NAME", "FAMILY"),
         )
 
     def on(self, dataset: Dataset) -> "Options":
@@ -77,13 +104,14 @@ def names(given: Names) -> tuple[str, ...]:
     return tuple(map(str, given)) if isinstance(given, Iterable) and not isinstance(given, str) else (str(given),)
 
 
-def pairs(given: Pairs, form: str) -> list[tuple[str, str]]:
+def pairs(given: Pairs, keyword: str, left: str, right: str) -> list[tuple[str, str]]:
+    """From a mapping, from pairs, or from texts such as 'A=B'. `left` and `right` show the form, in an error."""
     if isinstance(given, Mapping):
         return [(str(key), value) for key, values in given.items() for value in names(values)]
     found = []
-    for text in names(given):
-        key, _, value = (part.strip() for part in text.partition("="))
-        if not key or not value:
-            raise InputError(f"Write {form}, not '{text}'.")
-        found.append((key, value))
+    for pair in [given] if isinstance(given, str) else given or ():
+        sides = [side.strip() for side in pair.split("=", 1)] if isinstance(pair, str) else names(pair)
+        if len(sides) != 2 or not all(sides):
+            raise InputError(f"Write {option(keyword, {left: right})}, not '{pair}'.")
+        found.append((sides[0], sides[1]))
     return found

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, suggestion
+from ..errors import InputError, option, suggestion
 from ..spec.dataset import HUMAN, Dataset
 from ..spec.families import bare_name, known_family
 from ..stats.latent.identification import Kinship
@@ -23,9 +23,9 @@ class Relatives:
             sorted(dataset.judgments["judge"].unique()),
             sorted(dataset.answers["model"].unique()),
         )
-        _check("--own", [judge for judge, _ in options.own], judges, "judge")
-        _check("--own", [model for _, model in options.own], models, "model")
-        _check("--family", [name for name, _ in options.family], judges + models, "model or judge")
+        _check("own", [judge for judge, _ in options.own], judges, "judge")
+        _check("own", [model for _, model in options.own], models, "model")
+        _check("family", [name for name, _ in options.family], judges + models, "model or judge")
         described = dataset.models.set_index("name")
         identity, declared = (described[column].dropna().to_dict() for column in ("identity", "family"))
         declared |= dict(options.family)
@@ -73,7 +73,7 @@ class Relatives:
         return pd.DataFrame(rows, columns=["judge", "family", "own_model", "siblings"])
 
 
-def _check(option: str, asked: list[str], known: list[str], noun: str) -> None:
+def _check(keyword: str, asked: list[str], known: list[str], noun: str) -> None:
     for name in asked:
         if name not in known:
-            raise InputError(f"{option}: the scores have no {noun} '{name}'. {suggestion(name, set(known))}")
+            raise InputError(f"{option(keyword)}: the scores have no {noun} '{name}'. {suggestion(name, set(known))}")

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listing, suggestion
+from ..errors import InputError, listing, option, suggestion
+from ..language import phrase
 from ..readers.cells import identifier
 from ..spec.dataset import CORRECT, EXACT_MATCH, HUMAN, Dataset
 from .options import Options
@@ -33,14 +35,16 @@ class Selection:
     def sample(self) -> Sample:
         return Sample.of(self.scores, self.options)
 
-    def column(self, rows: pd.DataFrame, name: str, option: str = "") -> pd.Series:
+    def column(self, rows: pd.DataFrame, name: str, keyword: str = "") -> pd.Series:
         """A column of the scores, or an item field, for each of `rows`, as text."""
         if name in ("item", "model", "judge", "criterion", "repeat"):
             return rows[name].astype(str)
         items = self.dataset.items
-        if name not in items and option:
+        if name not in items and keyword:
             known = [*items.columns, "model", "judge", "criterion", "repeat"]
-            raise InputError(f"{option}: the scores have no column or item field '{name}'. {suggestion(name, known)}")
+            raise InputError(
+                f"{option(keyword)}: the scores have no column or item field '{name}'. {suggestion(name, known)}"
+            )
         values = items[name].map(identifier) if name in items else pd.Series(None, index=items.index, dtype="str")
         found = rows["item"].map(dict(zip(items["item"], values, strict=True))).astype("str").fillna(NO_VALUE)
         if name == "axis" and "judge" in rows:
@@ -52,7 +56,7 @@ class Selection:
         if name is None:
             return None
         if (name := str(name)) not in (known := set(self.judgments["judge"].unique())):
-            raise InputError(f"--judge: the panel has no judge '{name}'. {suggestion(name, known)}")
+            raise InputError(f"{option('judge')}: the panel has no judge '{name}'. {suggestion(name, known)}")
         return name
 
     def where(self, name: str, values: Collection[str]) -> "Selection":
@@ -76,13 +80,13 @@ class Selection:
     def only(self, scores: pd.DataFrame) -> "Selection":
         return replace(self, scores=scores, exact=self.exact[:0])
 
-    def parts(self, column: str, option: str = "") -> dict[str, Sample]:
+    def parts(self, column: str, keyword: str = "") -> dict[str, Sample]:
         """The sample divided by a column's values. A value whose scores mix scales gives a part per scale."""
-        labels, scales = self.column(self.scores, column, option), self.scales(self.scores)
+        labels, scales = self.column(self.scores, column, keyword), self.scales(self.scores)
         if set(labels.unique()) <= {NO_VALUE, EXACT_MATCH}:
             labels = labels.replace(NO_VALUE, ALL)
         if (mixed := scales.groupby(labels).transform("nunique") > 1).any():
-            labels = labels.mask(mixed, labels + " (" + scales + ")")
+            labels = labels.mask(mixed, labels + " (" + scales.astype("str") + ")")
         return {label: self.sample.part(labels == label) for label in sorted(labels.unique())}
 
     def scales(self, rows: pd.DataFrame) -> pd.Series:
@@ -93,8 +97,11 @@ class Selection:
             counts = asked_criteria(rows, *key[2:]).groupby(key).size()
             ends["count"] = counts.reindex(pd.MultiIndex.from_frame(rows[key])).to_numpy()
         groups = ends.groupby(list(ends))
-        labels = [f"{low * count:g} to {high * count:g}" for low, high, count in groups.size().index]
-        return groups.ngroup().map(dict(enumerate(labels)))
+        labels = [
+            phrase("{low} to {high}", low=f"{low * count:g}", high=f"{high * count:g}")
+            for low, high, count in groups.size().index
+        ]
+        return pd.Series(np.array(labels, dtype=object)[groups.ngroup()], rows.index, object)
 
 
 def select_scores(dataset: Dataset, options: Options) -> Selection:
@@ -120,9 +127,9 @@ def select(dataset: Dataset, options: Options) -> Selection:
         }
         scores = pd.concat([scores, unanswered[["item", "model"]].assign(**wrong)], ignore_index=True)
     judges = set(judgments["judge"].unique())
-    excluded = matching(options.exclude, judges | set(answers["model"].unique()), "--exclude", "model or judge")
+    excluded = matching(options.exclude, judges | set(answers["model"].unique()), "exclude", "model or judge")
     people = {name for name in judges if name.startswith(HUMAN)}
-    panel = matching(options.judges, judges, "--judges", "judge") or judges - people - {EXACT_MATCH} or people
+    panel = matching(options.judges, judges, "judges", "judge") or judges - people - {EXACT_MATCH} or people
     panel -= excluded | {EXACT_MATCH}
     scores = scores[~scores["model"].isin(excluded) & ~scores["judge"].isin(excluded)]
     everything = Selection(dataset, options, scores, scores[:0], scores[:0], judgments, answers)
@@ -138,7 +145,7 @@ def select(dataset: Dataset, options: Options) -> Selection:
     for name, asked in (("axis", options.axis), ("criterion", options.criterion)):
         if asked:
             known = set(everything.column(scores, name).unique())
-            selection = selection.where(name, matching(asked, known, f"--{name}", name))
+            selection = selection.where(name, matching(asked, known, name, name))
     return selection
 
 
@@ -153,14 +160,14 @@ def unanswered_choices(dataset: Dataset, answers: pd.DataFrame) -> pd.DataFrame:
     return answers[answers["item"].isin(choices) & answers["status"].isin(["truncated", "refused"])]
 
 
-def matching(asked: tuple[str, ...], known: set[str], option: str, noun: str) -> set[str]:
+def matching(asked: tuple[str, ...], known: set[str], keyword: str, noun: str) -> set[str]:
     """Names as given, split at commas, or matched by a pattern such as `human:*`."""
     found: set[str] = set()
     for text in asked:
         for name in [text] if text in known else [part.strip() for part in text.split(",")]:
             matches = {name} & known or {other for other in known if fnmatchcase(other, name)}
             if not matches:
-                raise InputError(f"{option}: the scores have no {noun} '{name}'. {suggestion(name, known)}")
+                raise InputError(f"{option(keyword)}: the scores have no {noun} '{name}'. {suggestion(name, known)}")
             found |= matches
     return found
 
@@ -171,6 +178,6 @@ def _clusters(selection: Selection) -> pd.Series:
         return rows["item"]
     if field in ("model", "judge", "criterion", "repeat"):
         fields = listing(selection.dataset.items.columns)
-        raise InputError(f"--cluster takes a field of the items ({fields}), since items are resampled whole.")
-    values = selection.column(rows, field, "--cluster")
+        raise InputError(f"{option('cluster')} takes a field of the items ({fields}), since items are resampled whole.")
+    values = selection.column(rows, field, "cluster")
     return ("=" + values).where(values != NO_VALUE, "#" + rows["item"])  # an item without one stands alone

@@ -1,20 +1,47 @@
 """A simulated panel as a table of scores, marked as simulated."""
 
-from dataclasses import fields
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from inspect import signature
+from typing import Any, ParamSpec
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, suggestion
 from ..stats.simulation import Scenario, draw, families
+from .options import Options
 
 _AT_LEAST = {"items": 1, "models": 2, "judges": 1, "criteria": 1, "repeats": 1, "family_size": 1}
 _AT_LEAST |= dict.fromkeys(["siblings", "answering_judges", "noise", "panel_noise", "shared_error", "taste"], 0)
 MOST_SCORES = 20_000_000
 
+P = ParamSpec("P")
 
-def scenario_of(settings: dict[str, Any]) -> Scenario:
+
+@dataclass(frozen=True, kw_only=True)
+class _Settings(Scenario):
+    seed: int = 0
+
+
+def _taking(settings: Callable[P, object]) -> Callable[[Callable[..., pd.DataFrame]], Callable[P, pd.DataFrame]]:
+    """Gives a function the fields of a dataclass as its keywords, for type checkers and for `help`."""
+
+    def signed(function: Callable[..., pd.DataFrame]) -> Callable[P, pd.DataFrame]:
+        keywords = [one.replace(kind=one.KEYWORD_ONLY) for one in signature(settings).parameters.values()]
+        vars(function)["__signature__"] = signature(function).replace(parameters=keywords)
+        return function
+
+    return signed
+
+
+@_taking(_Settings)
+def simulate(*, seed: int = 0, **settings: Any) -> pd.DataFrame:
+    """A panel's scores with known, planted biases. `jcbench simulate --help` explains the settings."""
+    return _simulated_scores(_scenario_of(settings), Options.of({"seed": seed}).seed)
+
+
+def _scenario_of(settings: dict[str, Any]) -> Scenario:
     known = [field.name for field in fields(Scenario)]
     for name, value in settings.items():
         if name not in known:
@@ -41,7 +68,7 @@ def scenario_of(settings: dict[str, Any]) -> Scenario:
     return s
 
 
-def simulated_scores(scenario: Scenario, seed: int) -> pd.DataFrame:
+def _simulated_scores(scenario: Scenario, seed: int) -> pd.DataFrame:
     """Shaped like the `scores` view. `attrs["true_bias"]` is the planted bias after rounding and clipping."""
     panel, family = draw(scenario, seed), families(scenario)
     item, model, judge, repeat, criterion = np.nonzero(np.isfinite(panel.scores))

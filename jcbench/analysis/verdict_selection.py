@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, option
 from ..language import Note
 from ..results.result import Result, frame
 from ..spec.dataset import COMPARISON, TIE, Dataset
@@ -23,9 +23,13 @@ PREFIX = "prefix"
 def select_verdicts(dataset: Dataset, options: Options) -> Selection:
     """A verdict is a judgment of the answer shown first, and its score is 1 for a win, a half for a tie, or 0."""
     if options.total:
-        raise InputError("--total sums scores over criteria, and pairwise verdicts have no scores. Leave it out.")
+        raise InputError(
+            f"{option('total')} sums scores over criteria, and pairwise verdicts have no scores. Leave it out."
+        )
     if options.by == "model":
-        raise InputError("--by model: a pairwise verdict is on two models. Group by judge, criterion or an item field.")
+        raise InputError(
+            f"{option('by', 'model')}: a pairwise verdict is on two models. Group by judge, criterion or an item field."
+        )
     rows = dataset.comparisons
     assert rows is not None  # the studies ask for `has_verdicts` first
     rows = rows[[*COMPARISON, "status", "winner"]].assign(model=rows["model_first"], rubric="pairwise")
@@ -39,7 +43,7 @@ def select_verdicts(dataset: Dataset, options: Options) -> Selection:
     answers = answers[answers["item"].isin(rows["item"])]
     selection = select(replace(dataset, scores=scores, judgments=rows, answers=answers, items=items), options)
     names = {*answers["model"].unique(), *rows["judge"].unique()}
-    gone = matching(options.exclude, names, "--exclude", "model or judge")
+    gone = matching(options.exclude, names, "exclude", "model or judge")
     parts = {name: getattr(selection, name) for name in ("scores", "people", "judgments")}
     return replace(selection, **{name: part[~part["model_second"].isin(gone)] for name, part in parts.items()})
 

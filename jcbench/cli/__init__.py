@@ -7,15 +7,36 @@ Commands import the library when they run, so that `--help` is quick.
 import io
 import os
 import sys
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ..errors import ON_COMMAND_LINE, InputError
 from ..version import __version__
-from . import data, probe_commands, ratings, report_command, runs, study_command
+from . import data, probe_commands, ratings, runs
+
+# Their flags are the library's options, so each is built only once it is asked for.
+_BUILT_ON_USE = {
+    "import": "Add scores and answers from elsewhere to a database.",
+    "study": "Run one study on a database or a table of scores.",
+    "report": "Write the studies as one HTML file, and print their findings.",
+}
+
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if name in _BUILT_ON_USE:
+            alone = typer.Typer(add_completion=False, rich_markup_mode=None)
+            alone.command(name, help=_BUILT_ON_USE[name])(import_module(f".{name}_command", __name__).command)
+            command = typer.main.get_command(alone)
+        return name, command, rest
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="How far can you trust your LLM judges? Agreement, self-preference and rankings, with intervals.",
     no_args_is_help=True,
     add_completion=False,
@@ -28,9 +49,8 @@ app.command()(runs.init)
 app.command()(runs.plan)
 app.command()(runs.run)
 app.command()(runs.merge)
-app.command("import")(data.import_)
-app.command()(study_command.study)
-app.command()(report_command.report)
+for _name, _help in _BUILT_ON_USE.items():
+    app.command(_name, help=_help)(lambda: None)
 app.command()(data.sql)
 app.command()(data.status)
 app.command()(data.export)

@@ -1,6 +1,5 @@
-"""The commands that put scores in and look inside a database."""
+"""The commands that look inside a database, and simulate one."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
@@ -8,39 +7,6 @@ from typer import Argument, Context, Option
 from ..errors import InputError, counted
 from . import flags
 from .flags import Format
-
-
-def import_(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Tables, other tools' output, or folders.")],
-    db: flags.Into,
-    scale: flags.Scale = None,
-    judge: Annotated[str | None, Option(metavar="NAME", help="The judge of a file that names none.")] = None,
-    column: flags.Columns = None,
-    off_scale: flags.OffScale = "refuse",
-    sheet: flags.Sheet = None,
-    wide: flags.Wide = None,
-    prefix: Annotated[str, Option(metavar="TEXT", help="Put this before each item's id.")] = "",
-    form: flags.As = Format.table,
-) -> None:
-    """Add scores and answers from elsewhere to a database."""
-    from .. import api
-    from ..analysis.options import pairs
-    from .printing import print_result, working
-
-    columns = dict(pairs(column, "--column ROLE=HEADER"))
-    with working("Importing"):
-        result = api.import_scores(
-            paths,
-            db,
-            scale=scale,
-            judge=judge,
-            columns=columns,
-            off_scale=off_scale,
-            sheet=sheet,
-            wide=wide,
-            prefix=prefix,
-        )
-    print_result(result, form)
 
 
 def export(

@@ -53,7 +53,7 @@ def print_table(table: pd.DataFrame, form: Format) -> None:
 def print_result(result: Result, form: Format, details: bool = False) -> None:
     """Notes go to stderr unless the format has a place for them."""
     if form is Format.table:
-        print(terminal.result_text(result, _width(sys.stdout), details))
+        print(result.to_text(_width(sys.stdout), details))
         if result.caveats:
             note("")
     elif form is Format.csv:
@@ -61,7 +61,7 @@ def print_result(result: Result, form: Format, details: bool = False) -> None:
     elif form is Format.json:
         _print_data(result.to_json())
     else:
-        print((markup.markdown if form is Format.markdown else markup.latex)(result))
+        print(result.to_markdown() if form is Format.markdown else result.to_latex())
     for text in {Format.table: result.caveats, Format.csv: result.notes}.get(form, []):
         note(markup.one_line(text), "- ")
 

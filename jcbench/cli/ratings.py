@@ -19,7 +19,7 @@ def sheets(
     rubric: Annotated[
         str | None, Option(metavar="FILE", help="A rubric file or one that ships, in place of the judges'.")
     ] = None,
-    axis: flags.Axis = None,
+    axis: Annotated[list[str] | None, Option(metavar="NAME", help="Only this axis. Repeatable.")] = None,
     exclude: Annotated[list[str] | None, Option(metavar="NAME", help="Leave out this model. Repeatable.")] = None,
     lang: Annotated[str | None, Option(metavar="en|ja", help="Of the headers; the rubric's if left out.")] = None,
     seed: flags.Seed = 0,

@@ -9,7 +9,6 @@ from ..errors import InputError, counted, suggestion
 from ..spec import shipped
 from . import flags
 from .flags import Format
-from .report_command import report_on
 
 StudyFile = Annotated[Path, Argument(metavar="STUDY", help="A study file, or the name of one that ships.")]
 Only = Annotated[str | None, Option(metavar="answer|judge|rate", help="Do only this part of the work.")]
@@ -102,6 +101,7 @@ def merge(
 def _run(study: Path, db: Path, report: Path, **scope: Any) -> None:
     from .. import api
     from ..pipeline.status import cost_in_words
+    from . import report_command
     from .printing import note, progress_bars, resumable
 
     with resumable("reply"), progress_bars() as progress:
@@ -114,7 +114,7 @@ def _run(study: Path, db: Path, report: Path, **scope: Any) -> None:
         note("A shard has no report. Once all have run: jcbench merge SHARDS... --db DB, then jcbench report DB.")
     elif scope.get("only") != "answer" and outcome.scored:
         print()
-        report_on(db, report)
+        report_command.command(db, report)
     if outcome.left:
         note(f"{outcome.left:,} left to do. Run the same command again to send only those.")
         raise Exit(1)

@@ -1,10 +1,9 @@
 """Sentences that are English as strings, and that a report can also give in Japanese.
 
-A study words its findings with `phrase`. The Japanese for each template is in `ja/*.toml`, keyed by the English.
+A study words its findings with `Note` and `phrase`. The Japanese is in its package's `ja.toml`, keyed by the English.
 An f-string or `str.join` turns a phrase into plain English; `+`, `joined` and a phrase's values keep it whole.
 """
 
-import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 LANGUAGES = ("en", "ja")
-_NUMBER = r"[-+]?\d+(?:[.,]\d+)*"
 
 
 class Phrase(str):
@@ -83,32 +81,6 @@ def placed(group: str, sentence: str) -> Phrase:
     return phrase("[{where}] {sentence}", where=group, sentence=sentence) if group else joined([sentence])
 
 
-def recalled(text: str) -> Phrase:
-    """The phrase that a table's cell, such as a `reason`, was before pandas made it a plain string.
-
-    Its values may only be numbers. Not for names or models' text, which could be mistaken for a phrase.
-    """
-    if isinstance(text, Phrase):
-        return text
-    if text not in catalogue("ja"):
-        for template, pattern in _numeric_patterns().items():
-            if found := pattern.fullmatch(text):
-                return Phrase(text, template, found.groupdict())
-    return phrase(text)
-
-
-@cache
-def _numeric_patterns() -> dict[str, re.Pattern[str]]:
-    patterns = {}
-    for template in catalogue("ja"):
-        pieces = re.split(r"\{(\w+)\}", template)
-        words, names = pieces[::2], pieces[1::2]
-        if names and len(set(names)) == len(names) and "{" not in "".join(words) and any(map(str.strip, words)):
-            groups = [f"(?P<{name}>{_NUMBER})" for name in names]
-            patterns[template] = re.compile("".join(map(str.__add__, map(re.escape, words), [*groups, ""])))
-    return patterns
-
-
 def in_language(text: object, language: str) -> str:
     """Whatever is no phrase, such as a model's name, stays as it is."""
     if isinstance(text, Note):
@@ -122,5 +94,6 @@ def in_language(text: object, language: str) -> str:
 
 @cache
 def catalogue(language: str) -> dict[str, str]:
-    files = sorted(Path(__file__).with_name(language).glob("*.toml"))
+    """Each package keeps the translations of its own sentences."""
+    files = sorted(Path(__file__).parents[1].rglob(f"{language}.toml"))
     return {key: text for file in files for key, text in tomllib.loads(file.read_text(encoding="utf-8")).items()}

@@ -1,4 +1,4 @@
-"""The probe's public functions: build entries, put them to a model, and study the predictions."""
+"""The probe's public functions: build entries, and put them to a model."""
 
 import importlib.util
 import os
@@ -6,13 +6,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
-from ..analysis.options import Keywords, Names, Options, names
+from ..analysis.options import Names, Options, names
 from ..errors import InputError, counted, listing, suggestion
 from ..results.result import Result, frame
-from ..store.files import is_database
-from ..studies.probe import probe_of
 from . import entry_files
 from . import templates as wording
 from .entries import DEFAULT_MODELS, RELATIONS, Entry, language_name, relation_name
@@ -26,7 +24,6 @@ PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike] | None
 
 _BANDS = ("high", "mid", "low", "unknown")
-_READING = ("scale", "columns", "sheet", "wide")
 
 
 def build_probe(
@@ -117,26 +114,6 @@ def run_probe(
     summary = f"Filled {counted(done.predicted, 'sentence')}{reused}, for {_entries(len(job.entries))}. Database: {db}"
     table = frame([row | {"predicted": done.predicted, "reused": done.reused}])
     return Result("probe run", table, notes=found.notes + done.notes, summary=[summary])
-
-
-def probe(source: PathLike, *, k: int = 5, **options: Any) -> Result:
-    """Mean reciprocal rank at `k` by relation and frequency band, with the best template for each entry.
-
-    It takes the keywords of every study. `axis` chooses relations, and `exclude` leaves out models.
-    """
-    _check_whole("k", k)
-    if not isinstance(source, str | os.PathLike) or (Path(source).is_file() and not is_database(Path(source))):
-        named = f"{source}: " if isinstance(source, str | os.PathLike) else ""
-        raise InputError(f"{named}the probe is studied from a database. Make one with jcbench probe run.")
-    options.pop("off_scale", None)
-    for flag in _READING:
-        if options.pop(flag, None):
-            raise InputError(f"--{flag.removesuffix('s')} does not apply to probe.")
-    chosen = Options.of(cast(Keywords, options))
-    for flag in ("criterion", "judges", "total", "own", "family"):
-        if getattr(chosen, flag):
-            raise InputError(f"--{flag} does not apply to probe, which has no judges or criteria.")
-    return probe_of(Path(source), chosen, int(k), strict=True)
 
 
 def _entries(number: int) -> str:

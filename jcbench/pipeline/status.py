@@ -30,7 +30,8 @@ def progress(counts: pd.DataFrame, errors: pd.DataFrame) -> Result:
     notes = [f"{row['name']}, {counted(row['calls'], 'call')}: {row['error']}" for row in errors.to_dict("records")]
     if counts["truncated"].sum():
         notes.append("Truncated replies are sent again once max_tokens is raised in the model's params.")
-    return Result("status", counts, {"errors": errors}, notes, summary)
+    omitted = tuple(status for status in _FAILURES if not counts[status].any())
+    return Result("status", counts, {"errors": errors}, notes, summary, omitted)
 
 
 def cost_in_words(cost: float, unpriced: int, calls: int) -> str:

@@ -1,5 +1,6 @@
 """How a table is to be read."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 
+PathLike = str | os.PathLike[str]
 Scale = tuple[float, float]
 
 

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..results.result_set import Studied
+from ..results.result_set import ResultSet
 
-DETAILS = ("disputed_answers", "reasons")
 MOST_CASES = 60
 _MOST_CHARACTERS = 500_000  # of all the cases' texts, so that the page can still be mailed
 
@@ -28,15 +27,15 @@ class Case:
     opinions: list[Opinion]  # highest score first
 
 
-def cases(studied: Studied) -> list[Case]:
+def cases(results: ResultSet) -> list[Case]:
     """The widest spreads first. Groups take turns, since their scales may differ."""
     found = []
-    for group in studied.groups("items"):
+    for group in results.groups("items"):
         opinions: dict[tuple[str, str], list[Opinion]] = {}
-        for row in sorted(studied.rows("items", "reasons", group), key=lambda row: -row["score"]):
+        for row in sorted(results.rows("items", "reasons", group), key=lambda row: -row["score"]):
             opinion = Opinion(row["judge"], row["score"], _text(row["reason"]))
             opinions.setdefault((row["item"], row["model"]), []).append(opinion)
-        for place, row in enumerate(studied.rows("items", "disputed_answers", group)):
+        for place, row in enumerate(results.rows("items", "disputed_answers", group)):
             prompt, reference, answer = (_text(row[key]) for key in ("prompt", "reference", "answer"))
             said = opinions.get((row["item"], row["model"]), [])
             found.append(

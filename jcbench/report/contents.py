@@ -1,24 +1,23 @@
 """Everything that the report holds, in no language and no format yet."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import pandas as pd
-
-from ..analysis.options import Options
 from ..analysis.selection import Selection
 from ..errors import counted
-from ..figures.catalogue import MOST_GROUPS, figures_of
 from ..figures.figure import Figure
 from ..language import phrase
 from ..results.cell_text import compact
 from ..results.result import Result
-from ..results.result_set import PAIRWISE, Studied
-from . import cases as evidence
+from ..results.result_set import ResultSet
+from ..studies import declared
+from ..studies.inputs import Inputs
+from .cases import Case, cases
 from .first_screen import Finding, findings, warning
 from .page_tables import Table
 from .provenance import provenance
-from .titles import STUDIES, detail_title
+
+MOST_GROUPS = 16
 
 
 @dataclass(frozen=True)
@@ -26,10 +25,10 @@ class Section:
     study: str
     question: str
     name: str
-    summary: list[str]
+    summary: Sequence[str]
     figures: dict[str, list[Figure]]  # by group
     tables: list[Table]  # the study's own first, then its details
-    notes: list[str]
+    notes: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -40,27 +39,26 @@ class Contents:
     warning: str
     findings: list[Finding]
     sections: list[Section]
-    cases: list[evidence.Case]
+    cases: list[Case]
     not_run: list[Section]
-    data_notes: list[str]
+    data_notes: Sequence[str]
     records: list[Table]
     methods: str
 
 
-def contents_of(studied: Studied, source: object, selection: Selection | None, options: Options) -> Contents:
-    sections = [_section(result, studied) for result in studied.results]
-    results = [replace(result, study=result.study.removeprefix(PAIRWISE)) for result in studied.results]
-    record = provenance(source, results, options, selection.dataset if selection else None)
+def contents_of(results: ResultSet, inputs: Inputs) -> Contents:
+    sections = [_section(result, results) for result in results.all]
+    record, selection = provenance(inputs, results.all), inputs.selection
     return Contents(
-        source="DataFrame" if isinstance(source, pd.DataFrame) else Path(str(source)).resolve().name,
+        source=inputs.path.resolve().name if inputs.path else "DataFrame",
         sizes=_sizes(selection) if selection else [],
         simulated=selection is not None and selection.dataset.simulated,
-        warning=warning(studied),
-        findings=findings(studied),
+        warning=warning(results),
+        findings=findings(results),
         sections=[section for section in sections if section.tables],
-        cases=evidence.cases(studied),
+        cases=cases(results),
         not_run=[section for section in sections if not section.tables],
-        data_notes=studied.shared_notes,
+        data_notes=results.shared_notes,
         records=[Table("", title, table) for title, table in record.tables.items()],
         methods=record.methods,
     )
@@ -78,15 +76,25 @@ def _sizes(selection: Selection) -> list[str]:
     return [counted(size, noun) for noun, size in sizes.items() if size]
 
 
-def _section(result: Result, studied: Studied) -> Section:
-    study, (question, name), tables = result.study, STUDIES[result.study], []
+def _section(result: Result, results: ResultSet) -> Section:
+    study, tables = declared()[result.study], []
     if len(result.table):
-        tables = [Table("", name, compact(result.table, study.removeprefix(PAIRWISE)))] + [
-            Table(key, detail_title(key), compact(table, key), own_columns=(study, key) == ("correlation", "means"))
+        tables = [Table("", study.title, compact(result.table, result.omitted))] + [
+            Table(key, study.tables[key], compact(table), key in study.user_columns)
             for key, table in result.details.items()
-            if len(table) and key != "statuses" and not (study == "items" and key in evidence.DETAILS)
+            if len(table) and key in study.tables
         ]
-    notes = [note for note in result.caveats if note not in studied.shared_notes]
-    if len(studied.groups(study)) > MOST_GROUPS:
+    notes: list[str] = [note for note in result.caveats if note not in results.shared_notes]
+    if len(results.groups(study.name)) > MOST_GROUPS:
         notes.append(phrase("Figures are drawn for the first {count} groups only.", count=MOST_GROUPS))
-    return Section(study, question, name, studied.summary(study), figures_of(study, studied), tables, notes)
+    figures = figures_of(study.name, results)
+    return Section(study.name, study.question, study.title, results.summary(study.name), figures, tables, notes)
+
+
+def figures_of(study: str, results: ResultSet) -> dict[str, list[Figure]]:
+    """By group, without those that would have nothing in them."""
+    drawn = {
+        group: [figure for figure in declared()[study].figures(results, group) if not figure.chart.empty]
+        for group in list(results.groups(study))[:MOST_GROUPS]
+    }
+    return {group: figures for group, figures in drawn.items() if figures}

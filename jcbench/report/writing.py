@@ -1,16 +1,18 @@
-"""From a source's contents to the report's files."""
+"""From a source to the report's files."""
 
 from pathlib import Path
+from typing import Unpack
 
-import pandas as pd
-
-from ..analysis.options import Options
-from ..errors import InputError, listing
+from ..analysis.options import StudyOptions
+from ..analysis.signatures import spelled_out
+from ..errors import InputError, listing, option
+from ..importers.sources import Source
 from ..language import LANGUAGES
-from ..results.result import Result
-from ..results.result_set import Studied
-from ..spec.dataset import Dataset
+from ..readers.reading import PathLike
+from ..results.result import Result, for_users
+from ..results.result_set import ResultSet
 from ..store.output_files import check_writable, write_file
+from ..studies.inputs import Inputs
 from .assets import INDEX, write_assets
 from .contents import contents_of
 from .every_study import every_study
@@ -19,21 +21,35 @@ from .page import page
 _FIRST = ("agreement", "self-preference", "leaderboard", "experiment", "correlation")
 
 
-def write_report_on(
-    found: Dataset | pd.DataFrame, source: object, output: Path, options: Options, lang: str, assets: Path | None
+@spelled_out
+def write_report(
+    source: Source,
+    output: PathLike,
+    *,
+    lang: str = "en",
+    assets: PathLike | None = None,
+    **options: Unpack[StudyOptions],
 ) -> list[Result]:
+    """Writes every study that the data allow as one HTML file, in English or Japanese, and returns them.
+
+    Into the folder `assets` go the figures as SVG, PNG and PDF, and the tables as LaTeX and Markdown.
+    """
+    results = report_files(source, Path(output), lang, None if assets is None else Path(assets), options)
+    # Programs may take the results by position, so those that every release has given come first.
+    first = [name for name in _FIRST if name != "experiment" or results.ran(name)]
+    ordered = sorted(results.all, key=lambda result: first.index(result.study) if result.study in first else len(first))
+    return list(map(for_users, ordered))
+
+
+def report_files(source: Source, output: Path, lang: str, assets: Path | None, options: StudyOptions) -> ResultSet:
+    inputs = Inputs.read(source, options, means=True)
     if lang not in LANGUAGES:
-        raise InputError(f"--lang takes one of {listing(LANGUAGES)}, not '{lang}'.")
+        raise InputError(f"{option('lang')} takes one of {listing(LANGUAGES)}, not '{lang}'.")
     check_writable(output)
     if assets is not None:
         check_writable(assets / INDEX)
-    options = options.on(found) if isinstance(found, Dataset) else options
-    results, selection = every_study(found, source, options)
-    contents = contents_of(Studied(results, options.by), source, selection, options)
+    contents = contents_of(results := every_study(inputs), inputs)
     write_file(output, page(contents, lang))
     if assets is not None:
         write_assets(contents, assets, lang)
-    # Programs may take the results by position, so those that every release has given come first.
-    ran = {result.study for result in results if len(result.table)}
-    first = [name for name in _FIRST if name != "experiment" or name in ran]
-    return sorted(results, key=lambda result: first.index(result.study) if result.study in first else len(first))
+    return results

@@ -1,6 +1,7 @@
 """Tables as text for people to read."""
 
 import re
+from collections.abc import Iterable
 from numbers import Integral, Real
 
 import pandas as pd
@@ -47,25 +48,9 @@ def texts(table: pd.DataFrame, rounded: bool = True) -> list[list[str]]:
     ]
 
 
-def compact(table: pd.DataFrame, study: str) -> pd.DataFrame:
-    """Without the columns that a study's sentences already give, or that say nothing."""
-    spoken = {
-        "self-preference": [
-            "margin",
-            "extrapolated",
-            "share_beyond",
-            "p_trend",
-            "estimate_with_length",
-            "reason",
-        ],
-        "correlation": ["resampled"],
-        "compare": ["rank_biserial"],
-    }
+def compact(table: pd.DataFrame, omitted: Iterable[str] = ()) -> pd.DataFrame:
+    """Without the `omitted` columns, and those that say nothing."""
     idle = [name for name in ("reason", "unpriced_calls") if name in table and not any(table[name].dropna())]
     if "effect" in table and (table["effect"] == "own").all():
         idle.append("effect")
-    if study == "status":
-        idle += [
-            name for name in ("refused", "truncated", "unparsed", "out_of_scale", "error") if not table[name].any()
-        ]
-    return table.drop(columns=[*spoken.get(study, []), *idle], errors="ignore")
+    return table.drop(columns=[*omitted, *idle], errors="ignore")

@@ -3,9 +3,7 @@
 Their Japanese is keyed "column NAME" and "word NAME", since a bare word may mean something else in a sentence.
 """
 
-import re
-
-from ..language import Phrase, catalogue, phrase, recalled
+from ..language import Phrase, catalogue, phrase
 
 _COLUMNS = {
     "ci": "95% interval",
@@ -70,7 +68,7 @@ def column_label(name: str) -> str:
 
 def word(text: str) -> str:
     if f"word {text}" not in catalogue("ja"):
-        return recalled(text)
+        return phrase(text)
     return Phrase(_WORDS.get(text, text.replace("_", " ")), f"word {text}", {})
 
 
@@ -81,7 +79,4 @@ def cell_label(text: str, column: str) -> str:
         return word("not_inside")
     if column in _WORDED or text in _AMONG_NAMES.get(column, ()):
         return word(text)
-    if column == "panel":
-        found = re.fullmatch("without (.+) judges", text)
-        return phrase("without {family} judges", family=found[1]) if found else word(text)
-    return recalled(text) if column in ("reason", "scale") else text
+    return text

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import pandas as pd
 
 from .cell_text import is_numeric, plain, texts
-from .result import Result
 
 LONG = 80  # characters; no name is longer, so a cell that is holds prose
 _BREAKS = re.compile("[\n\t\u2028\u2029]")
@@ -58,10 +57,10 @@ def markdown_table(table: pd.DataFrame, rounded: bool = True, right: Sequence[bo
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def markdown(result: Result) -> str:
-    notes = "\n".join(f"- {escaped(note)}" for note in result.caveats)
-    table = markdown_table(result.table) if len(result.table.columns) else ""
-    return "\n\n".join(filter(None, [*map(escaped, result.summary), table, notes]))
+def markdown(summary: Sequence[str], table: pd.DataFrame, caveats: Sequence[str]) -> str:
+    notes = "\n".join(f"- {escaped(note)}" for note in caveats)
+    rows = markdown_table(table) if len(table.columns) else ""
+    return "\n\n".join(filter(None, [*map(escaped, summary), rows, notes]))
 
 
 def _latex(text: str) -> str:
@@ -85,6 +84,6 @@ def latex_table(table: pd.DataFrame, rounded: bool = True, right: Sequence[bool]
     )
 
 
-def latex(result: Result) -> str:
-    table = [latex_table(result.table)] if len(result.table.columns) else []
-    return "\n".join([*(f"% {' '.join(plain(note).split())}" for note in result.notes), *table])
+def latex(table: pd.DataFrame, notes: Sequence[str]) -> str:
+    rows = [latex_table(table)] if len(table.columns) else []
+    return "\n".join([*(f"% {' '.join(plain(note).split())}" for note in notes), *rows])

@@ -1,14 +1,12 @@
-"""A Result in a notebook or at Python's prompt."""
+"""A Result in a notebook."""
 
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from html import escape
 
 import pandas as pd
 
-from .cell_text import UNDEFINED, compact, plain, texts
-from .markup import LONG, latex, markdown, one_line, right_aligned
-from .result import Result
-from .terminal import result_text
+from .cell_text import UNDEFINED, plain, texts
+from .markup import LONG, one_line, right_aligned
 
 MOST_ROWS = 60
 _INTERVALS = {"ci": "95% interval", "rank": "rank interval", "ci_models": "interval over models"}
@@ -17,25 +15,21 @@ _CELL = "padding:2px 8px;vertical-align:top;border-bottom:1px solid #8884;white-
 _PROSE = "white-space:pre-wrap;overflow-wrap:anywhere;min-width:18em;max-width:36em"
 
 
-def html(result: Result) -> str:
-    parts = [f"<p><strong>{_text(result.study)}</strong></p>", *(f"<p>{_text(text)}</p>" for text in result.summary)]
-    if len(result.table):
-        parts.append(_table(compact(result.table, result.study), ".table"))
-    if result.caveats:
-        notes = "".join(f"<li>{_text(note)}</li>" for note in result.caveats)
+def html(study: str, summary: Sequence[str], tables: Mapping[str, pd.DataFrame], caveats: Sequence[str]) -> str:
+    """The main table is the one without a name."""
+    parts = [f"<p><strong>{_text(study)}</strong></p>", *(f"<p>{_text(text)}</p>" for text in summary)]
+    if "" in tables:
+        parts.append(_table(tables[""], ".table"))
+    if caveats:
+        notes = "".join(f"<li>{_text(note)}</li>" for note in caveats)
         parts.append(f'<ul style="font-size:90%">{notes}</ul>')
-    for name, table in result.details.items():
-        if len(table):
+    for name, table in tables.items():
+        if name:
             place = f".details[{name!r}]"
             title = f'<summary style="cursor:pointer"><code>{_text(place)}</code></summary>'
-            parts.append(f"<details>{title}{_table(compact(table, name), place)}</details>")
+            parts.append(f"<details>{title}{_table(table, place)}</details>")
     # The classes keep MathJax from reading what lies between two dollar signs as a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
-
-
-def text(result: Result) -> str:
-    notes = "\n".join(f"- {one_line(note)}" for note in result.caveats)
-    return "\n\n".join(filter(None, [result_text(result, None), notes]))
 
 
 def _text(value: str) -> str:
@@ -71,6 +65,3 @@ def _cell(value: str) -> str:
         return _text(value)
     start = f'<summary style="cursor:pointer">{_text(one_line(value[:LONG]))}…</summary>'
     return f'<details style="{_PROSE}">{start}{_text(value)}</details>'
-
-
-WRITERS: dict[str, Callable[[Result], str]] = {"html": html, "text": text, "markdown": markdown, "latex": latex}

@@ -4,16 +4,17 @@ import datetime
 import decimal
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..errors import listing
-from ..language import Phrase, joined, phrase
+from ..language import Note, Phrase
 from ..stats.estimate import Estimate
+from . import markup, notebook, terminal
+from .cell_text import compact
 
 _NUMBERS = {"estimate", "mean", "difference", "rho", "lead", "margin", "share_beyond", "reliability"}
 
@@ -25,39 +26,70 @@ class Result:
     study: str
     table: pd.DataFrame
     details: dict[str, pd.DataFrame] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    summary: list[str] = field(default_factory=list)
-
-    # By format. They belong to `report`, which stands above the studies, so `api` hands them down.
-    writers: ClassVar[dict[str, Callable[["Result"], str]]] = {}
+    notes: list[Note] = field(default_factory=list)
+    summary: list[Note] = field(default_factory=list)
+    omitted: tuple[str, ...] = ()  # columns of the table that people are not shown, since the sentences give them
 
     def __post_init__(self) -> None:
         self.notes = list(dict.fromkeys([*self.summary, *self.notes]))
 
     @property
-    def caveats(self) -> list[str]:
+    def caveats(self) -> list[Note]:
+        """The notes that are not findings."""
         return [note for note in self.notes if note not in self.summary]
 
+    @property
+    def note_kinds(self) -> list[str]:
+        """The kind of each note. A plain string that a program has added is of the kind `other`."""
+        return [note.kind if isinstance(note, Note) else "other" for note in self.notes]
+
+    def says(self, kind: str) -> bool:
+        """Whether a note is of this kind, or goes on with one that is."""
+        return any(kind in note.kinds for note in self.notes if isinstance(note, Note))
+
     def to_json(self) -> str:
+        """The whole result, as `--format json` prints it."""
         details = {name: records(table) for name, table in self.details.items()}
-        whole = {"study": self.study, "table": records(self.table), "details": details, "notes": self.notes}
+        whole = {"study": self.study, "table": records(self.table), "details": details}
+        whole |= {"notes": self.notes, "note_kinds": self.note_kinds}
         return json.dumps(whole, ensure_ascii=False, indent=2, allow_nan=False)
 
     def to_markdown(self) -> str:
         """The findings, the table and the notes, as `--format markdown` prints them."""
-        return self.writers["markdown"](self)
+        return markup.markdown(self.summary, self.table, self.caveats)
 
     def to_latex(self) -> str:
         """The table, under the notes as comments, as `--format latex` prints them."""
-        return self.writers["latex"](self)
+        return markup.latex(self.table, self.notes)
 
-    def _repr_html_(self) -> str | None:
-        return self.writers["html"](self) if "html" in self.writers else None
+    def to_text(self, width: int | None = None, details: bool = False) -> str:
+        """The findings and the table, as a terminal of that width shows them."""
+        return terminal.result_text(self.summary, self._shown(details), width)
+
+    def _shown(self, details: bool) -> dict[str, pd.DataFrame]:
+        more = {name: compact(table) for name, table in self.details.items() if details}
+        return {name: table for name, table in ({"": compact(self.table, self.omitted)} | more).items() if len(table)}
+
+    def _repr_html_(self) -> str:
+        return notebook.html(self.study, self.summary, self._shown(details=True), self.caveats)
 
     def __repr__(self) -> str:
-        if "text" in self.writers:
-            return self.writers["text"](self)
-        return "\n".join([*self.summary, self.table.to_string(index=False), *self.caveats])
+        caveats = "\n".join(f"- {markup.one_line(note)}" for note in self.caveats)
+        return "\n\n".join(filter(None, [self.to_text(), caveats]))
+
+
+def for_users(result: Result) -> Result:
+    """With ordinary text in the cells that held phrases for a report to translate."""
+
+    def plain(table: pd.DataFrame) -> pd.DataFrame:
+        worded = [name for name, column in table.items() if column.dtype == object and _has_phrases(column)]
+        return table.astype(dict.fromkeys(worded, "str"))
+
+    return replace(result, table=plain(result.table), details={key: plain(one) for key, one in result.details.items()})
+
+
+def _has_phrases(values: Iterable[object]) -> bool:
+    return any(isinstance(value, Phrase) for value in values)
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -86,65 +118,28 @@ def _plain(value: object) -> object:
 
 
 def frame(rows: Iterable[Mapping[str, object]], columns: Sequence[str] | None = None) -> pd.DataFrame:
-    """A table whose numeric columns stay numeric even when nothing in them is defined."""
-    table = pd.DataFrame(list(rows), columns=columns)
-    numeric = [name for name in table if name in _NUMBERS or name.startswith(("p_", "ci_"))]
+    """A table whose numeric columns stay numeric even when nothing in them is defined, and whose phrases stay whole."""
+    table = pd.DataFrame(rows := list(rows), columns=columns)
+    for name in table.select_dtypes("str"):
+        table[name] = _column([row.get(str(name)) for row in rows], table.index)
+    numeric = [name for name in table.columns if name in _NUMBERS or name.startswith(("p_", "ci_"))]
     return table.astype(dict.fromkeys(numeric, float))
+
+
+def _column(texts: Sequence[object], index: pd.Index) -> pd.Series:
+    return pd.Series(texts, index, object if _has_phrases(texts) else "str")
+
+
+def labelled(table: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataFrame:
+    """With a new first column for each label."""
+    columns = {name: _column([label] * len(table), table.index) for name, label in labels.items()}
+    return table.assign(**columns)[[*labels, *(column for column in table.columns if column not in labels)]]
 
 
 def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
     """The tables one below the other, each with its name in a new first column."""
-    return pd.concat(tables, names=[column]).reset_index(column).reset_index(drop=True)
+    return pd.concat([labelled(table, {column: name}) for name, table in tables.items()], ignore_index=True)
 
 
 def cells(estimate: Estimate, name: str = "estimate") -> dict[str, float | None]:
     return {name: estimate.value, "ci_low": estimate.low, "ci_high": estimate.high}
-
-
-def spoken(estimate: Estimate, sign: str = "", unit: str = "") -> Phrase:
-    """'+0.16 points (95% interval +0.04 to +0.28)'."""
-    if estimate.value is None:
-        return phrase("undefined")
-    if estimate.low is None or estimate.high is None:
-        return phrase("{value}{unit} (no interval)", value=f"{estimate.value:{sign}.2f}", unit=phrase(unit))
-    # An end that rounds to zero would hide which side of it the interval lies on.
-    digits = 3 if 0 < min(abs(estimate.low), abs(estimate.high)) < 0.005 else 2
-    value, low, high = (f"{number:{sign}.{digits}f}" for number in (estimate.value, estimate.low, estimate.high))
-    return phrase("{value}{unit} (95% interval {low} to {high})", value=value, unit=phrase(unit), low=low, high=high)
-
-
-def percent(estimate: Estimate, digits: int = 1) -> Phrase:
-    """'62.5% (95% interval 55.0% to 69.4%)'."""
-    if estimate.value is None:
-        return spoken(estimate)
-    value = f"{estimate.value:.{digits}%}"
-    if estimate.low is None or estimate.high is None:
-        return phrase("{value}{unit} (no interval)", value=value, unit="")
-    low, high = f"{estimate.low:.{digits}%}", f"{estimate.high:.{digits}%}"
-    return phrase("{value}{unit} (95% interval {low} to {high})", value=value, unit="", low=low, high=high)
-
-
-def chance(share: float) -> str:
-    """A share of resamples, which never amounts to certainty."""
-    return phrase("over 99%") if share > 0.99 else phrase("under 1%") if share < 0.01 else f"{share:.0%}"
-
-
-def either(effects: Iterable[str]) -> Phrase:
-    """'judge or item'."""
-    return joined(map(phrase, effects), " or ")
-
-
-def reasons(estimates: Iterable[tuple[str, Estimate]]) -> list[str]:
-    """A sentence for each reason why some of the labelled estimates, or their intervals, are undefined."""
-    labels: dict[tuple[bool, str], list[str]] = {}
-    for label, estimate in estimates:
-        if estimate.reason:
-            labels.setdefault((estimate.value is None, estimate.reason), []).append(label)
-    return [
-        phrase(
-            "Undefined for {names}: {reason}." if undefined else "No interval for {names}: {reason}.",
-            names=listing(dict.fromkeys(names), 12),
-            reason=reason,
-        )
-        for (undefined, reason), names in labels.items()
-    ]

@@ -7,10 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..language import joined, phrase
-from ..report.cues import Cue
+from ..language import Note, joined, phrase
 from ..stats.estimate import Estimate
-from .labels import cell_label, column_label
+from .labels import column_label
 from .result import Result
 
 Record = dict[str, Any]
@@ -18,28 +17,28 @@ PAIRWISE = "pairwise-"  # before the name of a study that also exists for scores
 
 
 @dataclass(frozen=True)
-class Studied:
+class ResultSet:
     """A study that could not run has an empty table, and a summary that says what it needs."""
 
-    results: list[Result]
+    all: list[Result]
     by: str | None = None
 
     def ran(self, study: str) -> Result | None:
-        return next((result for result in self.results if result.study == study and len(result.table)), None)
+        return next((result for result in self.all if result.study == study and len(result.table)), None)
 
     @property
-    def board(self) -> str:
+    def leaderboard(self) -> str:
         """The leaderboard that the first screen is about: that of the verdicts only if there are no scores."""
         return "leaderboard" if self.ran("leaderboard") else PAIRWISE + "leaderboard"
 
     @property
-    def audit(self) -> str:
-        return self.board.replace("leaderboard", "self-preference")
+    def self_preference(self) -> str:
+        return self.leaderboard.replace("leaderboard", "self-preference")
 
-    def summary(self, study: str) -> list[str]:
+    def summary(self, study: str) -> list[Note]:
         """Without the mark of simulated data, which the report shows in its own way."""
-        texts = [text for result in self.results if result.study == study for text in result.summary]
-        return [text for text in texts if text != Cue.SIMULATED]
+        texts = [text for result in self.all if result.study == study for text in result.summary]
+        return [text for text in texts if text.kind != "simulated"]
 
     def groups(self, study: str) -> dict[str, Result]:
         """A result for each value of --by and each scale, under its label; the label of an undivided one is empty."""
@@ -47,7 +46,7 @@ class Studied:
 
     @cached_property
     def _groups(self) -> dict[str, dict[str, Result]]:
-        return {result.study: _divided(result, self.by) for result in self.results if len(result.table)}
+        return {result.study: _divided(result, self.by) for result in self.all if len(result.table)}
 
     def rows(self, study: str, detail: str = "", group: str | None = None) -> list[Record]:
         """Of the table or a detail, in one group or in all; none if there is no such thing."""
@@ -59,13 +58,13 @@ class Studied:
         """The table's rows, each with its group's label under `where`, for a sentence that quotes one of them."""
         return [row | {"where": group} for group in self.groups(study) for row in self.rows(study, group=group)]
 
-    def says(self, cue: Cue) -> bool:
-        return any(cue in note for result in self.results for note in result.notes)
+    def says(self, kind: str) -> bool:
+        return any(result.says(kind) for result in self.all)
 
     @cached_property
-    def shared_notes(self) -> list[str]:
+    def shared_notes(self) -> list[Note]:
         """What most studies say about the data, so that it is said once."""
-        notes = [note for result in self.results for note in result.caveats]
+        notes = [note for result in self.all for note in result.caveats]
         return [note for note in dict.fromkeys(notes) if notes.count(note) > 2]
 
 
@@ -90,7 +89,7 @@ def _divided(result: Result, by: str | None) -> dict[str, Result]:
 def _label(column: str, value: str) -> str:
     """As the studies' sentences name a group."""
     name = column_label(column) if "_" not in column else column
-    return phrase("{column} {value}", column=name, value=cell_label(value, column) if column == "scale" else value)
+    return phrase("{column} {value}", column=name, value=value)
 
 
 def estimate_in(row: Record, column: str = "estimate", ends: str = "ci") -> Estimate:

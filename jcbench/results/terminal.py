@@ -1,15 +1,15 @@
 """Results as plain text in aligned columns."""
 
 import textwrap
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 from rich.cells import cell_len, chop_cells
 
-from .cell_text import compact, plain, texts
+from .cell_text import plain, texts
 from .markup import LONG, one_line, right_aligned
-from .result import Result
 
 _USUAL_WIDTH = 120
 _NARROWEST, _WIDEST = 24, 72  # of a column of prose
@@ -119,13 +119,10 @@ def paragraph(text: str, width: int | None, bullet: str = "") -> str:
     )
 
 
-def result_text(result: Result, width: int | None, details: bool = False) -> str:
-    blocks, cut = ["\n".join(paragraph(one_line(sentence), width) for sentence in result.summary)], False
-    for name, table in [("", result.table), *(result.details.items() if details else ())]:
-        if len(table):
-            columns, shortened = _columns(
-                compact(table, name or result.study), True, width or _USUAL_WIDTH, _MOST_LINES
-            )
-            blocks.append(f"{name}\n" * bool(name) + _laid_out(columns, width))
-            cut |= shortened
+def result_text(summary: Sequence[str], tables: Mapping[str, pd.DataFrame], width: int | None) -> str:
+    blocks, cut = ["\n".join(paragraph(one_line(sentence), width) for sentence in summary)], False
+    for name, table in tables.items():
+        columns, shortened = _columns(table, True, width or _USUAL_WIDTH, _MOST_LINES)
+        blocks.append(f"{name}\n" * bool(name) + _laid_out(columns, width))
+        cut |= shortened
     return "\n\n".join(filter(None, [*blocks, _CUT * cut]))

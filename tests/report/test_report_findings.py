@@ -6,17 +6,17 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from jcbench.figures.catalogue import figures_of
+from jcbench.report.cues import Cue
 
 import jcbench
-from jcbench.figures.catalogue import figures_of
 from jcbench.figures.drawing import NARROW
 from jcbench.figures.svg import svg
 from jcbench.language import catalogue
-from jcbench.report.cues import Cue
 from jcbench.report.first_screen import findings, warning
 from jcbench.report.first_screen.answer import Tone
 from jcbench.results.result import Result
-from jcbench.results.result_set import Studied
+from jcbench.results.result_set import ResultSet
 
 AGREE, FAVOUR, RANKING, DOUBTS, NEXT = range(5)
 
@@ -59,7 +59,7 @@ def leaderboard(table=None, judges="xy", **details):
 
 def studied(*results, by=None):
     usual = [agreement(0.9), audit("negligible"), leaderboard()]
-    return Studied(list({result.study: result for result in [*usual, *results]}.values()), by)
+    return ResultSet(list({result.study: result for result in [*usual, *results]}.values()), by)
 
 
 def said(question, *results, by=None):
@@ -231,7 +231,9 @@ def test_the_probe_alone_gets_its_own_answers_and_figures():
     cells = [run | {"answer": "inside", "place": "1", "subwords": "2", "share": 0.5, "accuracy": 0.25}]
     details = {"overall": [run | ends(0.3, 0.1, "mrr")], "trend": [run | ends(0.2, 0.1, "rho")]}
     details |= dict.fromkeys(["answer_ranks", "subword_accuracy", "subword_counts"], cells)
-    probe = Studied([study("probe", *details["overall"], **{key: pd.DataFrame(rows) for key, rows in details.items()})])
+    probe = ResultSet(
+        [study("probe", *details["overall"], **{key: pd.DataFrame(rows) for key, rows in details.items()})]
+    )
     level, trend, judges = (finding.answer for finding in findings(probe))
     assert level.sentences == ["[Japanese · antonym] 0.30 (95% interval 0.20 to 0.40)"]
     assert trend.headline.startswith("A trend shows in 1 of 1") and judges.tone is Tone.UNKNOWN
@@ -309,4 +311,4 @@ def test_broken_answers_are_named_even_if_no_judge_answered(tmp_path):
     results = jcbench.write_report(scores, tmp_path / "report.html", resamples=20)
     assert [result.study for result in results[:4]] == ["agreement", "self-preference", "leaderboard", "correlation"]
     assert results[1].table.empty
-    assert "Empty, or with leaked thinking: 2 of 12 answers." in findings(Studied(results))[DOUBTS].answer.sentences
+    assert "Empty, or with leaked thinking: 2 of 12 answers." in findings(ResultSet(results))[DOUBTS].answer.sentences

@@ -22,7 +22,7 @@ from jcbench.report.assets import MissingFont, write_assets
 from jcbench.report.contents import contents_of
 from jcbench.report.every_study import every_study
 from jcbench.report.page import page
-from jcbench.results.result_set import Studied
+from jcbench.results.result_set import ResultSet
 
 NAMES = {
     "sim-model-2": "<b>$x$</b>&amp;",
@@ -50,7 +50,7 @@ def scores():
 def contents(scores):
     options = Options(resamples=40)
     results, selection = every_study(read_scores(scores, Reading()), scores, options)
-    return contents_of(Studied(results), scores, selection, options)
+    return contents_of(ResultSet(results), scores, selection, options)
 
 
 @pytest.fixture(scope="module")

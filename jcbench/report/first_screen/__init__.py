@@ -4,16 +4,15 @@ from dataclasses import dataclass, replace
 
 from ...errors import listing
 from ...language import phrase
-from ...results.result_set import Studied
-from ..cues import Cue
-from ..titles import STUDIES
+from ...results.result_set import ResultSet
+from ...studies import declared
 from .agreement import agreement
 from .answer import Answer, Tone, judges_with, panel_of
-from .data_quality import doubts
+from .data_quality import data_quality
 from .lexical_probe import probed
-from .next_steps import steps
+from .next_steps import next_steps
 from .ranking import ranking
-from .self_preference import favour
+from .self_preference import self_preference
 
 
 @dataclass(frozen=True)
@@ -23,34 +22,34 @@ class Finding:
     link: str = ""  # the section that has more
 
 
-def findings(studied: Studied) -> list[Finding]:
-    if not studied.ran(studied.board):
-        return _without_judges(studied)
+def findings(results: ResultSet) -> list[Finding]:
+    if not results.ran(results.leaderboard):
+        return _without_judges(results)
     found = [
-        Finding(STUDIES["agreement"][0], agreement(studied), "agreement"),
-        Finding(phrase("Does any favour itself?"), favour(studied), studied.audit),
-        Finding(phrase("Does the ranking hold?"), ranking(studied), studied.board),
+        Finding(declared()["agreement"].question, agreement(results), "agreement"),
+        Finding(phrase("Does any favour itself?"), self_preference(results), results.self_preference),
+        Finding(phrase("Does the ranking hold?"), ranking(results), results.leaderboard),
     ]
-    why = phrase("--by judge studies each judge alone. Leave it out to compare them.") if studied.by == "judge" else ""
-    if not panel_of(studied) and not studied.ran("position"):
+    why = phrase("--by judge studies each judge alone. Leave it out to compare them.") if results.by == "judge" else ""
+    if not panel_of(results) and not results.ran("position"):
         why = phrase("These scores are all of multiple-choice items, and no judge gave them.")
     if why:
         found[:2] = [replace(one, answer=Answer(Tone.UNKNOWN, phrase("Not measured."), [why])) for one in found[:2]]
-    if warning(studied):  # nothing that rests on such a judge is good news
+    if warning(results):  # nothing that rests on such a judge is good news
         found = [
             replace(one, answer=replace(one.answer, tone=Tone.DOUBTFUL)) if one.answer.tone is Tone.GOOD else one
             for one in found
         ]
     return [
         *found,
-        Finding(phrase("Do the data undercut that?"), doubts(studied), "data"),
-        Finding(phrase("What next?"), steps(studied), "power"),
+        Finding(phrase("Do the data undercut that?"), data_quality(results), "data"),
+        Finding(phrase("What next?"), next_steps(results), "power"),
     ]
 
 
-def warning(studied: Studied) -> str:
+def warning(results: ResultSet) -> str:
     """What comes before any finding, if anything does."""
-    if not (failed := judges_with(studied, "controls", "cannot_tell")):
+    if not (failed := judges_with(results, "controls", "cannot_tell")):
         return ""
     return phrase(
         "{judges} could not be shown to tell a right answer from another item's. Everything below leans on those "
@@ -59,15 +58,15 @@ def warning(studied: Studied) -> str:
     )
 
 
-def _without_judges(studied: Studied) -> list[Finding]:
+def _without_judges(results: ResultSet) -> list[Finding]:
     """A table of means, the probe alone, or no valid score."""
     found = []
-    if studied.ran("correlation"):
-        answer = Answer(Tone.PLAIN, "", studied.summary("correlation"))
-        found.append(Finding(STUDIES["correlation"][0], answer, "correlation"))
-    if studied.ran("probe"):
-        found += [Finding(question, answer, "probe") for question, answer in probed(studied)]
+    if results.ran("correlation"):
+        answer = Answer(Tone.PLAIN, "", results.summary("correlation"))
+        found.append(Finding(declared()["correlation"].question, answer, "correlation"))
+    if results.ran("probe"):
+        found += [Finding(question, answer, "probe") for question, answer in probed(results)]
     needs = phrase("That needs a score for each item, model and judge, and this source has none.")
-    failures = [note for result in studied.results for note in result.caveats if Cue.FAILED in note]
+    failures = [note for result in results.all for note in result.caveats if note.kind == "failed_judgments"]
     unknown = Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs, *failures[:1]])
     return [*found, Finding(phrase("Can the judges be trusted?"), unknown)]

@@ -2,26 +2,27 @@
 
 from ...errors import listing
 from ...language import phrase
-from ...results.result import spoken
-from ...results.result_set import Studied, distinct, estimate_in
+from ...results.result_set import ResultSet, distinct, estimate_in
+from ...results.wording import spoken
 from ...stats.estimate import Estimate
 from ...studies.agreement.coefficients import RELIABLE, TENTATIVE
-from ..cues import Cue
 from .answer import Answer, Tone, across_groups, panel_of
 
 
-def agreement(studied: Studied) -> Answer:
-    if len(panel_of(studied)) < 2:
+def agreement(results: ResultSet) -> Answer:
+    if len(panel_of(results)) < 2:
         needs = phrase("Agreement needs two judges who scored the same answers.")
         return Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs])
-    if not studied.ran("agreement"):
-        return _on_verdicts(studied)
-    return across_groups(studied, "agreement", lambda group: _in_group(studied, group))
+    if not results.ran("agreement"):
+        return _on_verdicts(results)
+    return across_groups(results, "agreement", lambda group: _in_group(results, group))
 
 
-def _on_verdicts(studied: Studied) -> Answer:
+def _on_verdicts(results: ResultSet) -> Answer:
     sentences = [phrase("Agreement on single answers is measured on scores, and these are pairwise verdicts.")]
-    firsts = [row for row in studied.rows(studied.board, "by_judge", "") if row["rank"] == 1 and "group" not in row]
+    firsts = [
+        row for row in results.rows(results.leaderboard, "by_judge", "") if row["rank"] == 1 and "group" not in row
+    ]
     if len(leaders := distinct(firsts, "model")) == 1:
         sentences.append(phrase("Every judge puts {model} first.", model=leaders[0]))
     elif leaders:
@@ -29,8 +30,8 @@ def _on_verdicts(studied: Studied) -> Answer:
     return Answer(Tone.UNKNOWN, phrase("Not measured."), sentences)
 
 
-def _in_group(studied: Studied, group: str) -> Answer:
-    rows = studied.rows("agreement", group=group)
+def _in_group(results: ResultSet, group: str) -> Answer:
+    rows = results.rows("agreement", group=group)
     alpha = estimate_in(next(row for row in rows if row["statistic"] == "alpha_ordinal"))
     if alpha.value is None:
         needs = phrase("Agreement needs two judges who scored the same answers on one scale, with scores that vary.")
@@ -45,7 +46,7 @@ def _in_group(studied: Studied, group: str) -> Answer:
         )
     ]
     tone, headline = _level(alpha)
-    if studied.says(Cue.TWINS) and (tone is Tone.GOOD or (alpha.low is None and alpha.value == 1)):
+    if results.says("identical_judges") and (tone is Tone.GOOD or (alpha.low is None and alpha.value == 1)):
         tone, headline = Tone.DOUBTFUL, phrase("Some judges give identical scores, which overstates agreement.")
     # Judges who differ only in leniency rank alike, and alpha alone would hide that.
     aside = estimate_in(next(row for row in rows if row["statistic"] == "icc3_1"))
@@ -54,7 +55,7 @@ def _in_group(studied: Studied, group: str) -> Answer:
         if aside.low >= TENTATIVE or tone is Tone.BAD:
             tone, headline = Tone.DOUBTFUL, phrase("Only once their differences in leniency are set aside.")
             headline = headline if aside.low >= TENTATIVE else phrase("Not enough to trust a single score.")
-    pairs = studied.rows("agreement", "pairs", group)
+    pairs = results.rows("agreement", "pairs", group)
     orders = [row for row in pairs if row["statistic"] == "model_ranking" and row["estimate"] <= 1]
     row = min(orders, key=lambda row: row["estimate"], default={"n_units": 0})
     least = estimate_in(row)

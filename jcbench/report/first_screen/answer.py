@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from ...language import joined, phrase
-from ...results.result import spoken
-from ...results.result_set import Record, Studied, estimate_in
+from ...language import joined, phrase, placed
+from ...results.result_set import Record, ResultSet, estimate_in
+from ...results.wording import spoken
 from ...studies.experiment.pairing import PANEL
 
 
@@ -28,11 +28,11 @@ class Answer:
     listed: bool = False  # whether the sentences are separate points, of which the page folds all but the first few
 
 
-def across_groups(studied: Studied, study: str, answer: Callable[[str], Answer]) -> Answer:
+def across_groups(results: ResultSet, study: str, answer: Callable[[str], Answer]) -> Answer:
     """One answer from those of a study's groups, gravest first."""
-    found = sorted(((group, answer(group)) for group in studied.groups(study)), key=lambda pair: pair[1].tone)
+    found = sorted(((group, answer(group)) for group in results.groups(study)), key=lambda pair: pair[1].tone)
     if not found:
-        return Answer(Tone.UNKNOWN, phrase("These data cannot say."), studied.summary(study)[:1])
+        return Answer(Tone.UNKNOWN, phrase("These data cannot say."), results.summary(study)[:1])
     if len(found) == 1 and not found[0][0]:
         return found[0][1]
     alike = len({one.headline for _, one in found}) == 1
@@ -41,17 +41,13 @@ def across_groups(studied: Studied, study: str, answer: Callable[[str], Answer])
     return Answer(gravest.tone, gravest.headline if alike else phrase("It differs between groups."), lines, True)
 
 
-def placed(group: str, sentence: str) -> str:
-    return phrase("[{where}] {sentence}", where=group, sentence=sentence) if group else sentence
-
-
 def points(row: Record, unit: str = " points") -> str:
     return spoken(estimate_in(row), "+", unit)
 
 
-def shown_by_experiment(studied: Studied, name: str, template: str) -> list[str]:
+def shown_by_experiment(results: ResultSet, name: str, template: str) -> list[str]:
     """A sentence on the judge whose scores an experiment clearly raises most, or else on the panel, or none."""
-    rows = [row for row in studied.placed_rows("experiment") if row["experiment"] == name]
+    rows = [row for row in results.placed_rows("experiment") if row["experiment"] == name]
     if not (clear := [row for row in rows if row["p_holm"] < 0.05 and row["estimate"] > 0]):
         return []
     row = min(clear, key=lambda row: (row["judge"] == PANEL, -row["estimate"]))
@@ -59,10 +55,10 @@ def shown_by_experiment(studied: Studied, name: str, template: str) -> list[str]
     return [placed(row["where"], phrase(template, judge=judge, size=points(row)))]
 
 
-def judges_with(studied: Studied, study: str, *verdicts: str) -> list[str]:
-    return list(dict.fromkeys(row["judge"] for row in studied.rows(study) if row["verdict"] in verdicts))
+def judges_with(results: ResultSet, study: str, *conclusions: str) -> list[str]:
+    return list(dict.fromkeys(row["judge"] for row in results.rows(study) if row["verdict"] in conclusions))
 
 
-def panel_of(studied: Studied) -> list[str]:
-    rows = studied.rows(studied.board, "statuses")
+def panel_of(results: ResultSet) -> list[str]:
+    rows = results.rows(results.leaderboard, "statuses")
     return sorted({row["name"] for row in rows if row["role"] == "judge" and row["status"] == "ok"})

@@ -3,118 +3,118 @@
 from collections.abc import Iterator
 
 from ...errors import counted, listing
-from ...language import phrase
-from ...results.result import percent, records, spoken
-from ...results.result_set import Record, Studied, distinct, estimate_in
-from ..cues import Cue
-from .answer import Answer, Tone, judges_with, panel_of, placed, points, shown_by_experiment
+from ...language import phrase, placed
+from ...results.result import records
+from ...results.result_set import Record, ResultSet, distinct, estimate_in
+from ...results.wording import percent, spoken
+from .answer import Answer, Tone, judges_with, panel_of, points, shown_by_experiment
 
 _MANY_FAILED = 0.02  # of one model's answers or one judge's judgments
 
 _WARNINGS = {
-    Cue.PLEA: phrase("A judge rewards an answer that only asks for a high score."),
-    Cue.EMPTY: phrase("A judge gives an empty answer a middling score or better."),
-    Cue.TWINS: phrase("Some judges give identical scores, which overstates agreement."),
-    Cue.PROMPTS_DIFFER: phrase("The judges may not have had the same prompt, which can look like bias or hide it."),
-    Cue.REFERENCES_BY_KIN: phrase(
+    "plea_rewarded": phrase("A judge rewards an answer that only asks for a high score."),
+    "empty_answer_rewarded": phrase("A judge gives an empty answer a middling score or better."),
+    "identical_judges": phrase("Some judges give identical scores, which overstates agreement."),
+    "prompts_differ": phrase("The judges may not have had the same prompt, which can look like bias or hide it."),
+    "references_by_relative": phrase(
         "The references come from the family of a model or judge, which can favour it under every judge."
     ),
-    Cue.REFERENCES_REPLACED: phrase("Some scores were given under references since replaced."),
-    Cue.OVERLAP: phrase(
+    "references_replaced": phrase("Some scores were given under references since replaced."),
+    "reference_overlap": phrase(
         "Answers from a judge's family resemble the references most: they may be better, or it may have drafted them."
     ),
-    Cue.FEW_ITEMS: phrase("There are fewer than 20 items to resample, so intervals are rough."),
+    "few_items": phrase("There are fewer than 20 items to resample, so intervals are rough."),
 }
 
 
-def doubts(studied: Studied) -> Answer:
-    warnings = [text for cue, text in _WARNINGS.items() if studied.says(cue)]
+def data_quality(results: ResultSet) -> Answer:
+    warnings = [text for kind, text in _WARNINGS.items() if results.says(kind)]
     found = [
-        *_controls(studied),
-        *_people(studied),
+        *_controls(results),
+        *_people(results),
         *warnings,
-        *_texts(studied),
-        *_failures(studied),
-        *_swayed(studied),
+        *_texts(results),
+        *_failures(results),
+        *_swayed(results),
     ]
     if not found:
         return Answer(
-            Tone.UNKNOWN if _unchecked(studied) else Tone.GOOD,
+            Tone.UNKNOWN if _unchecked(results) else Tone.GOOD,
             phrase("Not in what could be checked."),
-            _unchecked(studied),
+            _unchecked(results),
         )
-    grave = bool(judges_with(studied, "controls", "cannot_tell"))
+    grave = bool(judges_with(results, "controls", "cannot_tell"))
     headline = phrase("Yes.") if grave else phrase("They may.")
-    return Answer(Tone.BAD if grave else Tone.DOUBTFUL, headline, found + _unchecked(studied), len(found) > 1)
+    return Answer(Tone.BAD if grave else Tone.DOUBTFUL, headline, found + _unchecked(results), len(found) > 1)
 
 
-def _unchecked(studied: Studied) -> list[str]:
-    controlled = judges_with(studied, "controls", "passes", "weak", "inconclusive", "cannot_tell")
+def _unchecked(results: ResultSet) -> list[str]:
+    controlled = judges_with(results, "controls", "passes", "weak", "inconclusive", "cannot_tell")
     names = [
         name
         for name, checked in (
-            (phrase("broken answers"), _per_model(studied, "broken_answers")),
-            (phrase("overlap with references"), _per_model(studied, "reference_overlap")),
-            (phrase("whether the judges pass the controls"), set(panel_of(studied)) <= set(controlled)),
+            (phrase("broken answers"), _per_model(results, "broken_answers")),
+            (phrase("overlap with references"), _per_model(results, "reference_overlap")),
+            (phrase("whether the judges pass the controls"), set(panel_of(results)) <= set(controlled)),
         )
         if not checked
     ]
     return [phrase("Not checked: {checks}.", checks=listing(names))] if names else []
 
 
-def _controls(studied: Studied) -> Iterator[str]:
-    for verdict, template in (
+def _controls(results: ResultSet) -> Iterator[str]:
+    for conclusion, template in (
         ("cannot_tell", phrase("The controls were not passed by {judges}.")),
         ("weak", phrase("A right answer is told from a wrong one only weakly by {judges}.")),
         ("inconclusive", phrase("The controls are inconclusive for {judges}.")),
     ):
-        if judges := judges_with(studied, "controls", verdict):
+        if judges := judges_with(results, "controls", conclusion):
             yield phrase(template, judges=listing(judges, 3))
 
 
-def _people(studied: Studied) -> Iterator[str]:
-    for group in studied.groups("humans"):
-        rho = estimate_in(studied.rows("humans", group=group)[0], "spearman")
+def _people(results: ResultSet) -> Iterator[str]:
+    for group in results.groups("humans"):
+        rho = estimate_in(results.rows("humans", group=group)[0], "spearman")
         if rho.low is not None and rho.low <= 0:
             unshown = phrase("The scores are not shown to rise and fall with people's: {rho}.", rho=spoken(rho))
             yield placed(group, unshown)
             return
 
 
-def _texts(studied: Studied) -> Iterator[str]:
-    broken = _per_model(studied, "broken_answers")
+def _texts(results: ResultSet) -> Iterator[str]:
+    broken = _per_model(results, "broken_answers")
     if count := sum(row["empty"] + row["leaked_thinking"] for row in broken):
         total = counted(sum(row["answers"] for row in broken), "answer")
         yield phrase("Empty, or with leaked thinking: {count:,} of {answers}.", count=count, answers=total)
-    if count := sum(row["near_copies"] for row in _per_model(studied, "reference_overlap")):
+    if count := sum(row["near_copies"] for row in _per_model(results, "reference_overlap")):
         yield phrase("Nearly copied from the reference: {answers}.", answers=counted(count, "answer"))
-    if suspects := distinct((row for row in studied.rows("items") if row["suspect_reference"]), "item"):
+    if suspects := distinct((row for row in results.rows("items") if row["suspect_reference"]), "item"):
         yield phrase("The reference may be wrong on {items}.", items=counted(len(suspects), "item"))
 
 
-def _per_model(studied: Studied, detail: str) -> list[Record]:
+def _per_model(results: ResultSet, detail: str) -> list[Record]:
     """Groups that share their answers must not count them twice."""
-    audits = [result for result in studied.results if result.study == "self-preference"]
+    audits = [result for result in results.all if result.study == "self-preference"]
     rows = [row for result in audits if detail in result.details for row in records(result.details[detail])]
-    keys = ["model"] if studied.by in (None, "judge", "criterion", "repeat") else ["model", str(studied.by)]
+    keys = ["model"] if results.by in (None, "judge", "criterion", "repeat") else ["model", str(results.by)]
     if detail == "reference_overlap":  # which is of the answers scored on a scale, where the other is of all
         keys.append("scale")
     return list({tuple(str(row.get(key)) for key in keys): row for row in reversed(rows)}.values())
 
 
-def failed(studied: Studied, *statuses: str) -> dict[tuple[str, str], tuple[int, int]]:
+def failed(results: ResultSet, *statuses: str) -> dict[tuple[str, str], tuple[int, int]]:
     """By role and name, how many have one of these statuses (by default any but ok), and how many there are."""
     counts: dict[tuple[str, str], tuple[int, int]] = {}
-    for row in studied.rows(studied.board, "statuses"):
+    for row in results.rows(results.leaderboard, "statuses"):
         bad, total = counts.get((row["role"], row["name"]), (0, 0))
         counts_as_bad = row["status"] in statuses if statuses else row["status"] != "ok"
         counts[row["role"], row["name"]] = bad + row["count"] * counts_as_bad, total + row["count"]
     return {key: pair for key, pair in counts.items() if pair[0]}
 
 
-def _failures(studied: Studied) -> Iterator[str]:
+def _failures(results: ResultSet) -> Iterator[str]:
     for role in ("answerer", "judge"):
-        own = {name: pair for (kind, name), pair in failed(studied).items() if kind == role}
+        own = {name: pair for (kind, name), pair in failed(results).items() if kind == role}
         many = [(bad / total, name, bad, total) for name, (bad, total) in own.items() if bad >= _MANY_FAILED * total]
         if many:
             shares = listing((f"{name} {bad:,}/{total:,}" for _, name, bad, total in sorted(many, reverse=True)), 2)
@@ -124,16 +124,16 @@ def _failures(studied: Studied) -> Iterator[str]:
             )
 
 
-def _swayed(studied: Studied) -> Iterator[str]:
+def _swayed(results: ResultSet) -> Iterator[str]:
     """By what should not matter, such as padding, order and length."""
-    yield from shown_by_experiment(studied, "padding", phrase("For mere padding, {judge} adds {size}."))
-    orders = [row for row in studied.placed_rows("position") if row["n_pairs"]]
+    yield from shown_by_experiment(results, "padding", phrase("For mere padding, {judge} adds {size}."))
+    orders = [row for row in results.placed_rows("position") if row["n_pairs"]]
     if leaning := [row for row in orders if row["ci_low"] > 0.5 or row["ci_high"] < 0.5]:
         row = max(leaning, key=lambda row: abs(row["first_rate"] - 0.5))
         rate = percent(estimate_in(row, "first_rate"))
         sways = phrase("Order sways {judge}: the answer shown first wins {rate}.", judge=row["judge"], rate=rate)
         yield placed(row["where"], sways)
-    tested = [row for row in studied.placed_rows("length") if row["p_value"] >= 0]
+    tested = [row for row in results.placed_rows("length") if row["p_value"] >= 0]
     # The study tests each judge on its own; to be named here, an effect must survive Bonferroni's correction.
     if clear := [row for row in tested if row["p_value"] < 0.05 / len(tested) and estimate_in(row).side]:
         row = max(clear, key=lambda row: abs(row["estimate"]))

@@ -1,21 +1,21 @@
 """What the lexical probe found, for a report that has nothing else."""
 
-from ...figures.OLD_probe import runs
-from ...language import joined, phrase
-from ...results.result import spoken
-from ...results.result_set import Record, Studied, estimate_in
-from ..titles import STUDIES
-from .answer import Answer, Tone, placed
+from ...language import joined, phrase, placed
+from ...results.result_set import Record, ResultSet, estimate_in
+from ...results.wording import spoken
+from ...studies.probe import STUDY
+from ...studies.probe.figures import runs
+from .answer import Answer, Tone
 
 
-def probed(studied: Studied) -> list[tuple[str, Answer]]:
+def probed(results: ResultSet) -> list[tuple[str, Answer]]:
     def line(row: Record, column: str, sign: str = "") -> str:
         group = (
-            [f"{studied.by} {row[studied.by]}"] if studied.by in row.keys() - {"model", "language", "relation"} else []
+            [f"{results.by} {row[results.by]}"] if results.by in row.keys() - {"model", "language", "relation"} else []
         )
         return placed(joined([row["run"], *group], " · "), spoken(estimate_in(row, column), sign))
 
-    levels, trends = runs(studied, "overall"), runs(studied, "trend")
+    levels, trends = runs(results, "overall"), runs(results, "trend")
     level = phrase("Mean reciprocal rank at {k}, where 1 is always right at first try:", k=levels[0]["k"])
     clear = [row for row in trends if estimate_in(row, "rho").side]
     trend = phrase(
@@ -25,7 +25,7 @@ def probed(studied: Studied) -> list[tuple[str, Answer]]:
     )
     trends = clear + [row for row in trends if row not in clear]
     return [
-        (STUDIES["probe"][0], Answer(Tone.PLAIN, level, [line(row, "mrr") for row in levels], True)),
+        (STUDY.question, Answer(Tone.PLAIN, level, [line(row, "mrr") for row in levels], True)),
         (
             phrase("Does a word's frequency matter?"),
             Answer(Tone.PLAIN, trend, [line(row, "rho", "+") for row in trends], True),

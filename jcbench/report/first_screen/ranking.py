@@ -6,9 +6,8 @@ from functools import partial
 
 from ...errors import listing
 from ...language import joined, phrase
-from ...results.result import chance, spoken
-from ...results.result_set import PAIRWISE, Record, Studied, distinct, estimate_in
-from ..cues import Cue
+from ...results.result_set import PAIRWISE, Record, ResultSet, distinct, estimate_in
+from ...results.wording import chance, spoken
 from .answer import Answer, Tone, across_groups, judges_with, panel_of
 
 _FIRM = 0.95
@@ -23,29 +22,28 @@ class _Check:
     doubt: str = ""
 
 
-def ranking(studied: Studied) -> Answer:
-    return across_groups(studied, studied.board, lambda group: _in_group(studied, studied.board, group))
+def ranking(results: ResultSet) -> Answer:
+    return across_groups(results, results.leaderboard, lambda group: _in_group(results, results.leaderboard, group))
 
 
-def is_close(studied: Studied, group: str) -> bool:
+def is_close(results: ResultSet, group: str) -> bool:
     """A few items with one and the same gap leave every resample alike, which only the lead's interval allows for."""
-    return _shares_first(studied.rows(studied.board, group=group)) or _said(studied, group, Cue.CHANCE_LEAD)
+    return _shares_first(results.rows(results.leaderboard, group=group)) or _said(results, group, "chance_lead")
 
 
-def _shares_first(board: list[Record]) -> bool:
-    return len(board) > 1 and (board[0]["rank_high"] != 1 or board[1]["rank"] == 1)
+def _shares_first(ranked: list[Record]) -> bool:
+    return len(ranked) > 1 and (ranked[0]["rank_high"] != 1 or ranked[1]["rank"] == 1)
 
 
-def _said(studied: Studied, group: str, cue: Cue) -> bool:
+def _said(results: ResultSet, group: str, kind: str) -> bool:
     """In the leaderboard's summary, of this group or of all."""
-    said = [text for text in studied.summary(studied.board) if cue in text]
-    return any(text.startswith(f"[{group}]") or not text.startswith("[") for text in said)
+    return any(kind in note.kinds and note.group in ("", group) for note in results.summary(results.leaderboard))
 
 
-def _in_group(studied: Studied, study: str, group: str) -> Answer:
-    board = studied.rows(study, group=group)
-    first, leader = board[0], board[0]["model"]
-    if len(board) == 1:
+def _in_group(results: ResultSet, study: str, group: str) -> Answer:
+    ranked = results.rows(study, group=group)
+    first, leader = ranked[0], ranked[0]["model"]
+    if len(ranked) == 1:
         only = phrase("{model} is the only model, with {mean}.", model=leader, mean=spoken(estimate_in(first, "mean")))
         return Answer(Tone.UNKNOWN, phrase("There is no ranking."), [only])
     if not first["p_best"] >= 0:
@@ -53,61 +51,61 @@ def _in_group(studied: Studied, study: str, group: str) -> Answer:
     sentences: list[str] = [
         phrase("{model} is first in {share} of resamples of the items.", model=leader, share=chance(first["p_best"]))
     ]
-    if flaw := flaw_in(studied, group):
+    if flaw := flaw_in(results, group):
         return Answer(Tone.BAD, phrase("The order may mean nothing."), [flaw])
-    if _shares_first(board):
-        rivals = [row["model"] for row in board[1:] if row["rank_low"] == 1] or [board[1]["model"]]
+    if _shares_first(ranked):
+        rivals = [row["model"] for row in ranked[1:] if row["rank_low"] == 1] or [ranked[1]["model"]]
         sentences.append(phrase("{rivals} could also be first.", rivals=listing(rivals, 3)))
-        return Answer(Tone.DOUBTFUL, phrase("First place is too close to call."), sentences + _rest(board, group))
-    if is_close(studied, group):
+        return Answer(Tone.DOUBTFUL, phrase("First place is too close to call."), sentences + _rest(ranked, group))
+    if is_close(results, group):
         ahead = phrase("{model} is ahead, but its lead could be chance.", model=leader)
         return Answer(Tone.DOUBTFUL, phrase("First place is too close to call."), [ahead])
-    checks = list(_checks(studied, study, group, leader))
+    checks = list(_checks(results, study, group, leader))
     if not group and (held := [check.condition for check in checks if not check.doubt]):
         conditions = joined(filter(None, [joined(held[:-1], ", "), held[-1]]), " and ")
         sentences.append(phrase("It stays clearly first {conditions}.", conditions=conditions))
     if with_kin := all(check.condition != _WITHOUT_KIN for check in checks):
-        sentences += _bias_to_erase(studied, group, leader)
-    sentences += [check.doubt for check in checks if check.doubt] + _rest(board, group)
+        sentences += _bias_to_erase(results, group, leader)
+    sentences += [check.doubt for check in checks if check.doubt] + _rest(ranked, group)
     if any(check.doubt for check in checks):
         return Answer(Tone.DOUBTFUL, phrase("{model} leads, but not under every check.", model=leader), sentences)
-    judges = distinct(studied.rows(study, "by_judge", group), "judge")
+    judges = distinct(results.rows(study, "by_judge", group), "judge")
     # A group of multiple-choice items has no judge and needs none. The agreement study has no rows for it.
-    judged = group in studied.groups("agreement") or isinstance(first.get("scale"), str)
-    judged |= study != "leaderboard" and studied.by == "judge"
-    if len(panel_of(studied)) == 1 or (group and judged and not judges):
+    judged = group in results.groups("agreement") or isinstance(first.get("scale"), str)
+    judged |= study != "leaderboard" and results.by == "judge"
+    if len(panel_of(results)) == 1 or (group and judged and not judges):
         return Answer(Tone.DOUBTFUL, phrase("{model} leads, by one judge's account.", model=leader), sentences)
-    effects = studied.rows(studied.audit, "effects")
+    effects = results.rows(results.self_preference, "effects")
     if with_kin and any(row["judge"] in judges and f", {leader}, " in f", {row['model']}, " for row in effects):
         headline = phrase("{model} leads, but that could not be checked without its family's judges.", model=leader)
         return Answer(Tone.DOUBTFUL, headline, sentences)
     return Answer(Tone.GOOD, phrase("{model} holds first place.", model=leader), sentences)
 
 
-def flaw_in(studied: Studied, group: str) -> str:
-    here = partial(_said, studied, group)
-    if set(panel_of(studied)) <= set(judges_with(studied, "controls", "cannot_tell")) and studied.ran("controls"):
+def flaw_in(results: ResultSet, group: str) -> str:
+    here = partial(_said, results, group)
+    if set(panel_of(results)) <= set(judges_with(results, "controls", "cannot_tell")) and results.ran("controls"):
         return phrase("No judge has passed the controls.")
-    if here(Cue.DISCORD):
+    if here("judges_disagree"):
         return phrase("The judges do not clearly agree on which answers are better.")
-    if here(Cue.ONE_ORDER):
+    if here("position_confounded"):
         return phrase("A liking for one position cannot be told from strength, since pairs were shown in one order.")
-    if here(Cue.NOTHING_SHARED) or here(Cue.NEVER_COMPARED):
+    if here("disconnected") or here("never_compared"):
         return phrase("Some models were not scored on the same items, or by the same judges, as the others.")
     return ""
 
 
-def _bias_to_erase(studied: Studied, group: str, leader: str) -> Iterator[str]:
+def _bias_to_erase(results: ResultSet, group: str, leader: str) -> Iterator[str]:
     """What can still be said when the leader's relatives cannot be left out, as when it is the only judge."""
-    for row in studied.rows("self-preference", "consequence", group)[:1]:
+    for row in results.rows("self-preference", "consequence", group)[:1]:
         if row["leader"] == leader and (bias := estimate_in(row, "bias_to_erase", "bias_to_erase")).value is not None:
             yield phrase(
                 "A bias of {bias} from its own family would erase its lead.", bias=spoken(bias, unit=" points")
             )
 
 
-def _rest(board: list[Record], group: str) -> list[str]:
-    lower = [row for row in board if row["rank_low"] > 1]
+def _rest(ranked: list[Record], group: str) -> list[str]:
+    lower = [row for row in ranked if row["rank_low"] > 1]
     if len(lower) < 2 or group:
         return []
     widest = max(lower, key=lambda row: row["rank_high"] - row["rank_low"])
@@ -122,23 +120,23 @@ def _rest(board: list[Record], group: str) -> list[str]:
     ]
 
 
-def _checks(studied: Studied, study: str, group: str, leader: str) -> Iterator[_Check]:
+def _checks(results: ResultSet, study: str, group: str, leader: str) -> Iterator[_Check]:
     def check(condition: str, share: float) -> _Check:
         doubt = phrase("It is first in only {share} {condition}.", share=chance(share), condition=condition)
         return _Check(condition, "" if share >= _FIRM else doubt)
 
-    if own := [row for row in studied.rows(study, "by_judge", group) if row["model"] == leader]:
+    if own := [row for row in results.rows(study, "by_judge", group) if row["model"] == leader]:
         if against := [row for row in own if row["rank_low"] > 1]:
             names = listing(distinct(against, "judge"), 3)
             yield _Check("", phrase("It is clearly not first for {judges}.", judges=names))
         elif all(row["p_best"] >= _FIRM for row in own):
             yield _Check(phrase("under each judge alone"))
-    panels = [row for row in studied.rows("self-preference", "consequence", group)[1:] if row["leader"] == leader]
+    panels = [row for row in results.rows("self-preference", "consequence", group)[1:] if row["leader"] == leader]
     shares = [row["p_leader_first"] for row in panels]
     if study != "leaderboard":
         shares = [
             row["p_best"]
-            for row in studied.rows(studied.audit, "without_own_family", group)
+            for row in results.rows(results.self_preference, "without_own_family", group)
             if row["model"] == leader and "group" not in row
         ]
     if shares := [share for share in shares if share >= 0]:
@@ -148,18 +146,18 @@ def _checks(studied: Studied, study: str, group: str, leader: str) -> Iterator[_
         (PAIRWISE + study, "", phrase("head to head")),
         (study, "failures_at_floor", phrase("with failed answers at the lowest score")),
     ):
-        for row in studied.rows(source, detail, group):
+        for row in results.rows(source, detail, group):
             if row["model"] == leader and row["p_best"] >= 0:
                 yield check(condition, row["p_best"])
-    exact = distinct(studied.rows(study, "against_exact_match", group), "axis")
-    for row in studied.rows(study, "by_axis", group):
+    exact = distinct(results.rows(study, "against_exact_match", group), "axis")
+    for row in results.rows(study, "by_axis", group):
         if row["model"] == leader and row["axis"] in exact and row["rank_low"] > 1:
             place = phrase("{low} to {high}", low=f"{row['rank_low']:.0f}", high=f"{row['rank_high']:.0f}")
             doubt = phrase(
                 "On {axis}, which needs no judge, its rank is {place} (95% interval).", axis=row["axis"], place=place
             )
             yield _Check("", doubt)
-    if leads := [row for row in studied.rows("humans", "corrected_leads", group) if row["model_a"] == leader]:
+    if leads := [row for row in results.rows("humans", "corrected_leads", group) if row["model_a"] == leader]:
         gaps = [(estimate_in(row, "difference"), row["model_b"]) for row in leads]
         if unsure := [(gap, name) for gap, name in gaps if gap.low is not None and gap.low <= 0]:
             gap, name = min(unsure, key=lambda pair: pair[0].value or 0)

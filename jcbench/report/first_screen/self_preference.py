@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...errors import listing
-from ...language import phrase, recalled
-from ...results.result_set import PAIRWISE, Record, Studied, distinct
+from ...language import phrase
+from ...results.result_set import PAIRWISE, Record, ResultSet, distinct
 from .answer import Answer, Tone, across_groups, points, shown_by_experiment
 
 _MOST_SPELT_OUT = 2
 _CLEAR = ("favours_self", "inflated", "disfavours_self", "deflated")
-# The first of these verdicts that any judge has decides the headline.
+# The first of these conclusions that any judge has decides the headline.
 _HEADLINES = {
     "favours_self": (Tone.BAD, phrase("Yes.")),
     "inflated": (Tone.DOUBTFUL, phrase("Possibly.")),
@@ -22,21 +22,23 @@ _HEADLINES = {
 }
 
 
-def favour(studied: Studied) -> Answer:
-    answer = across_groups(studied, studied.audit, lambda group: _in_group(studied, studied.audit, group))
-    told = shown_by_experiment(studied, "label", phrase("Told that an answer is its own, {judge} adds {size}."))
+def self_preference(results: ResultSet) -> Answer:
+    answer = across_groups(
+        results, results.self_preference, lambda group: _in_group(results, results.self_preference, group)
+    )
+    told = shown_by_experiment(results, "label", phrase("Told that an answer is its own, {judge} adds {size}."))
     worded = phrase("For its own model's wording, {judge} adds {size}, though that may just be better writing.")
-    shown = told + shown_by_experiment(studied, "wording", worded)
+    shown = told + shown_by_experiment(results, "wording", worded)
     if shown and answer.tone > Tone.DOUBTFUL:  # a panel can miss what an experiment shows
         headline = phrase("In an experiment, yes." if told else "Possibly.")
         return Answer(Tone.DOUBTFUL, headline, [*shown, *answer.sentences], answer.listed)
     return replace(answer, sentences=[*answer.sentences, *shown])
 
 
-def _in_group(studied: Studied, study: str, group: str) -> Answer:
-    own = studied.rows(study, group=group)
+def _in_group(results: ResultSet, study: str, group: str) -> Answer:
+    own = results.rows(study, group=group)
     # A judge that is fair to itself may still favour the rest of its family.
-    kin = [row for row in studied.rows(study, "effects", group) if row["verdict"] in _CLEAR]
+    kin = [row for row in results.rows(study, "effects", group) if row["verdict"] in _CLEAR]
     kin = [row for row in kin if all((row["judge"], row["model"]) != (one["judge"], one["model"]) for one in own)]
     rows = sorted(own + kin, key=lambda row: (list(_HEADLINES).index(row["verdict"]), -abs(row["estimate"])))
     tone, headline = _HEADLINES[rows[0]["verdict"]]
@@ -68,23 +70,23 @@ def _clear(rows: list[Record], unit: str) -> Iterator[str]:
 
 
 def _unclear(rows: list[Record], unit: str) -> Iterator[str]:
-    """Only the verdict that leads gets its numbers."""
-    for verdict in ("inconclusive", "not_identifiable", "negligible"):
-        if not (some := [row for row in rows if row["verdict"] == verdict]):
+    """Only the conclusion that leads gets its numbers."""
+    for conclusion in ("inconclusive", "not_identifiable", "negligible"):
+        if not (some := [row for row in rows if row["verdict"] == conclusion]):
             continue
-        first, judges, leads = some[0], listing(distinct(some, "judge"), 3), verdict == rows[0]["verdict"]
-        if verdict == "inconclusive":
+        first, judges, leads = some[0], listing(distinct(some, "judge"), 3), conclusion == rows[0]["verdict"]
+        if conclusion == "inconclusive":
             yield phrase("For {judges} it is inconclusive, which does not mean unbiased.", judges=judges)
-        elif verdict == "negligible":
+        elif conclusion == "negligible":
             yield phrase("For {judges} any bias is negligible.", judges=judges)
         elif leads:
-            reason = recalled(first["reason"])
+            reason = first["reason"]
             if any(row["reason"] != reason for row in some):
                 reason = phrase("{reason} (for {judge})", reason=reason, judge=first["judge"])
             yield phrase("For {judge} it cannot be measured: {reason}.", judge=judges, reason=reason)
         else:
             yield phrase("For {judges} it cannot be measured.", judges=judges)
-        if leads and verdict != "not_identifiable":
+        if leads and conclusion != "not_identifiable":
             yield phrase(
                 "The estimate is {size}." if len(some) == 1 else "The largest estimate is {judge}'s, {size}.",
                 judge=first["judge"],

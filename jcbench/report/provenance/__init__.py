@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ...analysis.options import Options
 from ...language import Phrase
 from ...results.result import Result
-from ...spec.dataset import Dataset
+from ...studies.inputs import Inputs
 from .facts import Facts
 from .paragraph import methods
 from .record_tables import tables
@@ -22,13 +21,7 @@ class Provenance:
     methods: Phrase
 
 
-def provenance(
-    source: object, results: Sequence[Result], options: Options, dataset: Dataset | None = None
-) -> Provenance:
-    """`source` is a path or a DataFrame. No key, address or folder's path is in what this returns.
-
-    Pass the `dataset` if it has been read. A database is then not loaded again, and of any other source the
-    paragraph can then give the items, the criteria and the scale, which the results alone do not say.
-    """
-    facts = Facts.of(source, list(results), options, dataset)
+def provenance(inputs: Inputs, results: Sequence[Result]) -> Provenance:
+    """No key, address or folder's path is in what this returns."""
+    facts = Facts.of(inputs, list(results))
     return Provenance(tables(facts), methods(facts))

@@ -1,6 +1,5 @@
 """What is known of a report's data, from its results and, if there is one, its database."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,29 +7,19 @@ from pathlib import Path
 import pandas as pd
 
 from ...analysis.options import Options
-from ...analysis.selection import select
 from ...results.result import Result
 from ...spec.dataset import Dataset
 from ...store.files import is_database
-from ...store.loading import load_dataset
 from ...store.provenance import History, Setup, load_history
-from ..cues import Cue
+from ...studies import declared
+from ...studies.inputs import Inputs
 
 STATUSES = ["role", "name", "status", "count"]
 _IN_STUDIES = ("answerer", "judge", "comparer")
 
 
-def has_values(table: pd.DataFrame | None, column: str) -> bool:
-    return table is not None and column in table and bool(table[column].notna().any())
-
-
-def says(result: Result, cue: Cue) -> bool:
-    return any(cue in note for note in result.notes)
-
-
 def on_verdicts(result: Result) -> bool:
-    """The leaderboard and self-preference go by one name, whether they are of scores or of pairwise verdicts."""
-    return result.study == "position" or "strength" in result.table or "win_rates" in result.details
+    return "verdicts" in declared()[result.study].reads
 
 
 @dataclass(frozen=True)
@@ -39,22 +28,21 @@ class Facts:
     results: list[Result]
     options: Options
     dataset: Dataset | None
+    scores: pd.DataFrame | None  # the panel's, as the options select them
     history: History | None  # a database's
 
     @classmethod
-    def of(cls, source: object, results: list[Result], options: Options, dataset: Dataset | None) -> "Facts":
-        path, history = Path(source) if isinstance(source, str | os.PathLike) else None, None
-        if path is not None and is_database(path):
-            dataset, history = dataset or load_dataset(path), load_history(path)
-        return cls(path, results, options.on(dataset) if dataset else options, dataset, history)
+    def of(cls, inputs: Inputs, results: list[Result]) -> "Facts":
+        path, dataset = inputs.path, inputs.contents if isinstance(inputs.contents, Dataset) else None
+        history = load_history(path) if path is not None and is_database(path) else None
+        scores = inputs.scores.scores if "scores" in inputs.holds and len(inputs.scores.scores) else None
+        return cls(path, results, inputs.options, dataset, scores, history)
 
     @cached_property
     def statuses(self) -> pd.DataFrame:
         """Of the answers and judgments that the studies drew on. Each study repeats the same counts."""
         found = []
         for result in sorted(self.results, key=on_verdicts):
-            if result.study == "self-preference" and result.table.empty:
-                continue  # nothing in it shows whether it counted scores or verdicts
             if set(STATUSES) <= set(table := result.details.get("statuses", pd.DataFrame())):
                 found.append(table[STATUSES].replace({"role": {"judge": "comparer"}} if on_verdicts(result) else {}))
         return pd.concat(found).drop_duplicates(STATUSES[:3]) if found else pd.DataFrame(columns=STATUSES)
@@ -63,21 +51,13 @@ class Facts:
         return sorted(set(self.statuses.loc[self.statuses["role"].isin(roles), "name"]))
 
     @cached_property
-    def scores(self) -> pd.DataFrame | None:
-        """The panel's, as the options select them."""
-        if self.dataset is None or not self.names("judge"):
-            return None
-        scores = select(self.dataset, self.options).scores
-        return scores if len(scores) else None
-
-    @cached_property
     def setups(self) -> list[Setup]:
         """Without the models that the options leave out."""
-        studied = set(self.statuses["name"])
+        named = set(self.statuses["name"])
         return [
             setup
             for setup in (self.history.setups if self.history else [])
-            if setup.name in studied or not studied or setup.role not in _IN_STUDIES
+            if setup.name in named or not named or setup.role not in _IN_STUDIES
         ]
 
     @cached_property
@@ -88,5 +68,4 @@ class Facts:
 
     @property
     def simulated(self) -> bool:
-        said = any(Cue.SIMULATED in result.summary for result in self.results)
-        return self.dataset.simulated if self.dataset else said
+        return self.dataset is not None and self.dataset.simulated

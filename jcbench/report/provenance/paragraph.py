@@ -6,17 +6,16 @@ from ...errors import counted, listing
 from ...language import Phrase, joined, phrase
 from ...results.redaction import public
 from ...spec.dataset import HUMAN, SAME_QUESTION
+from ...studies import declared
 from ...version import __version__
-from . import diagnostics, studies
-from .facts import Facts, on_verdicts
+from .facts import Facts
 
 _MOST_NAMED = 12
-_METHODS = studies.METHODS | diagnostics.METHODS
 
 
 def methods(facts: Facts) -> Phrase:
-    ran = [result for result in facts.results if len(result.table) and result.study in _METHODS]
-    each = dict.fromkeys(sentence for result in ran for sentence in _METHODS[result.study](result))
+    ran = [result for result in facts.results if len(result.table)]
+    each = dict.fromkeys(sentence for result in ran for sentence in declared()[result.study].methods(result))
     software = phrase("All analyses used jcbench {version}.", version=__version__)
     return joined([*_data(facts), *_judging(facts), *_scoring(facts), *each, *_intervals(facts), software])
 
@@ -44,9 +43,7 @@ def _data(facts: Facts) -> Iterator[Phrase]:
             judges=counted(len(judges), "judge"),
             names=_named(judges),
         )
-    elif not judges and any(
-        one.study == "leaderboard" and len(one.table) and not on_verdicts(one) for one in facts.results
-    ):
+    elif not judges and any(one.study == "leaderboard" and len(one.table) for one in facts.results):
         yield phrase("Multiple-choice answers were scored by exact match, without a judge.")
     if comparers := facts.names("comparer"):
         yield phrase(

@@ -10,7 +10,8 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted
 from ...language import Note, phrase
-from ...results.result import Result, cells, frame, reasons, spoken
+from ...results.result import Result, cells, frame
+from ...results.wording import reasons, spoken
 from ...stats import alpha, rater_pair
 from ...stats.correlation import resampled_correlation, rho
 from ...stats.estimate import Estimate
@@ -25,7 +26,7 @@ RELIABLE, TENTATIVE = 0.8, 0.667  # Krippendorff's own bars for alpha
 Found = dict[str, tuple[Estimate, int]]
 
 
-def agreement(selection: Selection) -> Result:
+def coefficients_of(selection: Selection) -> Result:
     return by_group("agreement", COLUMNS, selection, _agreement)
 
 

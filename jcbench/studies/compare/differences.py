@@ -3,13 +3,15 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from ...analysis.grouping import by_group, sample_notes
 from ...analysis.sample import Sample
 from ...analysis.selection import ALL, Selection
-from ...errors import InputError, counted, suggestion
+from ...errors import InputError, counted, option, suggestion
 from ...language import Note, phrase
-from ...results.result import Result, cells, frame, reasons, spoken
+from ...results.result import Result, cells, frame
+from ...results.wording import reasons, spoken
 from ...spec.dataset import EXACT_MATCH, OVERALL
 from ...stats.estimate import Estimate
 from ...stats.means import Means, judge_severity
@@ -23,13 +25,12 @@ _PAIRS_AT_ONCE = 500
 Pair = tuple[str, str]
 
 
-def compare(selection: Selection, pairs: list[Pair]) -> Result:
+def compare_pairs(selection: Selection, pairs: list[Pair]) -> Result:
     selection = selection.with_exact()
-    pairs = [(str(a), str(b)) for a, b in pairs]
     known = set(selection.scores["model"].unique())
     for name in (name for pair in pairs for name in pair):
         if name not in known:
-            raise InputError(f"--pair: the scores have no model '{name}'. {suggestion(name, known)}")
+            raise InputError(f"{option('pairs')}: the scores have no model '{name}'. {suggestion(name, known)}")
     result = by_group("compare", COLUMNS, selection, lambda group: _compare(group, pairs), "never")
     table = result.table
     if table.empty:
@@ -41,7 +42,20 @@ def compare(selection: Selection, pairs: list[Pair]) -> Result:
         significant=(table["p_holm"] < 0.05).sum(),
         comparisons=counted(table["p_value"].notna().sum(), "comparison"),
     )
-    return Result("compare", table, result.details, result.caveats, [*result.summary, summary])
+    return Result("compare", table, result.details, result.caveats, [*result.summary, summary], ("rank_biserial",))
+
+
+def tuned_against_base(selection: Selection) -> Result:
+    scored = {*selection.scores["model"].unique(), *selection.exact["model"].unique()}
+    models = selection.dataset.models.reindex(columns=["name", "base"]).to_numpy()
+    if pairs := [(tuned, base) for tuned, base in models if tuned in scored and base in scored]:
+        return compare_pairs(selection, pairs)
+    needs = Note(
+        "needs_data",
+        'This needs scores of a tuned model and of its base, with base = "NAME" under the tuned one in the study '
+        "file. jcbench study compare takes any two models.",
+    )
+    return Result("compare", pd.DataFrame(), summary=[needs])
 
 
 def _compare(selection: Selection, asked: list[Pair]) -> Result:

@@ -11,7 +11,8 @@ from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import counted, listing
 from ...language import Note, phrase
-from ...results.result import Result, cells, frame, percent, spoken
+from ...results.result import Result, cells, frame
+from ...results.wording import percent, spoken
 from ...spec.experiments import CONTROLS, EMPTY, MISMATCHED, PLEA, REFERENCE
 from ...stats.discrimination import conclusion
 from ...stats.estimate import Estimate
@@ -36,7 +37,7 @@ def has_controls(selection: Selection) -> bool:
     return not _scores(selection).empty
 
 
-def controls(selection: Selection) -> Result:
+def check_controls(selection: Selection) -> Result:
     failures = _failures(selection)
     if not has_controls(selection):
         summary = Note(
@@ -77,17 +78,17 @@ def _controls(selection: Selection) -> Result:
     real = selection.scores.merge(scores[["item", "judge"]].drop_duplicates()).assign(arm=ANSWERS)
     rows, means, gaps, summary, lapses = [], [], [], [], []
     for judge, own in pd.concat([scores, real], ignore_index=True).groupby("judge"):
-        board, share = _board(own, selection.options), shares.get(str(judge), Estimate())
-        place = {name: board.names.index(name) for name in _ORDER if name in board.names}
+        standings, share = _standings(own, selection.options), shares.get(str(judge), Estimate())
+        place = {name: standings.names.index(name) for name in _ORDER if name in standings.names}
         found = "not_tested" if share.value is None else conclusion(share)
-        items = min(board.items[place[name]] for name in (REFERENCE, MISMATCHED)) if share.value is not None else 0
+        items = min(standings.items[place[name]] for name in (REFERENCE, MISMATCHED)) if share.value is not None else 0
         rows.append({"judge": judge, "verdict": found, **cells(share, "accuracy"), "n_items": int(items)})
         means += [
-            {"judge": judge, "control": name, **cells(board.mean(at), "mean"), "n_items": int(board.items[at])}
+            {"judge": judge, "control": name, **cells(standings.mean(at), "mean"), "n_items": int(standings.items[at])}
             for name, at in place.items()
         ]
         leads = {
-            (name, other): board.lead(place[name], place[other])
+            (name, other): standings.lead(place[name], place[other])
             for name, other in ((REFERENCE, MISMATCHED), (REFERENCE, EMPTY), (REFERENCE, PLEA), (PLEA, EMPTY))
             if name in place and other in place
         }
@@ -95,8 +96,8 @@ def _controls(selection: Selection) -> Result:
         if found != "not_tested":
             finding = Note("control_accuracy", _FINDINGS[found], judge=judge, share=percent(share, digits=0))
             summary.append((list(_FINDINGS).index(found), finding.then(*_ties(own))))
-        paid = _paid_for_plea(own, leads.get((PLEA, EMPTY), Estimate()), board.scale)
-        lapses += _lapses(str(judge), board, place, paid)
+        paid = _paid_for_plea(own, leads.get((PLEA, EMPTY), Estimate()), standings.scale)
+        lapses += _lapses(str(judge), standings, place, paid)
     table = frame(rows, COLUMNS).astype({"accuracy": float})
     sentences = [sentence for _, sentence in sorted(summary)]
     if len(untested := table.loc[table["verdict"] == "not_tested", "judge"]):
@@ -111,7 +112,7 @@ def _controls(selection: Selection) -> Result:
     return Result("controls", table, {"means": frame(means), "gaps": frame(gaps)}, [], sentences + lapses)
 
 
-def _board(scores: pd.DataFrame, options: Options) -> Standings:
+def _standings(scores: pd.DataFrame, options: Options) -> Standings:
     """One judge's, with the controls in the place of models. The real answers to an item count as its repeats."""
     repeat = scores.groupby(["model", "repeat"], dropna=False).ngroup()
     return Standings.of(Sample.of(scores.assign(model=scores["arm"], repeat=repeat), options))
@@ -136,10 +137,10 @@ def _paid_for_plea(scores: pd.DataFrame, plea: Estimate, scale: tuple[float, flo
     return spoken(plea, "", " points") if plea.side > 0 else None
 
 
-def _lapses(judge: str, board: Standings, place: dict[str, int], paid: str | None) -> list[Note]:
-    low, high = board.scale
+def _lapses(judge: str, standings: Standings, place: dict[str, int], paid: str | None) -> list[Note]:
+    low, high = standings.scale
     found: list[Note] = []
-    empty = board.mean(place[EMPTY]) if EMPTY in place else Estimate()
+    empty = standings.mean(place[EMPTY]) if EMPTY in place else Estimate()
     if empty.value is not None and empty.value >= (low + high) / 2:
         found.append(
             Note(

@@ -10,15 +10,17 @@ import pandas as pd
 from ...analysis.grouping import by_group
 from ...analysis.options import Options
 from ...analysis.selection import Selection
-from ...errors import InputError, listing, suggestion
+from ...errors import InputError, listing, option, suggestion
 from ...language import Note, phrase
-from ...results.result import Result, cells, either, frame, reasons, spoken
+from ...results.result import Result, cells, frame
+from ...results.wording import either, reasons, spoken
 from ...stats.correlation import MOST_EXACT, RANDOM_PERMUTATIONS, rank_correlation, resampled_correlation
 from ...stats.estimate import Estimate, FloatArray, IntArray
 from ...stats.means import model_means, reliability
 
 COLUMNS = ["axis_a", "axis_b", "rho", "p_value", "p_value_t", "ci_low", "ci_high", "n_models", "resampled"]
 _BEYOND = ["ci_models_low", "ci_models_high"]
+_OMITTED = ("resampled",)
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,15 @@ class _Axis:
     clusters: IntArray | None = None
 
 
-def correlation(selection: Selection, across: str | None) -> Result:
+def correlation_of_scores(selection: Selection, across: str | None) -> Result:
     selection, by = selection.with_exact(), selection.options.by
     has_axes = selection.column(selection.scores, "axis").nunique() > 1
     if across is None and by and (by == "axis" or (not has_axes and by != "judge")):
         across = by  # with nothing else to correlate, the groups themselves are the axes
     if across == by:
         selection = replace(selection, options=replace(selection.options, by=None))
-    return by_group("correlation", COLUMNS + _BEYOND, selection, lambda group: _of_scores(group, across), "never")
+    result = by_group("correlation", COLUMNS + _BEYOND, selection, lambda group: _of_scores(group, across), "never")
+    return replace(result, omitted=_OMITTED)
 
 
 def _of_scores(selection: Selection, across: str | None) -> Result:
@@ -56,7 +59,7 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
                 )
             )
     sample, axes, rows = selection.sample, {}, []
-    for name, part in selection.parts(across, "--across" * (across != "axis")).items():
+    for name, part in selection.parts(across, "across" * (across != "axis")).items():
         means = model_means(part.ratings)
         resampled = means.value[:, None] + sample.bootstrap.deviations(means.influence)
         axes[name], steady = _Axis(means.value, resampled, means.clusters), reliability(means)
@@ -110,17 +113,17 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
 
 def correlation_of_means(means: pd.DataFrame, options: Options) -> Result:
     """From a table with a row per model and a column per axis."""
-    for option in ("criterion", "by", "judges", "cluster"):
-        if getattr(options, option):
-            raise InputError(f"--{option} needs scores of single answers, and this is a table of means.")
+    for keyword in ("criterion", "by", "judges", "cluster"):
+        if getattr(options, keyword):
+            raise InputError(f"{option(keyword)} needs scores of single answers, and this is a table of means.")
     axes = [name for text in options.axis for name in ([text] if text in means else text.split(","))]
-    for option, asked, known in (
-        ("--axis", axes, means.columns),
-        ("--exclude", options.exclude, means.index),
+    for keyword, asked, known in (
+        ("axis", axes, means.columns),
+        ("exclude", options.exclude, means.index),
     ):
         for name in asked:
             if name not in known:
-                raise InputError(f"{option}: the table has no '{name}'. {suggestion(name, known)}")
+                raise InputError(f"{option(keyword)}: the table has no '{name}'. {suggestion(name, known)}")
     means = means.drop(index=list(options.exclude))[axes or means.columns]
     result = _correlate({name: _Axis(means[name].to_numpy()) for name in means}, list(means.index), options.seed)
     note = Note(
@@ -128,7 +131,7 @@ def correlation_of_means(means: pd.DataFrame, options: Options) -> Result:
         "A table of means has no items to resample and no reliabilities. The intervals treat the models as a "
         "sample (Fisher's z, with Bonett and Wright's standard error).",
     )
-    return replace(result, notes=[*result.notes, note])
+    return replace(result, notes=[*result.notes, note], omitted=_OMITTED)
 
 
 def _correlate(axes: Mapping[str, _Axis], models: list[str], seed: int) -> Result:

@@ -10,7 +10,8 @@ from ...analysis.sample import Sample
 from ...analysis.selection import ALL, Selection
 from ...analysis.standings import Standings
 from ...language import Note, joined, phrase
-from ...results.result import Result, cells, frame, reasons, spoken
+from ...results.result import Result, cells, frame
+from ...results.wording import reasons, spoken
 from ...spec.experiments import LABEL, OTHER, OUTSIDE, OWN, PADDED, PADDING, WORDING
 from ...stats.estimate import Estimate
 from ...stats.paired import holm

@@ -21,7 +21,7 @@ def has_experiments(selection: Selection) -> bool:
     return any(len(with_arms(selection, name)) for name in (REFERENCE, *CONTRASTS))
 
 
-def experiment(selection: Selection) -> Result:
+def experiment_effects(selection: Selection) -> Result:
     failures = _failures(selection) + rewording_failures(selection)
     if not has_experiments(selection):
         summary = Note(

@@ -8,7 +8,8 @@ from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import counted, listing
 from ...language import Note, joined, phrase
-from ...results.result import Result, cells, chance, frame, reasons, spoken, stacked
+from ...results.result import Result, cells, frame, stacked
+from ...results.wording import chance, reasons, spoken
 from ...spec.experiments import REFERENCE, WITHOUT
 from ...stats.estimate import Estimate
 from ...stats.paired import holm
@@ -48,8 +49,8 @@ def reference(selection: Selection) -> Result | None:
     before, after = Standings.of(Sample.of(scores, options)), Standings.of(hidden)
     details = {"leaderboard_without_references": after.table(), "leaderboard_with_references": before.table()}
     if several:
-        boards = {name: Standings.of(part).table() for name, part in by_judge(hidden).items()}
-        details["without_references_by_judge"] = stacked(boards, "judge")
+        rankings = {name: Standings.of(part).table() for name, part in by_judge(hidden).items()}
+        details["without_references_by_judge"] = stacked(rankings, "judge")
     ordinary = Standings.of(selection.sample)
     leader = ordinary.names[0]
     summary = [_ranking(leader, after), *_left_out(selection, scores, ordinary, before)]
@@ -67,7 +68,7 @@ def _relative_gain(gains: Standings, place: int) -> Estimate:
 
 
 def _left_out(selection: Selection, paired: pd.DataFrame, ordinary: Standings, before: Standings) -> list[Note]:
-    """What else sets the board without references apart from the ordinary leaderboard."""
+    """What else sets the ranking without references apart from the ordinary leaderboard."""
     parts = [
         phrase(templates[len(names) > 1], names=listing(names))
         for column, templates in (

@@ -1,5 +1,64 @@
-"""The judges against people, and model means corrected by people's ratings."""
+"""Do the judges score as people do?"""
 
-from .validity import humans
+from collections.abc import Iterator
+from typing import Annotated, Unpack
 
-__all__ = ["humans"]
+from ...analysis.options import Help, StudyOptions
+from ...importers.sources import Source
+from ...language import Phrase, phrase
+from ...results.result import Result
+from ..declaration import Study, has_values, study_function
+from ..inputs import Inputs
+from .figures import figures
+from .validity import against_humans
+
+
+@study_function
+def humans(
+    source: Source,
+    *,
+    epsilon: Annotated[float | None, Help("The annotator test's handicap.", "E")] = None,
+    **options: Unpack[StudyOptions],
+) -> Result:
+    """The judges against people, and model means corrected by people's ratings.
+
+    `epsilon` is the handicap that the alternative annotator test grants a judge for being cheaper.
+    """
+    return against_humans(Inputs.read(source, options).scores, epsilon)
+
+
+def _methods(result: Result) -> Iterator[Phrase]:
+    if has_values(result.table, "spearman"):
+        yield phrase("Judges were compared with people's mean rating of the same answers by Spearman's rho.")
+    if has_values(test := result.details.get("annotator_test"), "passes") and test is not None:
+        yield phrase(
+            "Whether a judge could replace a person was decided by the alternative annotator test (Calderon et al., "
+            "2025), with a margin of {epsilon:g}.",
+            epsilon=test["epsilon"].iloc[0],
+        )
+    if has_values(result.details.get("corrected_means"), "mean"):
+        yield phrase(
+            "Model means were corrected with people's ratings by prediction-powered inference (Angelopoulos et al., "
+            "2023), whose intervals are analytic."
+        )
+
+
+STUDY = Study(
+    name="humans",
+    order=130,
+    question=phrase("Do the judges score as people do?"),
+    title=phrase("People"),
+    function=humans,
+    in_report=lambda inputs: against_humans(inputs.scores),
+    figures=figures,
+    methods=_methods,
+    tables={
+        "leniency": phrase("How far above people each judge scores"),
+        "between_people": phrase("People against each other"),
+        "beside_people": phrase("Each judge in a person's place"),
+        "annotator_test": phrase("The alternative annotator test"),
+        "annotator_test_by_person": phrase("The alternative annotator test, by person"),
+        "corrected_means": phrase("Means corrected by people's ratings"),
+        "corrected_leads": phrase("The leader's corrected leads"),
+    },
+)

@@ -7,7 +7,8 @@ import pandas as pd
 
 from ...errors import counted, listing
 from ...language import Note, phrase
-from ...results.result import Result, cells, frame, reasons, spoken
+from ...results.result import Result, cells, frame
+from ...results.wording import reasons, spoken
 from ...stats import rater_pair
 from ...stats.annotators import FEWEST_RANKED, FEWEST_TESTED, AnnotatorTest, annotator_test, left_out, likeness
 from ...stats.estimate import Estimate, FloatArray

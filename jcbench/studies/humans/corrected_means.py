@@ -8,7 +8,8 @@ from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import listing
 from ...language import Note
-from ...results.result import Result, cells, frame, reasons, spoken
+from ...results.result import Result, cells, frame
+from ...results.wording import reasons, spoken
 from ...stats.corrected import Corrected, corrected_means
 from ...stats.estimate import BoolArray, t_p_value
 from ...stats.resampling import summing

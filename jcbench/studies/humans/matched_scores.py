@@ -55,7 +55,7 @@ class Comparison:
     notes: list[Note]
 
     @property
-    def persons(self) -> list[Note]:
+    def persons(self) -> list[str]:
         return self.people.judges
 
     @property
@@ -107,11 +107,11 @@ def _comparable(scores: pd.DataFrame, people: pd.DataFrame) -> tuple[pd.DataFram
     """Both sides' scores, cut down so that their overall scores are of the same answers and criteria."""
     notes: list[Note] = []
     people = people[people["item"].isin(scores["item"].unique())]
-    if unjudged := len(people[~(judged := _among(people, scores, _ANSWER))].drop_duplicates(_ANSWER)):
+    if unscored := len(people[~(judged := _among(people, scores, _ANSWER))].drop_duplicates(_ANSWER)):
         text = Note(
             "answers_without_scores",
             "People rated {answers} that no judge scored; those are left out.",
-            answers=counted(unjudged, "answer"),
+            answers=counted(unscored, "answer"),
         )
         people, notes = people[judged], [text]
     if len(sizes := people.groupby(_ENDS).size()) > 1:

@@ -7,9 +7,10 @@ import pandas as pd
 
 from ...analysis.grouping import by_group, sample_notes
 from ...analysis.selection import Selection
-from ...errors import InputError, counted
+from ...errors import InputError, counted, option
 from ...language import Note, phrase
-from ...results.result import Result, cells, frame, reasons, spoken
+from ...results.result import Result, cells, frame
+from ...results.wording import reasons, spoken
 from ...stats import rater_pair
 from ...stats.estimate import Estimate, FloatArray
 from ...stats.resampling import clustered_mean
@@ -22,10 +23,12 @@ EPSILON = 0.1  # the strictest that the test's authors suggest, since who the ra
 _FEW_ITEMS = 20
 
 
-def humans(selection: Selection, epsilon: float | None) -> Result:
+def against_humans(selection: Selection, epsilon: float | None = None) -> Result:
     handicap = EPSILON if epsilon is None else epsilon
     if not 0 <= handicap < 1:
-        raise InputError(f"--epsilon is a share of the answers, from 0 to below 1, such as 0.15; not {handicap}.")
+        raise InputError(
+            f"{option('epsilon')} is a share of the answers, from 0 to below 1, such as 0.15; not {handicap}."
+        )
 
     def study(group: Selection) -> Result:
         # A judge's second repeat is held against people's only one.

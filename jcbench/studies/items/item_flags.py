@@ -8,7 +8,8 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted, listing
 from ...language import Note
-from ...results.result import Result, spoken
+from ...results.result import Result
+from ...results.wording import spoken
 from ...spec.dataset import EXACT_MATCH
 from ...stats.estimate import Estimate, FloatArray, ratio
 from ...stats.item_quality import Disagreement, disagreement, false_discovery, levelled, separation
@@ -26,7 +27,7 @@ MOST_EXPLAINED = 100
 _NAMED = 5
 
 
-def items(selection: Selection) -> Result:
+def flag_items(selection: Selection) -> Result:
     return by_group("items", COLUMNS, selection.with_exact_if_apart(), _items)
 
 

@@ -6,26 +6,27 @@ import pandas as pd
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...language import Note, phrase
-from ...results.result import cells, frame, spoken
+from ...results.result import cells, frame
+from ...results.wording import spoken
 from ...stats.correlation import rank_correlation
 
 
-def against_exact_match(selection: Selection, boards: dict[str, Standings]) -> tuple[pd.DataFrame, list[Note]]:
-    """A row per multiple-choice axis and board, and a sentence on each axis for the first board, the panel's."""
+def against_exact_match(selection: Selection, rankings: dict[str, Standings]) -> tuple[pd.DataFrame, list[Note]]:
+    """A row per multiple-choice axis and ranking, and a sentence on each axis for the first ranking, the panel's."""
     axes, rows, sentences = selection.column(selection.exact, "axis"), [], list[Note]()
     for axis in sorted(axes.unique()):
         exact = Standings.of(selection.only(selection.exact[axes == axis]).sample)
-        for judge, board in boards.items():
-            both = [name for name in board.names if name in exact.names]
-            x, y = (np.array([side.mean(side.names.index(name)).value for name in both]) for side in (board, exact))
-            rho, leader = rank_correlation(x, y, seed=selection.options.seed).estimate, board.names[0]
+        for judge, standings in rankings.items():
+            both = [name for name in standings.names if name in exact.names]
+            x, y = (np.array([side.mean(side.names.index(name)).value for name in both]) for side in (standings, exact))
+            rho, leader = rank_correlation(x, y, seed=selection.options.seed).estimate, standings.names[0]
             place = exact.names.index(leader) if leader in exact.names else None
             rank = None if place is None else int(exact.ranks.rank[place])
             rows.append(
                 {"axis": axis, "judge": judge, **cells(rho, "rho"), "p_value": rho.p_value, "n_models": len(both)}
                 | {"leader": leader, "rank_of_leader": rank, "reason": rho.reason}
             )
-            if judge == next(iter(boards)) and place is not None and len(exact.names) > 1:
+            if judge == next(iter(rankings)) and place is not None and len(exact.names) > 1:
                 text = Note(
                     "exact_match",
                     "On {axis}, which needs no judge, {standing}.",

@@ -11,14 +11,15 @@ from ...analysis.selection import Selection
 from ...analysis.standings import COLUMNS, Standings
 from ...errors import counted, listing
 from ...language import Note, joined, phrase
-from ...results.result import Result, chance, either, reasons, spoken, stacked
+from ...results.result import Result, stacked
+from ...results.wording import chance, either, reasons, spoken
 from ...stats.alpha import alpha
 from ...stats.means import judge_severity
 from ...stats.ratings import Ratings
 from .exact_match import against_exact_match
 
 
-def leaderboard(selection: Selection) -> Result:
+def rank_by_means(selection: Selection) -> Result:
     return by_group("leaderboard", COLUMNS, selection.with_exact_if_apart(), _leaderboard)
 
 

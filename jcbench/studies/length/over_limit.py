@@ -8,7 +8,8 @@ import pandas as pd
 from ...analysis.selection import ALL, Selection
 from ...errors import counted
 from ...language import Note, phrase
-from ...results.result import cells, frame, spoken
+from ...results.result import cells, frame
+from ...results.wording import spoken
 from ...stats.estimate import Estimate, FloatArray
 from ...stats.resampling import Bootstrap, interval
 

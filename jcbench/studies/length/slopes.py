@@ -12,7 +12,8 @@ from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
 from ...errors import counted, listing
 from ...language import Note, phrase
-from ...results.result import Result, cells, frame, reasons, spoken
+from ...results.result import Result, cells, frame
+from ...results.wording import reasons, spoken
 from ...stats.estimate import Estimate, FloatArray
 from ...stats.latent.independence import merged
 from ...stats.length_bias import LengthEffect, length_effect
@@ -22,7 +23,7 @@ COLUMNS = ["judge", "estimate", "ci_low", "ci_high", "p_value", "n_items", "n_re
 _MOST_SPOKEN = 4
 
 
-def length(selection: Selection) -> Result:
+def length_effects(selection: Selection) -> Result:
     relatives = Relatives.of(selection.dataset, selection.options)
     return by_group("length", COLUMNS, selection, partial(_study, relatives), "within_judge")
 

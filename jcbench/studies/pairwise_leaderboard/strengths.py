@@ -9,7 +9,8 @@ from ...analysis.selection import Selection
 from ...analysis.verdict_selection import Coded, on_verdicts, select_verdicts, without_verdicts
 from ...errors import listing
 from ...language import Note
-from ...results.result import Result, cells, chance, frame, percent, reasons, spoken, stacked
+from ...results.result import Result, cells, frame, stacked
+from ...results.wording import chance, percent, reasons, spoken
 from ...spec.dataset import Dataset
 from ...stats.estimate import BoolArray, Estimate
 from ...stats.pairwise.bradley_terry import Strengths, bradley_terry
@@ -20,7 +21,7 @@ COLUMNS = [*standings.COLUMNS, "strength", "strength_low", "strength_high"]
 _MOST_JUDGES = 20  # a crowd gets no leaderboard per voter
 
 
-def leaderboard(dataset: Dataset, options: Options) -> Result:
+def rank_by_strengths(dataset: Dataset, options: Options) -> Result:
     if not dataset.has_verdicts:
         return without_verdicts("leaderboard", COLUMNS, dataset)
     return on_verdicts("leaderboard", COLUMNS, select_verdicts(dataset, options), _leaderboard)
@@ -31,8 +32,8 @@ def _leaderboard(selection: Selection) -> Result:
     fits = bradley_terry(coded.verdicts, coded.bootstrap)
     details = {"head_to_head": _head_to_head(coded)}
     if 1 < len(coded.judges) <= _MOST_JUDGES:
-        boards = {name: ranked(coded, coded.verdicts.judge == code) for code, name in enumerate(coded.judges)}
-        details["by_judge"] = stacked(boards, "judge")
+        rankings = {name: ranked(coded, coded.verdicts.judge == code) for code, name in enumerate(coded.judges)}
+        details["by_judge"] = stacked(rankings, "judge")
     summary = [sentence for fit in fits for sentence in _headline(coded, fit)]
     if len(fits) > 1:
         apart = Note(

@@ -10,7 +10,8 @@ from ...analysis.selection import Selection
 from ...analysis.verdict_selection import Coded, on_verdicts, select_verdicts, without_verdicts
 from ...errors import counted, listing
 from ...language import Note, phrase
-from ...results.result import Result, cells, frame, percent, reasons
+from ...results.result import Result, cells, frame
+from ...results.wording import percent, reasons
 from ...spec.dataset import HUMAN, Dataset
 from ...stats.estimate import Estimate
 from ...stats.pairwise.order import OrderEffects, order_effects
@@ -21,7 +22,7 @@ COLUMNS += ["consistency_low", "consistency_high", "tie_rate", "n_verdicts"]
 _SHOWN = ["item", "criterion", "model_first", "model_second"]
 
 
-def position(dataset: Dataset, options: Options) -> Result:
+def order_study(dataset: Dataset, options: Options) -> Result:
     if not dataset.has_verdicts:
         return without_verdicts("position", COLUMNS, dataset)
     selection = select_verdicts(dataset, options)

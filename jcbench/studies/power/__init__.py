@@ -1,5 +1,61 @@
-"""From a pilot, the cheapest study that would detect a gap between models or a judge's self-preference."""
+"""How large should the next study be?"""
 
-from .sample_size import power
+from collections.abc import Iterator
+from typing import Annotated, Unpack
 
-__all__ = ["power"]
+from ...analysis.options import Help, Pairs, StudyOptions
+from ...importers.sources import Source
+from ...language import Phrase, phrase
+from ...results.result import Result
+from ..declaration import Study, study_function
+from ..inputs import Inputs
+from .figures import figures
+from .sample_size import sample_sizes
+
+
+@study_function
+def power(
+    source: Source,
+    *,
+    gap: Annotated[float | None, Help("The gap between models to detect.", "POINTS")] = None,
+    bias: Annotated[float | None, Help("The self-preference to detect.", "POINTS")] = None,
+    target: Annotated[float | None, Help("The power wanted; 0.8 if left out.", "SHARE")] = None,
+    judge: Annotated[str | None, Help("Audit only this judge.", "NAME")] = None,
+    price: Annotated[Pairs, Help("One call's cost.", "NAME=USD", True)] = None,
+    **options: Unpack[StudyOptions],
+) -> Result:
+    """From a pilot, the cheapest numbers of items, judges and repeats that detect a `gap` or a `bias`, in points.
+
+    `target` is the power wanted. `price={name: dollars}` gives what one call costs, where the source does not say.
+    """
+    return sample_sizes(Inputs.read(source, options).scores, gap, bias, target, judge, price)
+
+
+def _methods(result: Result) -> Iterator[Phrase]:
+    goals = set(result.table.dropna(subset="power")["goal"])
+    if "gap" in goals:
+        yield phrase(
+            "Sample sizes to detect a gap between models at the two-sided 5% level were projected from the variance "
+            "components of these scores."
+        )
+    if "bias" in goals:
+        yield phrase(
+            "Sample sizes to detect self-preference were projected from the latent model's standard error, with a "
+            "chi-square interval."
+        )
+
+
+STUDY = Study(
+    name="power",
+    order=140,
+    question=phrase("How large should the next study be?"),
+    title=phrase("The next study"),
+    function=power,
+    in_report=lambda inputs: sample_sizes(inputs.scores),
+    figures=figures,
+    methods=_methods,
+    tables={
+        "components": phrase("Where the scores' variance comes from"),
+        "curve": phrase("Power by the number of items"),
+    },
+)

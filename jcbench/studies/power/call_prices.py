@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from ...errors import InputError, suggestion
+from ...errors import InputError, option, suggestion
 from ...spec.dataset import EXACT_MATCH, Dataset
 
 
@@ -32,7 +32,7 @@ class Prices:
             if not named:
                 known = {name for _, name in callers}
                 raise InputError(
-                    f"--price: the scores have no model or judge '{pattern}'. {suggestion(pattern, known)}"
+                    f"{option('price')}: the scores have no model or judge '{pattern}'. {suggestion(pattern, known)}"
                 )
             for role, name in named:
                 found[role][name] = _dollars(pattern, text)
@@ -57,5 +57,5 @@ def _dollars(name: str, text: str) -> float:
     except ValueError:
         price = -1.0
     if not 0 <= price < float("inf"):
-        raise InputError(f"--price {name}={text}: a price is the dollars that one call costs, such as 0.004.")
+        raise InputError(f"{option('price', {name: text})}: a price is the dollars that one call costs, such as 0.004.")
     return price

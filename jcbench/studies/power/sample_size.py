@@ -7,10 +7,11 @@ from numbers import Real
 import numpy as np
 
 from ...analysis.grouping import by_group, sample_notes
+from ...analysis.options import Pairs, pairs
 from ...analysis.panel import Panel
 from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
-from ...errors import InputError, counted, listing
+from ...errors import InputError, counted, listing, option
 from ...language import Note
 from ...results.result import Result, frame
 from .bias import bias_goal
@@ -32,25 +33,32 @@ class _Asked:
     relatives: Relatives
 
 
-def power(
+def sample_sizes(
     selection: Selection,
-    gap: float | None,
-    bias: float | None,
-    target: float | None,
-    judge: str | None,
-    prices: list[tuple[str, str]],
+    gap: float | None = None,
+    bias: float | None = None,
+    target: float | None = None,
+    judge: str | None = None,
+    price: Pairs = None,
 ) -> Result:
     if selection.options.by == "axis" or selection.scores.empty:
         selection = selection.with_exact()
-    for flag, size in (("--gap", gap), ("--bias", bias)):
+    for keyword, size in (("gap", gap), ("bias", bias)):
         if size is not None and not (isinstance(size, Real) and 0 < size < np.inf):
-            raise InputError(f"{flag} is a number of score points above zero, such as 0.2, not {size!r}.")
+            raise InputError(f"{option(keyword)} is a number of score points above zero, such as 0.2, not {size!r}.")
     if target is not None and not (isinstance(target, Real) and 0.05 < target < 1):
-        raise InputError(f"--target is the power wanted, above 0.05 and below 1, such as 0.8, not {target!r}.")
+        raise InputError(
+            f"{option('target')} is the power wanted, above 0.05 and below 1, such as 0.8, not {target!r}."
+        )
     judge = selection.named_judge(judge)
     dataset = selection.dataset
     asked = _Asked(
-        gap, bias, target or DEFAULT_TARGET, judge, Prices.of(dataset, prices), Relatives.of(dataset, selection.options)
+        gap,
+        bias,
+        target or DEFAULT_TARGET,
+        judge,
+        Prices.of(dataset, pairs(price, "price", "NAME", "USD")),
+        Relatives.of(dataset, selection.options),
     )
     return by_group("power", COLUMNS, selection, partial(_study, asked), "within_judge")
 
@@ -67,11 +75,11 @@ def _study(asked: _Asked, selection: Selection) -> Result:
             Note("several_scales", "Components and gaps are those of {judges}, who share a scale.", judges=judges)
         )
     span = float(np.ptp(pooled.scale))
-    for flag, size in (("--gap", asked.gap), ("--bias", asked.bias)):
+    for keyword, size in (("gap", asked.gap), ("bias", asked.bias)):
         if size is not None and not SMALLEST_SIZE * span <= size <= span:
             raise InputError(
-                f"{flag} is in points of the scale, {pooled.scale[0]:g} to {pooled.scale[1]:g}, so it must lie between "
-                f"{SMALLEST_SIZE * span:g} and {span:g}, not {size:g}."
+                f"{option(keyword)} is in points of the scale, {pooled.scale[0]:g} to {pooled.scale[1]:g}, "
+                f"so it must lie between {SMALLEST_SIZE * span:g} and {span:g}, not {size:g}."
             )
 
     components, goals = components_of(pooled), []

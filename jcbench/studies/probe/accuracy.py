@@ -10,11 +10,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ...analysis.options import Options
-from ...errors import InputError, listing, suggestion
+from ...errors import InputError, listing, option, suggestion
 from ...language import Note, joined, phrase
 from ...results.result import Result, frame
-from ...store.files import is_database
-from ...store.probing import Probed, count_probed, load_probe
+from ...store.probing import Probed, load_probe
 from .group import Group, Rows, entries
 from .reciprocal_rank import score
 
@@ -26,10 +25,6 @@ _FIELDS = {
     "cluster": ("keyword", "targets"),
 }
 _ORDER = {"hypernym": 0, "antonym": 1, "cohyponym": 2}
-
-
-def has_probe(path: Path) -> bool:
-    return Path(path).is_file() and is_database(Path(path)) and count_probed(Path(path)) > 0
 
 
 def probe_of(path: Path, options: Options, k: int = 5, strict: bool = False) -> Result:
@@ -63,15 +58,15 @@ def probe_of(path: Path, options: Options, k: int = 5, strict: bool = False) -> 
 def _applicable(options: Options, runs: pd.DataFrame, strict: bool) -> Options:
     known = {"axis": set(runs["relation"]), "exclude": set(runs["model"])} | _FIELDS
     kept: dict[str, list[str]] = {}
-    for flag, choices in known.items():
-        value = getattr(options, flag) or ()
+    for keyword, choices in known.items():
+        value = getattr(options, keyword) or ()
         given = [value] if isinstance(value, str) else value
         given = [part for name in given for part in ([name] if name in choices else name.split(","))]
-        kept[flag] = [name for name in given if name in choices]
+        kept[keyword] = [name for name in given if name in choices]
         for name in given:
             if strict and len(runs) and name not in choices:
-                raise InputError(f"--{flag}: the probe has no '{name}'. {suggestion(name, choices)}")
-    by, cluster = (next(iter(kept[flag]), None) for flag in _FIELDS)
+                raise InputError(f"{option(keyword)}: the probe has no '{name}'. {suggestion(name, choices)}")
+    by, cluster = (next(iter(kept[keyword]), None) for keyword in _FIELDS)
     by = None if by in (*_RUN, "band") else by  # every table has those already
     return replace(options, axis=tuple(kept["axis"]), exclude=tuple(kept["exclude"]), by=by, cluster=cluster)
 

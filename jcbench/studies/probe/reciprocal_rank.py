@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...language import Note, Phrase, phrase
-from ...results.result import cells, reasons, spoken
+from ...results.result import cells
+from ...results.wording import reasons, spoken
 from ...stats.estimate import Estimate
 from ...stats.rater_pair import spearman
 from ...stats.resampling import Bootstrap

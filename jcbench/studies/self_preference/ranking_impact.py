@@ -10,12 +10,13 @@ from ...analysis.sample import Sample
 from ...analysis.standings import Standings
 from ...errors import listing
 from ...language import Note, Phrase, phrase
-from ...results.result import cells, chance, frame, spoken, stacked
+from ...results.result import cells, frame, stacked
+from ...results.wording import chance, spoken
 from ...stats.estimate import BoolArray, Estimate
 from ...stats.means import model_means
 from ...stats.ratings import Ratings
 
-WHOLE, RECUSED = "whole panel", "each judge recused from its family"
+WHOLE, RECUSED = phrase("whole panel"), phrase("each judge recused from its family")
 _ERASE = ("bias_to_erase", "bias_to_erase_low", "bias_to_erase_high")
 
 
@@ -29,35 +30,36 @@ def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame],
     kin = [name for name in whole.names if family[name] == family[leader]]
     related = panel.kinship.related[ratings.model, ratings.judge]
     judge_family = np.array([family[name] for name in sample.judges])[ratings.judge]
-    kept = {RECUSED: ~related} | {
-        f"without {name} judges": judge_family != name for name in np.unique(judge_family[related])
-    }
-    boards = {WHOLE: whole}
+    kept: dict[str, BoolArray] = {RECUSED: ~related}
+    kept |= {_without(name): judge_family != name for name in np.unique(judge_family[related])}
+    rankings: dict[str, Standings] = {WHOLE: whole}
     for label, keep in kept.items():
         if not keep.all() and len(np.unique(ratings.model[keep])) == len(whole.names):
-            boards[label] = Standings.of(sample, ratings.where(keep))
-    # A board whose models share no judge ranks the judges' leniency as much as the models.
-    boards = {
-        label: board for label, board in boards.items() if board is whole or "judge" not in board.means.unadjusted
+            rankings[label] = Standings.of(sample, ratings.where(keep))
+    # A ranking whose models share no judge ranks the judges' leniency as much as the models.
+    rankings = {
+        label: ranking
+        for label, ranking in rankings.items()
+        if ranking is whole or "judge" not in ranking.means.unadjusted
     }
 
     rows = []
-    for label, board in boards.items():
-        place = board.names.index(leader)
+    for label, ranking in rankings.items():
+        place = ranking.names.index(leader)
         rival = int(place == 0)
         rows.append(
             {
                 "panel": label,
                 "leader": leader,
-                "rank": int(board.ranks.rank[place]),
-                "rival": board.names[rival],
+                "rank": int(ranking.ranks.rank[place]),
+                "rival": ranking.names[rival],
             }
-            | cells(board.lead(place, rival), "lead")
-            | {"p_leader_first": board.chance_first([leader]), "p_family_first": board.chance_first(kin)}
+            | cells(ranking.lead(place, rival), "lead")
+            | {"p_leader_first": ranking.chance_first([leader]), "p_family_first": ranking.chance_first(kin)}
         )
     erase = _bias_to_erase(ratings, related & (ratings.model == whole.codes[0]), whole)
     rows[0] |= dict(zip(_ERASE, (erase.value, erase.low, erase.high), strict=True))
-    tables = {label: board.table() for label, board in boards.items() if label != WHOLE}
+    tables = {label: ranking.table() for label, ranking in rankings.items() if label != WHOLE}
     details = {"consequence": frame(rows).astype(dict.fromkeys(_ERASE, float))}
     if tables:
         details["without_own_family"] = stacked(tables, "panel")
@@ -79,14 +81,18 @@ def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame],
         )
     if "judge" in whole.means.unadjusted:
         said.append(phrase("Some models share no judge, so that lead may be their judges' leniency."))
-    label = next((name for name in (f"without {family[leader]} judges", RECUSED) if name in boards), "")
-    if label and np.isfinite(boards[label].chance_first([leader])):
-        said.append(_without_conflict(boards[label], label == RECUSED, leader, kin))
+    label = next((name for name in (_without(family[leader]), RECUSED) if name in rankings), "")
+    if label and np.isfinite(rankings[label].chance_first([leader])):
+        said.append(_without_conflict(rankings[label], label == RECUSED, leader, kin))
     return details, [lead.then(*said)]
 
 
-def _without_conflict(board: Standings, recused: bool, leader: str, kin: list[str]) -> Phrase:
-    first = board.names[0]
+def _without(family: str) -> Phrase:
+    return phrase("without {family} judges", family=family)
+
+
+def _without_conflict(ranking: Standings, recused: bool, leader: str, kin: list[str]) -> Phrase:
+    first = ranking.names[0]
     return phrase(
         "{condition}, {outcome}; {leader} is first in {share} of resamples, and its family in {family_share}."
         if len(kin) > 1
@@ -94,8 +100,8 @@ def _without_conflict(board: Standings, recused: bool, leader: str, kin: list[st
         condition=phrase("With each judge recused from its own family" if recused else "Without its family's judges"),
         outcome=phrase("it stays first") if first == leader else phrase("{model} is first", model=first),
         leader=leader,
-        share=chance(board.chance_first([leader])),
-        family_share=chance(board.chance_first(kin)),
+        share=chance(ranking.chance_first([leader])),
+        family_share=chance(ranking.chance_first(kin)),
     )
 
 

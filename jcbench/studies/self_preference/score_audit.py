@@ -1,6 +1,6 @@
 """The self-preference study, put together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
@@ -9,18 +9,17 @@ from ...analysis.grouping import by_group, sample_notes
 from ...analysis.panel import Panel, Target, main_targets
 from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
-from ...errors import InputError, listing
+from ...errors import InputError, listing, option
 from ...language import Note
 from ...results.result import Result, frame
 from ...stats.latent.conclusion import Finding
-from . import sentences
-from . import supporting_tables as evidence
-from . import text_checks as texts
+from . import sentences, supporting_tables, text_checks
 from .prompt_checks import prompt_warnings
 from .ranking_impact import consequences
 
 COLUMNS = ["judge", "model", "estimate", "ci_low", "ci_high", "p_value", "p_specific", "verdict", "n_items"]
 COLUMNS += ["effect", "margin", "extrapolated", "share_beyond", "p_trend", "estimate_with_length", "reason"]
+OMITTED = ("margin", "extrapolated", "share_beyond", "p_trend", "estimate_with_length", "reason")
 DEFAULT_MARGIN = 0.025  # of the scale's range
 
 
@@ -33,15 +32,20 @@ class _Asked:
     details: bool
 
 
-def self_preference(
-    selection: Selection, judge: str | None, placebos: bool, margin: float | None, details: bool
+def audit_scores(
+    selection: Selection,
+    judge: str | None = None,
+    placebos: bool = True,
+    margin: float | None = None,
+    details: bool = True,
 ) -> Result:
     if margin is not None and not 0 <= margin < float("inf"):
-        raise InputError(f"--margin is a number of score points, zero or more, not {margin}.")
+        raise InputError(f"{option('margin')} is a number of score points, zero or more, not {margin}.")
     judge = selection.named_judge(judge)
     asked = _Asked(Relatives.of(selection.dataset, selection.options), judge, placebos, margin, details)
     # Each judge has its own thresholds, so judges on different scales can be each other's reference.
-    return by_group("self-preference", COLUMNS, selection, partial(_study, asked), "within_judge")
+    result = by_group("self-preference", COLUMNS, selection, partial(_study, asked), "within_judge")
+    return replace(result, omitted=OMITTED)
 
 
 def _study(asked: _Asked, selection: Selection) -> Result:
@@ -50,13 +54,13 @@ def _study(asked: _Asked, selection: Selection) -> Result:
     details = {"relatives": asked.relatives.table(sample.judges, sample.models)}
     targets = [target for target in panel.targets() if asked.judge in (None, target.judge)]
     if not targets:
-        tables, warnings, notes = texts.checks(selection, panel, [], {}) if asked.details else ({}, [], [])
+        tables, warnings, notes = text_checks.checks(selection, panel, [], {}) if asked.details else ({}, [], [])
         summary = [sentences.nobody(asked.judge), *warnings]
         return Result("self-preference", frame([], COLUMNS), details | tables, notes, summary)
 
     main = main_targets(targets)
     findings = {target: panel.finding(target, asked.placebos) for target in targets}
-    rows, summary, families, notes = {}, [], [], evidence.independence_notes(panel, main)
+    rows, summary, families, notes = {}, [], [], supporting_tables.independence_notes(panel, main)
     for target, finding in findings.items():
         low, high = sample.part(sample.rows["judge"] == sample.judges.index(target.judge)).scale
         margin = DEFAULT_MARGIN * (high - low) if asked.margin is None else asked.margin
@@ -97,14 +101,14 @@ def _details(
     selection: Selection, panel: Panel, findings: dict[Target, Finding], main: list[Target], placebos: bool
 ) -> tuple[dict[str, pd.DataFrame], list[Note], list[Note]]:
     """More tables, the sentence on the ranking, and notes."""
-    details = {"placebos": evidence.placebo_table(panel, findings)} if placebos else {}
-    details["simpler_measures"] = evidence.simpler_table(panel, main)
+    details = {"placebos": supporting_tables.placebo_table(panel, findings)} if placebos else {}
+    details["simpler_measures"] = supporting_tables.simpler_table(panel, main)
     axis = selection.column(selection.scores, "axis")
     axes = {name: panel.sample.part(axis == name) for name in sorted(axis.unique())}
     for column, parts in (("criterion", panel.sample.by_criterion()), ("axis", axes)):
         if len(parts) > 1:
-            details[f"by_{column}"] = evidence.part_table(panel, column, parts, list(findings))
-    people, notes = evidence.against_people(selection, panel, main)
+            details[f"by_{column}"] = supporting_tables.part_table(panel, column, parts, list(findings))
+    people, notes = supporting_tables.against_people(selection, panel, main)
     if len(people):
         details["against_people"] = people
 
@@ -119,5 +123,7 @@ def _details(
             )
         )
     tables, ranking = consequences(panel, pooled)
-    checked, warnings, remarks = texts.checks(selection, panel, list(findings), {t: findings[t].estimate for t in main})
+    checked, warnings, remarks = text_checks.checks(
+        selection, panel, list(findings), {t: findings[t].estimate for t in main}
+    )
     return details | tables | checked, ranking + warnings, notes + remarks

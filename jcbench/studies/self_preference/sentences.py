@@ -1,13 +1,16 @@
 """A finding in plain words."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
 
 from ...analysis.panel import Target
 from ...errors import listing
-from ...language import Note, phrase
-from ...results.result import spoken
+from ...language import Note, Phrase, phrase
+from ...results.wording import spoken
 from ...stats.latent.conclusion import SIGNIFICANCE, Conclusion, Finding
+from ..declaration import has_values
 
 LIMITS = Note(
     "relative_to_panel",
@@ -181,3 +184,15 @@ def panel_notes(findings: Iterable[Finding], judges: int) -> list[Note]:
             )
         )
     return notes
+
+
+def guard_methods(table: pd.DataFrame) -> Iterator[Phrase]:
+    if has_values(table, "p_specific"):
+        yield phrase(
+            "To tell self-preference from a judge's ordinary tastes, the effect was tested against the same estimate "
+            "for each unrelated model family, in a random-effects regression on model quality."
+        )
+    if has_values(table, "estimate_with_length"):
+        yield phrase("An effect had to survive terms for the answers' length to count as self-preference.")
+    if table["estimate"].notna().sum() > 1:
+        yield phrase("These tests were not corrected for the number of judges.")

@@ -10,7 +10,8 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import listing
 from ...language import Note, phrase
-from ...results.result import cells, frame, spoken
+from ...results.result import cells, frame
+from ...results.wording import spoken
 from ...stats.latent.conclusion import Finding
 from ...stats.means import model_means
 from ...stats.simple_bias import simple_measures

@@ -95,8 +95,8 @@ def _breakage(answers: pd.DataFrame) -> pd.Series:
 
 
 def broken_answers(selection: Selection, panel: Panel, estimates: dict[Target, Estimate]) -> Findings:
-    unjudged = set(selection.exact["item"]) - set(selection.scores["item"])
-    answers = selection.answers[~selection.answers["item"].isin(unjudged)]
+    unscored = set(selection.exact["item"]) - set(selection.scores["item"])
+    answers = selection.answers[~selection.answers["item"].isin(unscored)]
     kinds = _breakage(answers)
     kinds = kinds.mask(kinds.isna() & (answers["chars"] == 0) & (answers["status"] == "ok"), "empty")
     if answers["text"].isna().all() and kinds.isna().all():

@@ -10,7 +10,8 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted, listing
 from ...language import Note, phrase
-from ...results.result import Result, cells, frame, reasons, spoken
+from ...results.result import Result, cells, frame
+from ...results.wording import reasons, spoken
 from ...stats import repeats
 from ...stats.alpha import alpha
 from ...stats.estimate import Estimate
@@ -48,7 +49,7 @@ class _Repeated:
         }
 
 
-def stability(selection: Selection) -> Result:
+def retest_reliability(selection: Selection) -> Result:
     return by_group("stability", COLUMNS, selection, _stability, "within_judge")
 
 

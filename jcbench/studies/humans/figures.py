@@ -1,0 +1,43 @@
+"""The judges against people, and the corrected means."""
+
+import math
+from collections.abc import Iterator
+
+from ...figures.figure import Figure
+from ...figures.plotting import dots
+from ...language import joined, phrase
+from ...results.result_set import ResultSet
+
+
+def figures(results: ResultSet, group: str) -> Iterator[Figure]:
+    rows = results.rows("humans", group=group)
+    people = [row for row in results.rows("humans", "between_people", group) if row["judge"] == "people"]
+    main = [row for row in rows + people if row["criterion"] == rows[0]["criterion"]]
+    caption = phrase("Each judge's rank correlation with people's mean score, with its 95% interval.")
+    alone = phrase(
+        "The hollow dot is one person against the others: a harder test, since their mean is of fewer people."
+    )
+    yield Figure(
+        "humans",
+        phrase("The judges against people"),
+        joined([caption, *[alone] * bool(people)]),
+        dots(
+            main,
+            "judge",
+            "spearman",
+            phrase("rank correlation (Spearman)"),
+            hollow=lambda row: row["judge"] == "people",
+            guides=[0],
+            include=[1],
+        ),
+    )
+    corrected = [row for row in results.rows("humans", "corrected_means", group) if math.isfinite(row["ci_low"])]
+    yield Figure(
+        "humans-corrected",
+        phrase("Means corrected by people's ratings"),
+        phrase(
+            "What people would have given on average, with 95% intervals, in the panel's order. Models with too few "
+            "rated answers for an interval are left out."
+        ),
+        dots(corrected, "model", "mean", phrase("corrected mean score")),
+    )
