@@ -15,7 +15,8 @@ from jcbench.stats.latent.conclusion import Finding
 from jcbench.stats.latent.fitting import fit
 from jcbench.stats.latent.layout import Layout, Shift
 from jcbench.stats.latent.likelihood import Likelihood
-from jcbench.stats.latent.placebo import Probes, Specificity, against_line
+from jcbench.stats.latent.one_step import Probes
+from jcbench.stats.placebo import Specificity, against_line
 from jcbench.stats.ratings import AnswerTable
 from jcbench.stats.simulation import Scenario, draw
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from ...language import phrase
 from ..estimate import Estimate, FloatArray, IntArray
+from ..placebo import SWITCHED_OFF
 from ..ratings import AnswerTable
 from .conclusion import Finding
 from .fitting import Fit, fit
 from .identification import Evidence, Kinship
 from .layout import Layout, Shift
-from .placebo import Probes, Specificity
+from .one_step import Probes
 
 
 class Audit:
@@ -86,7 +87,7 @@ class Audit:
         estimate = self._fit.effect(self._inner(shift))
         if estimate.low is None:
             return Finding(Estimate(reason=estimate.reason), items=items)
-        specificity = Specificity(reason=phrase("placebos were switched off"))
+        specificity = SWITCHED_OFF
         if placebos:
             models = self._unrelated(shift.judge)
             specificity = self._probes.specificity(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..estimate import Estimate
-from .placebo import Specificity
+from ..placebo import Specificity
 
 Conclusion = Literal[
     "not_identifiable",

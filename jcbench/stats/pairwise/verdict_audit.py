@@ -12,7 +12,7 @@ from ..estimate import Estimate, FloatArray, IntArray, t_estimate
 from ..latent.conclusion import Finding
 from ..latent.identification import FEWEST_ITEMS, Kinship
 from ..latent.layout import Shift
-from ..latent.placebo import FEWEST_FAMILIES, Specificity, against_line, within_family_variance
+from ..placebo import SWITCHED_OFF, Specificity, placebo_test
 from .showings import Patterns
 from .thurstone import Derivatives, Model
 from .verdict_identification import Evidence
@@ -89,9 +89,7 @@ class _Fit:
         gradient[place] += by_size
         covariance = self._step(self.derivatives, np.zeros((0, 0)), clusters)[1]
         estimate = t_estimate(value, math.sqrt(gradient @ covariance @ gradient), clusters - 1)
-        specificity = Specificity(reason=phrase("placebos were switched off"))
-        if placebos:
-            specificity = self._specificity(shift, place, not self.evidence.single_reference(shift.judge))
+        specificity = self._specificity(shift, place) if placebos else SWITCHED_OFF
         return Finding(estimate, specificity, self._share_beyond(shift))
 
     def _unrelated(self, judge: int) -> IntArray:
@@ -121,32 +119,21 @@ class _Fit:
             estimates[shift.models] = t_estimate(value, math.sqrt(gradient @ covariance @ gradient), clusters - 1)
         return estimates
 
-    def _specificity(self, own: Shift, place: int, free_trend: bool) -> Specificity:
-        """As for scores: all placebos move in one joint step, and the own shift is tested against their line."""
-        models, found = self._probed(own.judge)
-        group = np.unique(self.evidence.kinship.model_family[models], return_inverse=True)[1]
-        if (groups := len(np.unique(group))) < FEWEST_FAMILIES:
-            reason = phrase(
-                "it needs {fewest} unrelated model families and has {families}", fewest=FEWEST_FAMILIES, families=groups
-            )
-            return Specificity(reason=reason)
-        quality = self.at[self.model.quality]
-        average = (np.arange(groups)[:, None] == group) / np.bincount(group)[:, None]
-        x = average @ quality[models]
-        basis = linalg.null_space(np.array([np.ones(len(models)), quality[models]][: 2 - free_trend]))
-        free = linalg.block_diag(np.eye(len(self.at)), basis)
-        if np.ptp(x) < 1e-6 or np.linalg.eigvalsh(free.T @ found.information @ free)[0] < 1e-3:
-            if free_trend:
-                return self._specificity(own, place, False)
-            return Specificity(reason=phrase("the verdicts do not determine every placebo"))
-        moved, covariance = self._step(found, basis, self._clusters(own))
-        wanted = np.append(len(self.at) + np.arange(len(models)), place)
-        shift, covariance = moved[wanted], covariance[np.ix_(wanted, wanted)]
-        to_family = linalg.block_diag(average, 1.0)
-        within = within_family_variance(shift[:-1], covariance[:-1, :-1], group, quality[models])
-        known = to_family @ covariance @ to_family.T + np.diag(within / np.append(np.bincount(group), len(own.models)))
-        own_x = quality[list(own.models)].mean() - x.mean()
-        return against_line(to_family @ shift, known, x - x.mean(), own_x, free_trend)
+    def _specificity(self, own: Shift, place: int) -> Specificity:
+        (models, found), size = self._probed(own.judge), len(self.at)
+
+        def step(basis: FloatArray) -> tuple[FloatArray, FloatArray] | None:
+            free = linalg.block_diag(np.eye(size), basis)
+            if np.linalg.eigvalsh(free.T @ found.information @ free)[0] < 1e-3:
+                return None
+            moved, covariance = self._step(found, basis, self._clusters(own))
+            wanted = np.append(size + np.arange(len(models)), place)
+            return moved[wanted], covariance[np.ix_(wanted, wanted)]
+
+        quality, family = self.at[self.model.quality], self.evidence.kinship.model_family[models]
+        free_trend = not self.evidence.single_reference(own.judge)
+        reason = phrase("the verdicts do not determine every placebo")
+        return placebo_test(step, quality[models], family, quality[list(own.models)], free_trend, reason, reason)
 
     def _share_beyond(self, shift: Shift) -> float | None:
         """The fitted share of these answers outside the unrelated ones' 5th to 95th percentile, on the fuller side."""
