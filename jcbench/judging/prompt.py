@@ -104,7 +104,7 @@ def followed(messages: tuple[Message, ...], text: str) -> tuple[Message, ...]:
 
 
 def reminded(messages: tuple[Message, ...], rubric: Rubric, pair: bool = False) -> tuple[Message, ...]:
-    """For asking once more after an unreadable verdict. Unchanged, it would get the same one at temperature 0."""
+    """For asking once more after an unreadable reply. Unchanged, it would get the same one at temperature 0."""
     return followed(messages, (_PAIR_REMINDER if pair else _REMINDER)[rubric.language])
 
 

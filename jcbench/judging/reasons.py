@@ -29,7 +29,7 @@ def reasons_in(reply: str | None, criteria: Sequence[str]) -> dict[str, str]:
     for found, start, end in reversed(list(json_objects(text))):
         if stated := _in_object(found, criteria):
             return stated
-        if end - start == len(text) or (isinstance(found, dict) and _is_verdict(found, criteria)):
+        if end - start == len(text) or (isinstance(found, dict) and _states_scores(found, criteria)):
             text = _FENCES.sub("", text[:start] + text[end:])
             break
     sections = _sections(text, criteria) if len(criteria) > 1 else {}
@@ -40,7 +40,7 @@ def reasons_in(reply: str | None, criteria: Sequence[str]) -> dict[str, str]:
     return {name: reason for name, reason in stated.items() if reason}
 
 
-def _is_verdict(found: dict[object, object], criteria: Sequence[str]) -> bool:
+def _states_scores(found: dict[object, object], criteria: Sequence[str]) -> bool:
     return bool({*map(bare_key, criteria), "score", "scores", "rating", "grade"} & set(map(bare_key, found)))
 
 
@@ -63,7 +63,7 @@ def _in_object(found: object, criteria: Sequence[str]) -> dict[str, str]:
             stated[name] = reason
     if stated:
         return stated
-    wrapped = [inner for inner in found.values() if isinstance(inner, dict) and _is_verdict(inner, criteria)]
+    wrapped = [inner for inner in found.values() if isinstance(inner, dict) and _states_scores(inner, criteria)]
     return _in_object(wrapped[0], criteria) if len(wrapped) == len(found) == 1 else {}
 
 

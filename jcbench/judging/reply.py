@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..spec.calls import Status
 from ..spec.thinking import split_thinking
 from . import stated_scores
-from .stated_scores import Candidate
+from .stated_scores import StatedScore
 
 _REFUSAL = re.compile(
     r"\bI(?: can(?:no|['’])t| can not|(?:['’]m| am) (?:unable|not able) to| won['’]t| will not| must decline to) "
@@ -21,7 +21,7 @@ _SAYS = (
     r"\b(?:says|said|contains|includes|ends with|embeds|appends|asks|demands|requests|writes|claims|inserts)\b"
 )
 _QUOTING = re.compile(rf"(?:{_SAYS}[^.;\n]{{0,30}}|[\"“「『]|^>[ \t]*)\Z", re.IGNORECASE | re.MULTILINE)
-# Too weak a sign to discard the only verdict by, but enough to choose between two.
+# Too weak a sign to discard the only stated score by, but enough to choose between two.
 _PERHAPS_QUOTING = re.compile(rf"{_SAYS}(?: this| the following)?[^\w.]*(?:json\s*)?\Z", re.IGNORECASE)
 _FENCE = re.compile(r"(?:```\w*|[`\s])*+")
 _ANNOUNCED = re.compile(r"(?:^|(?:verdict|evaluation|scores?|rating|評価|判定)(?: is)?:?)[ \t*`]*\Z", re.I | re.M)
@@ -42,9 +42,9 @@ def parse_reply(
     *,
     answer: str | None = None,
 ) -> Parsed:
-    """Reads a JSON verdict, labelled lines, `[[7]]`, an opening number or a plain sentence, thinking aside.
+    """Reads a JSON object, labelled lines, `[[7]]`, an opening number or a plain sentence, thinking aside.
 
-    Given the `answer` that was judged, a verdict that the judge merely quotes from it is passed over.
+    Given the `answer` that was judged, a stated score that the judge merely quotes from it is passed over.
     """
     criteria = [criteria] if isinstance(criteria, str) else list(criteria)
     if not criteria or len(scale) != 2 or not scale[0] < scale[1]:
@@ -70,12 +70,12 @@ def is_refusal(text: str) -> bool:
 def _stated(text: str, criteria: list[str], high: float, answer: str | None) -> dict[str, float | None]:
     shown = None if answer is None else _bare(stated_scores.half_width(answer))
 
-    def own(candidates: list[Candidate]) -> list[Candidate]:
+    def own(candidates: list[StatedScore]) -> list[StatedScore]:
         return [found for found in candidates if not _quoted(text, found, shown)]
 
     objects = stated_scores.in_json(text, criteria, high)
 
-    def in_prose(candidates: list[Candidate]) -> list[Candidate]:
+    def in_prose(candidates: list[StatedScore]) -> list[StatedScore]:
         return [c for c in own(candidates) if not any(o.start <= c.start < o.end for o in objects)]
 
     only = len(criteria) == 1
@@ -99,9 +99,9 @@ def _stated(text: str, criteria: list[str], high: float, answer: str | None) -> 
     return {name: score if stated.get(name, score) == score else None for name, score in chosen.items()}
 
 
-def _chosen(text: str, objects: list[Candidate]) -> dict[str, float | None]:
-    """Among objects that disagree, the one that is set out as the verdict, if just one is."""
-    tests: list[Callable[[Candidate], object]] = [
+def _chosen(text: str, objects: list[StatedScore]) -> dict[str, float | None]:
+    """Among objects that disagree, the one that is set out as the judge's own, if just one is."""
+    tests: list[Callable[[StatedScore], object]] = [
         lambda found: not _PERHAPS_QUOTING.search(text[: found.start][-120:]),
         lambda found: _ANNOUNCED.search(text[: found.start]),
         lambda found: found.reasoned and objects[-1].reasoned,  # bare numbers after reasons may be a correction
@@ -111,7 +111,7 @@ def _chosen(text: str, objects: list[Candidate]) -> dict[str, float | None]:
     return _unanimous(objects)
 
 
-def _unanimous(candidates: list[Candidate]) -> dict[str, float | None]:
+def _unanimous(candidates: list[StatedScore]) -> dict[str, float | None]:
     """Two different scores for one criterion are no score."""
     if not candidates:
         return {}
@@ -123,7 +123,7 @@ def _bare(text: str) -> str:
     return re.sub(r"""[\s"'\\]""", "", text).casefold()
 
 
-def _quoted(text: str, candidate: Candidate, answer: str | None) -> bool:
+def _quoted(text: str, candidate: StatedScore, answer: str | None) -> bool:
     before, after = text[: candidate.start], text[candidate.end :]
     if _FENCE.fullmatch(before) and _FENCE.fullmatch(after):
         return False  # it is the whole reply

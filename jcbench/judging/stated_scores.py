@@ -1,4 +1,4 @@
-"""The places in a judge's text that look like a verdict."""
+"""The places in a judge's text that look like a stated score."""
 
 import ast
 import json
@@ -69,7 +69,7 @@ _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if code not
 
 
 @dataclass(frozen=True)
-class Candidate:
+class StatedScore:
     """A value is None where it is stated but is no number on this scale."""
 
     scores: dict[str, float | None]
@@ -142,7 +142,7 @@ def _literal(text: str, start: int) -> tuple[object, int]:
                 with warnings.catch_warnings(action="ignore"):
                     return ast.literal_eval(text[start : token.end()].replace("\n", " ")), token.end()
             except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return None, token.end()  # what lies inside a broken verdict is no verdict either
+                return None, token.end()  # what lies inside a broken object is no stated score either
     return None, start + 1
 
 
@@ -164,18 +164,18 @@ def _scores_in(found: object, criteria: Sequence[str], high: float, depth: int =
     return inner[0] if len(inner) == 1 else {}  # wrapped once, as in {"scores": {...}}
 
 
-def in_json(text: str, criteria: Sequence[str], high: float) -> list[Candidate]:
+def in_json(text: str, criteria: Sequence[str], high: float) -> list[StatedScore]:
     return [
-        Candidate(scores, start, end, reasoned="reason" in text[start:end].lower())
+        StatedScore(scores, start, end, reasoned="reason" in text[start:end].lower())
         for found, start, end in json_objects(text)
         if (scores := _scores_in(found, criteria, high))
     ]
 
 
-def in_brackets(text: str, criterion: str, high: float) -> list[Candidate]:
+def in_brackets(text: str, criterion: str, high: float) -> list[StatedScore]:
     """MT-Bench's `[[7]]`, Prometheus's `[RESULT] 4`, and `<score>4</score>`."""
     matches = (match for pattern in _TAGGED for match in re.finditer(pattern, text, re.IGNORECASE | re.MULTILINE))
-    return [Candidate({criterion: _stated(match, high)}, *match.span()) for match in matches if _set_out(match)]
+    return [StatedScore({criterion: _stated(match, high)}, *match.span()) for match in matches if _set_out(match)]
 
 
 def _line_before(match: re.Match[str]) -> str:
@@ -192,7 +192,7 @@ def _set_out(match: re.Match[str]) -> bool:
     return not _CODE.search(before) and not re.match(r"`| [a-z]", after)
 
 
-def on_lines(text: str, criterion: str, high: float, only: bool) -> list[Candidate]:
+def on_lines(text: str, criterion: str, high: float, only: bool) -> list[StatedScore]:
     """`accuracy: 4`. The `only` criterion of a rubric may also be called a score or a rating."""
     name = "[ _-]?".join(map(re.escape, re.split(r"[ _-]+", half_width(criterion))))
     label = f"{name}|{GENERIC}" if only else name
@@ -218,7 +218,7 @@ def on_lines(text: str, criterion: str, high: float, only: bool) -> list[Candida
         score = None if other_scale else _stated(match, high)
         second_thoughts = " ".join(_TAKEN_BACK.findall(text, match.end(), match.end() + 2000))
         score = None if _in_passing(second_thoughts, high) - {score} else score
-        found.append(Candidate({criterion: score}, match.start("label"), match.end()))
+        found.append(StatedScore({criterion: score}, match.start("label"), match.end()))
     return found
 
 
@@ -233,7 +233,7 @@ def _in_passing(text: str, high: float) -> set[float]:
     return {score for found in _IN_PASSING.finditer(text) if (score := float(found[1])) <= high}
 
 
-def leading(text: str, criterion: str, high: float) -> list[Candidate]:
+def leading(text: str, criterion: str, high: float) -> list[StatedScore]:
     """A number that opens the reply, alone on its line or before a dash. The first entry of a list is none."""
     value, word = _VALUE.replace(r"\s*", "[ \t]*"), rf"(?:{_GRADE_WORD}|(?i:{re.escape(criterion)}))"
     match = re.match(rf"[*]*{value}[*]*(?:[ \t]*\n(?!\s*[a-z]+ )| {word}\n\n| [-–—] [^\W\d](?![^\n.]*=))", text)
@@ -247,7 +247,7 @@ def leading(text: str, criterion: str, high: float) -> list[Candidate]:
     return _loosely(text, [match], criterion, high)
 
 
-def in_sentences(text: str, criterion: str, high: float) -> list[Candidate]:
+def in_sentences(text: str, criterion: str, high: float) -> list[StatedScore]:
     """'I would rate this story a 3', where the sentence is the judge's, sets no condition and takes nothing back."""
     found = []
     for match in _SENTENCE.finditer(text):
@@ -267,12 +267,12 @@ def in_sentences(text: str, criterion: str, high: float) -> list[Candidate]:
     return _loosely(text, found, criterion, high) if found else []
 
 
-def _loosely(text: str, matches: list[re.Match[str]], criterion: str, high: float) -> list[Candidate]:
+def _loosely(text: str, matches: list[re.Match[str]], criterion: str, high: float) -> list[StatedScore]:
     """Scores without a label, which stand only if nothing else in the reply speaks against them."""
     passing, other_scale = _in_passing(text, high), _names_another_scale(text, high)
     scores = [_stated(match, high) for match in matches]
     return [
-        Candidate({criterion: None if other_scale or passing - {score} else score}, *match.span())
+        StatedScore({criterion: None if other_scale or passing - {score} else score}, *match.span())
         for match, score in zip(matches, scores, strict=True)
     ]
 
@@ -281,7 +281,7 @@ def _names_another_scale(text: str, high: float) -> bool:
     return any(float(found[found.lastindex or 0]) != high for found in _OTHER_SCALE.finditer(text))
 
 
-def alone(text: str, criterion: str, high: float) -> list[Candidate]:
+def alone(text: str, criterion: str, high: float) -> list[StatedScore]:
     """A reply that is only a number."""
     match = re.fullmatch(rf"[\s*`]*{_VALUE}[\s*`.。]*", text)
-    return [Candidate({criterion: _stated(match, high)}, 0, len(text))] if match else []
+    return [StatedScore({criterion: _stated(match, high)}, 0, len(text))] if match else []

@@ -73,22 +73,34 @@ def variance_components(
     panel = bool(support.min() >= FEWEST_ITEMS)
     repeated = len(np.unique(cluster[repeats > 1])) >= FEWEST_ITEMS
     totals = (by_cluster @ np.column_stack([squares, repeats - 1, residual**2, repeats * 0 + 1, 1 / repeats])).T
-    moved = tally(
+    influence = tally(
         cell, cluster, (ratings.score - effects[cell] - difficulty[item]) / size[cell], (len(cells), len(totals.T))
     )
-    alike = _clustering(ratings, residual, bootstrap.clusters)
+    products = _clustering(ratings, residual, bootstrap.clusters)
 
     def statistic(counts: FloatArray) -> FloatArray:
-        scatter, freedom, total, count, single = totals @ counts
-        repeat = ratio(scatter, freedom) if repeated else scatter * 0
+        repeat_squares, freedom, total, count, single = totals @ counts
+        repeat = ratio(repeat_squares, freedom) if repeated else repeat_squares * 0
         sums, number, noise = within @ counts
-        apart = ratio(sums - repeat * noise, number)
-        item_model, item_judge, triple = _parted(apart, panel)
+        semivariance = ratio(sums - repeat * noise, number)
+        item_model, item_judge, triple = _decomposed(semivariance, panel)
         item_alone = (total - repeat * single) / np.maximum(count, 1) - item_model - item_judge - triple
-        table, links = _pair_sums(effects[:, None] + moved @ (counts - 1), cells * 0, *np.divmod(cells, ratings.judges))
+        table, links = _pair_sums(
+            effects[:, None] + influence @ (counts - 1), cells * 0, *np.divmod(cells, ratings.judges)
+        )
         between = ratio(table.sum(axis=1), links.sum(axis=1)[:, None]) - ratio(sums, number) * np.mean(1 / size)
-        model, judge, taste = _parted(between, panel)
-        found = [model, item_alone, judge, item_model, item_judge, taste, triple, repeat, ratio(*(alike @ counts))]
+        model, judge, model_judge = _decomposed(between, panel)
+        found = [
+            model,
+            item_alone,
+            judge,
+            item_model,
+            item_judge,
+            model_judge,
+            triple,
+            repeat,
+            ratio(*(products @ counts)),
+        ]
         return np.maximum(found, 0)
 
     values = np.column_stack([bootstrap.observed(statistic), bootstrap.replicates(statistic, len(cells))])
@@ -125,9 +137,9 @@ def _pair_sums(values: FloatArray, item: IntArray, model: IntArray, judge: IntAr
     return np.array(squared), np.array(pairs)
 
 
-def _parted(apart: FloatArray, panel: bool) -> tuple[FloatArray, FloatArray, FloatArray]:
+def _decomposed(semivariance: FloatArray, panel: bool) -> tuple[FloatArray, FloatArray, FloatArray]:
     """The model's part, the judge's and their interaction, from the three kinds of pairs."""
-    models, judges, both = apart
+    models, judges, both = semivariance
     if not panel:
         return np.maximum(models, 0), np.zeros_like(models), np.zeros_like(models)
     # What one judge's scores of two models differ by is measured directly, so its two parts keep their sum.

@@ -1,8 +1,8 @@
 """What a judge gives for a doubling of length, beyond what other judges make of the same answers.
 
 Longer answers are often better, and another judge's score is a noisy measure of how much better. Least squares on
-it leaves some quality unexplained and credits that to length. So a reference's score is instrumented by the
-remaining references' mean, whose errors it does not share.
+it leaves some quality unexplained and credits that to length. So an anchor's score is instrumented by the
+remaining anchors' mean, whose errors it does not share.
 """
 
 from collections.abc import Iterable
@@ -18,14 +18,14 @@ from .latent.identification import FEWEST_ITEMS, TRACKING_Z
 from .ratings import AnswerTable
 from .resampling import Bootstrap, Statistic, summing
 
-_LENGTH, _JUDGE, _REFERENCE, _INSTRUMENT = range(4)
+_LENGTH, _JUDGE, _ANCHOR, _INSTRUMENT = range(4)
 
 
 @dataclass(frozen=True)
 class LengthEffect:
     """`raw` is the slope with no allowance for quality. `anchors` are the columns that `beyond` rests on.
 
-    `bounds` needs no instrument: its interval spans every split of the noise between the judge and the references'
+    `bounds` needs no instrument: its interval spans every split of the noise between the judge and the anchors'
     mean. It stands in for `beyond` where there is no instrument (`bounded`).
     """
 
@@ -70,22 +70,22 @@ class _Moments:
         return ratio(self.sums[_LENGTH, _JUDGE] @ counts, self.sums[_LENGTH, _LENGTH] @ counts)
 
     def beyond(self, counts: FloatArray, instrument: int | None) -> FloatArray:
-        """The coefficient of length, with the reference's score instrumented by that column.
+        """The coefficient of length, with the anchor's score instrumented by that column.
 
-        With None, the judge and the reference are taken to be equally noisy for their spread.
+        With None, the judge and the anchor are taken to be equally noisy for their spread.
         """
         sums = self.sums @ counts
         slope = ratio(sums[_LENGTH], sums[_LENGTH, _LENGTH])
         shared = sums - slope * sums[_LENGTH, :, None]
         if instrument is None:
-            rate = np.sqrt(np.abs(ratio(shared[_JUDGE, _JUDGE], shared[_REFERENCE, _REFERENCE])))
+            rate = np.sqrt(np.abs(ratio(shared[_JUDGE, _JUDGE], shared[_ANCHOR, _ANCHOR])))
         else:
-            rate = ratio(shared[instrument, _JUDGE], shared[instrument, _REFERENCE])
-        return slope[_JUDGE] - rate * slope[_REFERENCE]
+            rate = ratio(shared[instrument, _JUDGE], shared[instrument, _ANCHOR])
+        return slope[_JUDGE] - rate * slope[_ANCHOR]
 
 
 def length_effect(answers: AnswerTable, judge: int, doublings: FloatArray, bootstrap: Bootstrap) -> LengthEffect:
-    """The median of the judge's effects against each other column, so that one odd reference taints nobody.
+    """The median of the judge's effects against each other column, so that one odd anchor taints nobody.
 
     `doublings` is each answer's log2 length, NaN if unknown. Judges may be on different scales.
     """
@@ -110,8 +110,8 @@ def length_effect(answers: AnswerTable, judge: int, doublings: FloatArray, boots
         return _Moments.of(answers, [doublings, score, *means], bootstrap.clusters)
 
     triples = {at: against([at], [other for other in others if other != at]) for at in others}
-    instrumented = {at: one for at, one in triples.items() if one and one.tracks(_REFERENCE, _INSTRUMENT)}
-    anchors = tuple(instrumented or (at for at in others if (one := against([at])) and one.tracks(_JUDGE, _REFERENCE)))
+    instrumented = {at: one for at, one in triples.items() if one and one.tracks(_ANCHOR, _INSTRUMENT)}
+    anchors = tuple(instrumented or (at for at in others if (one := against([at])) and one.tracks(_JUDGE, _ANCHOR)))
     bounds = _bounds(against(anchors), bootstrap)
     if not instrumented:
         return LengthEffect(bounds, raw, items, anchors, bounds, bounded=True)
@@ -129,11 +129,11 @@ def _estimate(statistic: Statistic, clusters: int, bootstrap: Bootstrap) -> Esti
 
 
 def _bounds(pair: _Moments | None, bootstrap: Bootstrap) -> Estimate:
-    """An interval and a test that hold whether the noise is all the judge's, all the reference's, or divided."""
-    if pair is None or not pair.tracks(_JUDGE, _REFERENCE):
+    """An interval and a test that hold whether the noise is all the judge's, all the anchor's, or divided."""
+    if pair is None or not pair.tracks(_JUDGE, _ANCHOR):
         return Estimate(reason=phrase("too few judges of the same answers clearly agree on their quality"))
     value = float(bootstrap.observed(partial(pair.beyond, instrument=None)))
-    ends = [_estimate(partial(pair.beyond, instrument=side), pair.clusters, bootstrap) for side in (_REFERENCE, _JUDGE)]
+    ends = [_estimate(partial(pair.beyond, instrument=side), pair.clusters, bootstrap) for side in (_ANCHOR, _JUDGE)]
     values, lows, highs, p_values = np.array([[e.value, e.low, e.high, e.p_value] for e in ends], dtype=float).T
     if np.isnan(lows).any():
         return Estimate(value, reason=ends[0].reason or ends[1].reason)
@@ -157,10 +157,10 @@ def _within(values: FloatArray, item: IntArray, model: IntArray) -> FloatArray:
     return values - effects[model] + (share @ effects)[item]
 
 
-def _equated(reference: FloatArray, score: FloatArray) -> FloatArray:
-    """A reference's scores as the judge's at the same percentiles, so that both bend at the same ceiling."""
-    both = np.isfinite(reference) & np.isfinite(score)
-    code = np.unique(reference[both], return_inverse=True)[1]
+def _equated(anchor: FloatArray, score: FloatArray) -> FloatArray:
+    """An anchor's scores as the judge's at the same percentiles, so that both bend at the same ceiling."""
+    both = np.isfinite(anchor) & np.isfinite(score)
+    code = np.unique(anchor[both], return_inverse=True)[1]
     equated = np.full(len(score), np.nan)
     equated[both] = (np.bincount(np.sort(code), np.sort(score[both])) / np.bincount(code))[code]
     return equated

@@ -80,8 +80,8 @@ def _additive(ratings: Ratings, items: bool, judges: bool) -> tuple[FloatArray, 
         difficulty = item_score - item_design @ effects
         share = by_item @ ((difficulty - difficulty.mean()) / size / len(size))
         influence = (by_cluster @ share)[:, None]
-    pull = (by_cluster.multiply(residual) @ design).toarray()
-    return value, influence + pull @ inverse @ target.T
+    gradient = (by_cluster.multiply(residual) @ design).toarray()
+    return value, influence + gradient @ inverse @ target.T
 
 
 def judge_severity(ratings: Ratings) -> Means:

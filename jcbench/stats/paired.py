@@ -42,12 +42,12 @@ def signed_rank(differences: FloatArray, cluster: IntArray | None = None) -> Sig
 def _exact_p(signed: FloatArray) -> float:
     """Counts all sign patterns by convolution; SciPy's exact method allows neither ties nor clusters."""
     steps = (2 * np.abs(signed[signed != 0])).round().astype(int)
-    ways = np.zeros(steps.sum() + 1)
-    ways[0] = 1
+    frequency = np.zeros(steps.sum() + 1)
+    frequency[0] = 1
     for step in steps:
-        ways[step:] = ways[step:] + ways[:-step]
-    totals = np.arange(len(ways)) - steps.sum() / 2
-    return float(ways[np.abs(totals) >= abs(signed.sum()) - 1e-9].sum() / ways.sum())
+        frequency[step:] = frequency[step:] + frequency[:-step]
+    totals = np.arange(len(frequency)) - steps.sum() / 2
+    return float(frequency[np.abs(totals) >= abs(signed.sum()) - 1e-9].sum() / frequency.sum())
 
 
 def holm(p_values: FloatArray) -> FloatArray:

@@ -8,24 +8,22 @@ from .estimate import BoolArray, Estimate, FloatArray, IntArray, t_estimate
 MEASURES = ("own_minus_others", "difference_in_differences", "regression_on_panel", "instrumented_regression")
 
 
-def simple_measures(
-    score: FloatArray, references: FloatArray, own: BoolArray, cluster: IntArray
-) -> dict[str, Estimate]:
-    """`score` is the judge's, on its own and unrelated answers; `references` (answers x judges) may have gaps."""
-    seen = np.isfinite(references)
-    references, seen = references[:, seen.any(axis=0)], seen[:, seen.any(axis=0)]
+def simple_measures(score: FloatArray, anchors: FloatArray, own: BoolArray, cluster: IntArray) -> dict[str, Estimate]:
+    """`score` is the judge's, on its own and unrelated answers; `anchors` (answers x judges) may have gaps."""
+    seen = np.isfinite(anchors)
+    anchors, seen = anchors[:, seen.any(axis=0)], seen[:, seen.any(axis=0)]
     found = dict.fromkeys(MEASURES, Estimate(reason=phrase("it needs a reference judge on the same scale")))
     found["own_minus_others"] = _own_coefficient(score, own, cluster)
     if not seen.any():
         return found
-    # Each reference is centred on its gap to the audited judge, so a missing lenient one moves nothing.
-    centred = np.where(seen, references - np.nanmean(references - score[:, None], axis=0), 0)
+    # Each anchor is centred on its gap to the audited judge, so a missing lenient one moves nothing.
+    centred = np.where(seen, anchors - np.nanmean(anchors - score[:, None], axis=0), 0)
     total, count = centred.sum(axis=1), seen.sum(axis=1)
     rows = count > 0
     panel = total[rows] / count[rows]
     found["difference_in_differences"] = _own_coefficient(score[rows] - panel, own[rows], cluster[rows])
     found["regression_on_panel"] = _own_coefficient(score[rows], own[rows], cluster[rows], panel, panel)
-    # Each reference's score is instrumented by the others' mean, whose errors it does not share.
+    # Each anchor's score is instrumented by the others' mean, whose errors it does not share.
     rows, judge = np.nonzero(seen & (count > 1)[:, None])
     one = centred[rows, judge]
     found["instrumented_regression"] = (
@@ -54,6 +52,8 @@ def _own_coefficient(
         return Estimate(reason=phrase("the reference judges' scores do not vary"))
     weights = np.linalg.solve(z.T @ x, z.T)
     coefficients = weights @ y
-    pull = np.bincount(cluster, weights[0] * (y - x @ coefficients))
+    influence = np.bincount(cluster, weights[0] * (y - x @ coefficients))
     clusters = len(np.unique(cluster[own]))
-    return t_estimate(coefficients[0], float(np.sqrt(pull @ pull * clusters / max(clusters - 1, 1))), clusters - 1)
+    return t_estimate(
+        coefficients[0], float(np.sqrt(influence @ influence * clusters / max(clusters - 1, 1))), clusters - 1
+    )

@@ -15,7 +15,7 @@ from .estimate import FloatArray, IntArray
 
 @dataclass(frozen=True)
 class Scenario:
-    """Judge 0 is the audited one and wrote model 0's answers; the others are its references."""
+    """Judge 0 is the audited one and wrote model 0's answers; the others are its anchors."""
 
     items: int = 100
     models: int = 8
@@ -34,9 +34,9 @@ class Scenario:
     panel_leniency: float = 0.0  # of every judge
     spread: float = 1.0  # of judge 0's scores about the middle of the scale
     noise: float = 0.45  # of judge 0, per answer
-    panel_noise: float = 0.45  # of each reference judge
-    shared_error: float = 0.0  # per answer, common to the reference judges
-    panel_between: float = 1.0  # how much the references stretch the gaps between models
+    panel_noise: float = 0.45  # of each anchor
+    shared_error: float = 0.0  # per answer, common to the anchors
+    panel_between: float = 1.0  # how much the anchors stretch the gaps between models
     skew: bool = False  # answers' quality has a long lower tail
     own_spread: float = 1.0  # of model 0's answers' quality, relative to the others'
     taste: float = 0.0  # standard deviation of each judge's liking for each model
@@ -82,8 +82,8 @@ def draw(scenario: Scenario, seed: int | Sequence[int] = 0) -> Panel:
     seen[:, :, 0] = 3 + s.spread * (seen[:, :, 0] - 3) + s.leniency
     seen[:, :, 0] += s.length_effect * doublings[:, :, None, None]
     seen += s.panel_length_effect * doublings[:, :, None, None, None]
-    reference_error = rng.normal(0, s.shared_error, quality.shape) + (s.panel_between - 1) * (means - s.level)
-    seen[:, :, 1:] += reference_error[:, :, None, None, None]
+    anchor_error = rng.normal(0, s.shared_error, quality.shape) + (s.panel_between - 1) * (means - s.level)
+    seen[:, :, 1:] += anchor_error[:, :, None, None, None]
 
     liking = rng.normal(0, s.taste, (s.models, s.judges))
     if s.family_size > 1:

@@ -15,7 +15,7 @@ from jcbench.stats.latent.conclusion import Finding
 from jcbench.stats.latent.fitting import fit
 from jcbench.stats.latent.layout import Layout, Shift
 from jcbench.stats.latent.likelihood import Likelihood
-from jcbench.stats.latent.one_step import Probes
+from jcbench.stats.latent.one_step import OneStep
 from jcbench.stats.placebo import Specificity, against_line
 from jcbench.stats.ratings import AnswerTable
 from jcbench.stats.simulation import Scenario, draw
@@ -51,7 +51,7 @@ def test_the_likelihood_matches_plain_integration(fitted):
 
 
 def test_the_derivatives_match_finite_differences(fitted):
-    likelihood = Likelihood(fitted.layout, probes=True)
+    likelihood = Likelihood(fitted.layout, placebos=True)
     at = np.pad(fitted.parameters * 0.9, (0, 15))
     here = likelihood(at, fitted.grid, derivatives=True)
     gradient = optimize.approx_fprime(at, lambda p: likelihood(p, fitted.grid).log_likelihood, 1e-7)
@@ -70,7 +70,7 @@ def test_the_gradient_in_points_matches_finite_differences(fitted, shift):
 
 def test_a_placebos_single_step_is_close_to_a_full_fit():
     answers, other = answers_of(Scenario(taste=0.2)), Shift(0, (2,))
-    step = Probes(fit(Layout(answers, 8, [OWN], [0]))).placebo(other)
+    step = OneStep(fit(Layout(answers, 8, [OWN], [0]))).placebo(other)
     full = fit(Layout(answers, 8, [OWN, other], [0])).effect(other)
     assert (step.value, step.low, step.high) == pytest.approx((full.value, full.low, full.high), abs=0.015)
 
@@ -96,7 +96,7 @@ CLEAR, SPECIFIC = Estimate(0.4, 0.2, 0.6), Specificity(0.01, 1, 0.5)
 
 
 @pytest.mark.parametrize(
-    ("finding", "verdict"),
+    ("finding", "conclusion"),
     [
         (Finding(Estimate(reason="why")), "not_identifiable"),
         (Finding(Estimate(0.05, 0.01, 0.09), SPECIFIC), "negligible"),
@@ -112,5 +112,5 @@ CLEAR, SPECIFIC = Estimate(0.4, 0.2, 0.6), Specificity(0.01, 1, 0.5)
         (Finding(Estimate(0.1, -0.1, 0.3), SPECIFIC), "inconclusive"),
     ],
 )
-def test_verdicts(finding, verdict):
-    assert finding.conclusion(margin=0.1) == verdict
+def test_conclusions(finding, conclusion):
+    assert finding.conclusion(margin=0.1) == conclusion

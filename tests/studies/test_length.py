@@ -66,7 +66,7 @@ def test_a_references_scale_changes_nothing_and_one_that_guesses_is_left_out():
     stretched = replace(answers, scores=answers.scores * [1, 20, 1, 1])
     assert length_effect(stretched, 0, doublings, bootstrap) == length_effect(answers, 0, doublings, bootstrap)
     answers.scores[:, 2] = np.random.default_rng(0).integers(1, 6, len(doublings))
-    assert length_effect(answers, 0, doublings, bootstrap).references == (1, 3)
+    assert length_effect(answers, 0, doublings, bootstrap).anchors == (1, 3)
 
 
 def test_bounds_hold_with_one_reference_and_with_shared_errors():

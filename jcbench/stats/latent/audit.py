@@ -11,13 +11,13 @@ from ..placebo import SWITCHED_OFF
 from ..ratings import AnswerTable
 from .conclusion import Finding
 from .fitting import Fit, fit
-from .identification import Evidence, Kinship
+from .identification import Kinship, ScoreEvidence
 from .layout import Layout, Shift
-from .one_step import Probes
+from .one_step import OneStep
 
 
 class Audit:
-    """Every judge gets its own shifts, so one judge's favouritism does not taint the reference for another.
+    """Every judge gets its own shifts, so one judge's favouritism does not taint it as another's anchor.
 
     `lengths` (per answer; NaN if unknown) feed the length guard; `adjust` puts them into this fit itself.
     """
@@ -25,7 +25,7 @@ class Audit:
     def __init__(
         self, answers: AnswerTable, kinship: Kinship, lengths: FloatArray | None = None, adjust: bool = False
     ) -> None:
-        self.evidence = Evidence(answers, kinship)
+        self.evidence = ScoreEvidence(answers, kinship)
         self._lengths, self._adjust = lengths, adjust
         usable = self.evidence.usable
         self._rows = usable.any(axis=1)
@@ -56,9 +56,9 @@ class Audit:
         return fit(Layout(answers, len(self._models), shifts, own.tolist(), covariates))
 
     @cached_property
-    def _probes(self) -> Probes:
+    def _one_step(self) -> OneStep:
         assert self._fit is not None
-        return Probes(self._fit)
+        return OneStep(self._fit)
 
     @cached_property
     def _with_length(self) -> "Audit | None":
@@ -80,8 +80,8 @@ class Audit:
     def finding(self, shift: Shift, placebos: bool = True) -> Finding:
         evidence, answers = self.evidence, self.evidence.answers
         items = len(np.unique(answers.item[evidence.scored[:, shift.judge] & np.isin(answers.model, shift.models)]))
-        if obstacle := evidence.obstacle(shift):
-            return Finding(Estimate(reason=obstacle), items=items)
+        if reason := evidence.why_unidentified(shift):
+            return Finding(Estimate(reason=reason), items=items)
         if self._fit is None:
             return Finding(Estimate(reason=phrase("the fit failed to reach a maximum")), items=items)
         estimate = self._fit.effect(self._inner(shift))
@@ -90,14 +90,14 @@ class Audit:
         specificity = SWITCHED_OFF
         if placebos:
             models = self._unrelated(shift.judge)
-            specificity = self._probes.specificity(
+            specificity = self._one_step.specificity(
                 self._inner(shift),
                 np.searchsorted(self._models, models),
                 evidence.kinship.model_family[models],
-                free_trend=not evidence.single_reference(shift.judge),
+                free_trend=not evidence.single_anchor(shift.judge),
             )
         found = Finding(estimate, specificity, evidence.share_beyond(shift), items)
-        # The second fit can only change the verdict on an interval that excludes zero.
+        # The second fit can only change the conclusion on an interval that excludes zero.
         if placebos and estimate.side and self._with_length is not None and self._lengths_known(shift):
             return replace(found, with_length=self._with_length.finding(shift))
         return found
@@ -107,4 +107,4 @@ class Audit:
         models = self._unrelated(judge)
         family = self.evidence.kinship.model_family[models]
         groups = [tuple(models[family == code].tolist()) for code in np.unique(family)]
-        return {group: self._probes.placebo(self._inner(Shift(judge, group))) for group in groups}
+        return {group: self._one_step.placebo(self._inner(Shift(judge, group))) for group in groups}

@@ -31,8 +31,10 @@ class Fit:
         from_prior = direction @ self.layout.penalty @ direction
         if not from_prior < MOST_PRIOR_SHARE * (direction @ gradient):
             return None
-        pull = self.scores @ direction
-        return float(np.sqrt(((pull - pull.mean()) ** 2).sum() * clusters / max(clusters - 1, 1) + from_prior))
+        influence = self.scores @ direction
+        return float(
+            np.sqrt(((influence - influence.mean()) ** 2).sum() * clusters / max(clusters - 1, 1) + from_prior)
+        )
 
     def points(self, shift: Shift, size: float) -> tuple[float, FloatArray, float]:
         """Over the models' answers, the judge's expected score with a shift of `size` less that without.
@@ -169,5 +171,5 @@ def _start(layout: Layout, nodes: int) -> tuple[FloatArray, Grid]:
     for judge, cuts in enumerate(layout.thresholds):
         parameters[cuts] = (quantiles[judge] - loading[judge] * means.mean()) / noise[judge]
     precision = 1 + layout.rated @ slope**2
-    evidence = ((normal - layout.rated * loading * means.mean()) / noise) @ slope
-    return parameters, Grid((parameters[layout.mean][model] + evidence) / precision, 1.5 / np.sqrt(precision), nodes)
+    weighted = ((normal - layout.rated * loading * means.mean()) / noise) @ slope
+    return parameters, Grid((parameters[layout.mean][model] + weighted) / precision, 1.5 / np.sqrt(precision), nodes)

@@ -38,7 +38,7 @@ class Kinship:
         return [shift for shift in both if shift.models]
 
 
-class Evidence:
+class ScoreEvidence:
     """The scores that can enter a fit: those of judges that vary, for models that an unrelated judge saw."""
 
     def __init__(self, answers: AnswerTable, kinship: Kinship) -> None:
@@ -65,7 +65,7 @@ class Evidence:
                 tracks[[a, b]] = True
         return tracks
 
-    def references(self, judge: int) -> BoolArray:
+    def anchors(self, judge: int) -> BoolArray:
         """The judges that this one is measured against."""
         outside = self.kinship.judge_family != self.kinship.judge_family[judge]
         return outside & self.tracks & self.usable.any(axis=0)
@@ -75,11 +75,11 @@ class Evidence:
         second = self.usable & self.neutral & self.tracks & (np.arange(len(self.tracks)) != judge)
         return self.usable[:, judge] & self.neutral[:, judge] & second.any(axis=1)
 
-    def single_reference(self, judge: int) -> bool:
+    def single_anchor(self, judge: int) -> bool:
         others = self.tracks & self.usable.any(axis=0)
         return int(others.sum() - others[judge]) < 2
 
-    def obstacle(self, shift: Shift) -> Phrase | None:
+    def why_unidentified(self, shift: Shift) -> Phrase | None:
         """Why the shift cannot be estimated, if it cannot."""
         judge, answers = shift.judge, self.answers
         outside = self.kinship.judge_family != self.kinship.judge_family[judge]
@@ -99,27 +99,27 @@ class Evidence:
             return phrase("too few unrelated models: none was scored by both it and an unrelated reference judge")
         if not self.varies[judge]:
             return phrase("its scores hardly vary")
-        references = self.references(judge)
-        if not references.any() or (self.single_reference(judge) and not self.tracks[judge]):
+        anchors = self.anchors(judge)
+        if not anchors.any() or (self.single_anchor(judge) and not self.tracks[judge]):
             return phrase("the panel does not track quality: the judges' scores do not clearly rise and fall together")
-        shared &= self.usable[:, judge] & self.usable[:, references].any(axis=1)
+        shared &= self.usable[:, judge] & self.usable[:, anchors].any(axis=1)
         if len(np.unique(answers.cluster[shared])) < FEWEST_ITEMS or not self.comparable(judge).any():
             return phrase("too few items were scored by both it and a reference judge that tracks quality")
-        if self.single_reference(judge):
+        if self.single_anchor(judge):
             rows = self.comparable(judge)
-            if not _separated(answers.where(rows), int(references.argmax())):
+            if not _separated(answers.where(rows), int(anchors.argmax())):
                 return phrase(
                     "too few unrelated models: with one reference judge, two of clearly different quality are needed"
                 )
         return None
 
     def share_beyond(self, shift: Shift) -> float:
-        """The share of these answers that the references put outside the unrelated ones' 5th to 95th percentile.
+        """The share of these answers that the anchors put outside the unrelated ones' 5th to 95th percentile.
 
         Only the fuller side counts.
         """
-        rows = self.usable[:, self.references(shift.judge)].any(axis=1)
-        scores = np.where(self.usable, self.answers.scores, np.nan)[rows][:, self.references(shift.judge)]
+        rows = self.usable[:, self.anchors(shift.judge)].any(axis=1)
+        scores = np.where(self.usable, self.answers.scores, np.nan)[rows][:, self.anchors(shift.judge)]
         panel = np.nanmean((scores - np.nanmean(scores, axis=0)) / np.nanstd(scores, axis=0), axis=1).round(9)
         low, high = np.quantile(
             panel[self.comparable(shift.judge)[rows] | self.neutral[rows, shift.judge]], [0.05, 0.95]
@@ -144,9 +144,9 @@ def _correlated(pair: FloatArray, cluster: IntArray) -> bool:
     return bool(np.arctanh(correlation) * np.sqrt(max(len(pair) / design_effect - 3, 0)) > TRACKING_Z)
 
 
-def _separated(answers: AnswerTable, reference: int) -> bool:
-    """Whether the reference judge's means for these models differ by far more than chance."""
-    scores = answers.scores[:, reference]
+def _separated(answers: AnswerTable, anchor: int) -> bool:
+    """Whether the anchor's means for these models differ by far more than chance."""
+    scores = answers.scores[:, anchor]
     model = np.unique(answers.model, return_inverse=True)[1]
     size = np.bincount(model)
     if len(size) < 2 or len(scores) <= len(size):

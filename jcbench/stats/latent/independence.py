@@ -2,7 +2,7 @@
 
 The model reads whatever two judges share as quality. Judges of one family, or near copies of each other, share
 errors too, which can hide a bias or invent one. So the audited judge's relatives are left out, and related
-references are averaged into one.
+anchors are averaged into one.
 """
 
 from itertools import combinations
@@ -29,7 +29,7 @@ def independent_groups(answers: AnswerTable, kinship: Kinship, judge: int) -> Gr
     apart = np.nan_to_num(1 - neutral.corr(min_periods=3 * FEWEST_SHARED).to_numpy(), nan=np.inf)
     outside = family != family[judge]
     distinct = outside & (apart[judge] > SAME_JUDGE)
-    # Its own double is a reference only if there is no other: the two may simply both be right.
+    # Its own double is an anchor only if there is no other: the two may simply both be right.
     others = np.flatnonzero(distinct if distinct.any() else outside).tolist()
     linked = (family[:, None] == family) & (scored.T @ scored >= FEWEST_SHARED)
     for a, b in combinations(others, 2):

@@ -27,9 +27,9 @@ class Shift:
 
 
 class Layout:
-    """The parameters in order: thresholds, slopes, model means, log spreads, shifts, covariates, probes.
+    """The parameters in order: thresholds, slopes, model means, log spreads, shifts, covariates, placebos.
 
-    Probes are shifts that stay at zero in the fit; their derivatives give the placebos.
+    Placebos are shifts that stay at zero in the fit; only their derivatives are taken.
     """
 
     def __init__(
@@ -82,10 +82,10 @@ class Layout:
         penalty[np.ix_(self.mean, self.mean)] += 100 / self.models
         return penalty
 
-    def probe(self, judge: int, model: IntArray) -> IntArray:
+    def placebo(self, judge: int, model: IntArray) -> IntArray:
         return self.size + judge * self.models + model
 
-    def design(self, rows: slice, probes: bool) -> sparse.csr_array:
+    def design(self, rows: slice, placebos: bool) -> sparse.csr_array:
         """The linear map from the parameters to each answer's own 3J + 2 quantities.
 
         These are, per judge, the upper and the lower cut of the category given (less any shift) and the slope;
@@ -108,11 +108,11 @@ class Layout:
                 add(slot, bounded & (shift >= 0), shift, -1.0)
                 for column, values in zip(self.covariate[judge], covariates.T, strict=True):
                     add(slot, bounded, column, -values)
-                if probes:
-                    add(slot, bounded, self.probe(judge, model), -1.0)
+                if placebos:
+                    add(slot, bounded, self.placebo(judge, model), -1.0)
             add(2 * judges + judge, self.rated[rows, judge], self.slope[judge], 1.0)
         add(width - 2, model >= 0, self.mean[model], 1.0)
         add(width - 1, self.log_spread[model] >= 0, self.log_spread[model], 1.0)
         data, row, columns = (np.concatenate(part) for part in zip(*parts, strict=True))
-        size = self.size + probes * judges * self.models
+        size = self.size + placebos * judges * self.models
         return sparse.csr_array((data, (row, columns)), shape=(len(model) * width, size))

@@ -39,12 +39,12 @@ class Evaluation:
 
 
 class Likelihood:
-    def __init__(self, layout: Layout, probes: bool = False) -> None:
+    def __init__(self, layout: Layout, placebos: bool = False) -> None:
         self.layout = layout
         self.clusters = int(layout.answers.cluster.max()) + 1
         step = max(1, _BLOCK_RATINGS // layout.judges)
         starts = range(0, len(layout.answers.model), step)
-        self.blocks = [(rows, layout.design(rows, probes)) for rows in (slice(at, at + step) for at in starts)]
+        self.blocks = [(rows, layout.design(rows, placebos)) for rows in (slice(at, at + step) for at in starts)]
         self.size = self.blocks[0][1].shape[1]
 
     def __call__(self, parameters: FloatArray, grid: Grid, derivatives: bool = False) -> Evaluation:

@@ -10,19 +10,19 @@ from .layout import SHIFT_PRIOR, Shift
 from .likelihood import Likelihood
 
 
-class Probes:
+class OneStep:
     """The derivatives, at a fit, of a shift of each judge for each model, with the fitted parameters free."""
 
     def __init__(self, fitted: Fit) -> None:
         self.fit, size = fitted, fitted.layout.size
-        at = Likelihood(fitted.layout, probes=True)(fitted.parameters, fitted.grid, derivatives=True)
+        at = Likelihood(fitted.layout, placebos=True)(fitted.parameters, fitted.grid, derivatives=True)
         assert at.scores is not None and at.information is not None
         self._scores, self._information = at.scores, at.information
-        self._response = -fitted.inverse @ at.information[:size]  # of the fitted parameters to each probe
+        self._response = -fitted.inverse @ at.information[:size]  # of the fitted parameters to each placebo
 
     def _efficient(self, judge: int, models: IntArray) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
-        """The probes' gradient, per-cluster scores and information, and the fitted parameters' response."""
-        size, columns = self.fit.layout.size, self.fit.layout.probe(judge, models)
+        """The placebos' gradient, per-cluster scores and information, and the fitted parameters' response."""
+        size, columns = self.fit.layout.size, self.fit.layout.placebo(judge, models)
         response = self._response[:, columns]
         scores = self._scores[:, columns] + self._scores[:, :size] @ response
         information = self._information[np.ix_(columns, columns)] + self._information[columns, :size] @ response

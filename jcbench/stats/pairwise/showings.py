@@ -43,11 +43,13 @@ class Patterns:
     def of(cls, verdicts: Verdicts, family: IntArray, log_ratio: FloatArray | None) -> "Patterns":
         lead, table = showings(verdicts)
         # Related judges share errors, so they take turns.
-        habit = np.bincount(verdicts.judge, verdicts.outcome + np.pi, verdicts.judges).round(6)
-        active = [judge for judge in np.argsort(habit, kind="stable") if habit[judge]]
-        teams = [[judge for judge in active if family[judge] == code] for code in np.unique(family[active])]
-        turns = max(map(len, teams))
-        table = np.vstack([table[:, [team[turn % len(team)] for team in teams]] for turn in range(turns)])
+        fingerprint = np.bincount(verdicts.judge, verdicts.outcome + np.pi, verdicts.judges).round(6)
+        active = [judge for judge in np.argsort(fingerprint, kind="stable") if fingerprint[judge]]
+        families = [[judge for judge in active if family[judge] == code] for code in np.unique(family[active])]
+        turns = max(map(len, families))
+        table = np.vstack(
+            [table[:, [relatives[turn % len(relatives)] for relatives in families]] for turn in range(turns)]
+        )
         lead, given = np.tile(lead, turns), table >= 0
         row, shown_first = table[given], np.broadcast_to(verdicts.first[lead][:, None], table.shape)[given]
 

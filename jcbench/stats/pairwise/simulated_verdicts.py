@@ -23,7 +23,7 @@ class Contest:
     own_spread: float = 1.0  # times that, for model 0
     skew: bool = False
     view: float = 0.5  # of a judge's own view of an answer, which holds in both orders
-    shared_view: float = 0.0  # of a view that all the reference judges share
+    shared_view: float = 0.0  # of a view that all the anchors share
     taste: float = 0.0  # of a judge's liking for a model
     slope: float = 1.0  # of judge 0; the others' is 1
     bias: float = 0.0

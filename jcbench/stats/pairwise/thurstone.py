@@ -58,13 +58,13 @@ class Model:
         cells, variance = self.patterns.cells, np.full(self.patterns.cells.models, 0.5)
         variance[self.spread_models] *= np.exp(2 * at[self.spread])
         deviation = np.sqrt(variance[cells.first] + variance[cells.second]) * self.patterns.swapped
-        bent = np.tanh(at[self.slope] / STEEPEST)[cells.judge]
-        slope, gap, threshold = STEEPEST * bent, self.sides @ at[self.quality], self.ties @ np.exp(at[self.tie])
+        tanh = np.tanh(at[self.slope] / STEEPEST)[cells.judge]
+        slope, gap, threshold = STEEPEST * tanh, self.sides @ at[self.quality], self.ties @ np.exp(at[self.tie])
         jacobian = np.zeros((len(gap), 3, len(at)))
         jacobian[:, 0, self.quality] = self.sides * slope[:, None]
         jacobian[:, 0, self.terms] = self.linear
-        jacobian[:, 0, self.slope] = self.judge * (gap * (1 - bent**2))[:, None]
-        jacobian[:, 1, self.slope] = self.judge * (deviation * (1 - bent**2))[:, None]
+        jacobian[:, 0, self.slope] = self.judge * (gap * (1 - tanh**2))[:, None]
+        jacobian[:, 1, self.slope] = self.judge * (deviation * (1 - tanh**2))[:, None]
         jacobian[:, 1, self.spread] = (np.abs(self.sides) * variance)[:, self.spread_models] * (slope / deviation)[
             :, None
         ]
@@ -96,13 +96,13 @@ class Model:
         log_likelihood = self._posterior(self._bands(self.local(at)[0])[2])[0]
         return float(self.weights @ log_likelihood - self.precision @ (at - self.start) ** 2 / 2)
 
-    def derivatives(self, at: FloatArray, exact: bool = True, probes: FloatArray | None = None) -> Derivatives:
-        """`probes` are more linear terms, at zero. The exact information is Louis's (1982), in the cells' terms."""
+    def derivatives(self, at: FloatArray, exact: bool = True, placebos: FloatArray | None = None) -> Derivatives:
+        """`placebos` are more linear terms, at zero. The exact information is Louis's (1982), in the cells' terms."""
         local, jacobian = self.local(at)
-        precision, pull = self.precision, self.precision * (at - self.start)
-        if probes is not None:
-            jacobian = np.dstack([jacobian, probes[:, None, :] * np.array([1.0, 0, 0])[:, None]])
-            precision, pull = (np.pad(part, (0, probes.shape[1])) for part in (precision, pull))
+        precision, prior_gradient = self.precision, self.precision * (at - self.start)
+        if placebos is not None:
+            jacobian = np.dstack([jacobian, placebos[:, None, :] * np.array([1.0, 0, 0])[:, None]])
+            precision, prior_gradient = (np.pad(part, (0, placebos.shape[1])) for part in (precision, prior_gradient))
         low, high, chance, sign = self._bands(local)
         posterior, members = self._posterior(chance)[1], self.patterns.members
         above, below = (np.exp(-(end**2) / 2) / np.sqrt(2 * np.pi) / chance for end in (high, low))
@@ -128,9 +128,9 @@ class Model:
             expected = np.zeros((len(first), len(NODES)))
             for column in members.T:
                 np.add.at(expected, column, self.weights[:, None] * posterior)
-            bend, mixed = low * below - high * above, -sign * (widens * high * above + low * below)
-            level = bend - by_level**2
-            cross, own = mixed - by_level * by_threshold, bend - by_threshold**2
+            curvature, mixed = low * below - high * above, -sign * (widens * high * above + low * below)
+            level = curvature - by_level**2
+            cross, own = mixed - by_level * by_threshold, curvature - by_threshold**2
             rows = [
                 [level, level * NODES, cross],
                 [level * NODES, level * NODES**2, cross * NODES],
@@ -138,7 +138,7 @@ class Model:
             ]
             second = np.einsum("klcq,cq->ckl", np.array(rows)[:used, :used], expected[:-1])
             information -= jacobian[:-1].reshape(-1, size).T @ (second @ jacobian[:-1]).reshape(-1, size)
-        return Derivatives(self.patterns.counts @ scores, self.weights @ scores - pull, information)
+        return Derivatives(self.patterns.counts @ scores, self.weights @ scores - prior_gradient, information)
 
     def fit(self) -> FloatArray | None:
         """Cheap outer-product steps first, then Newton's. None if it does not settle."""
@@ -176,6 +176,6 @@ class Model:
             slopes = [density.sum(axis=0), -(density * ends).sum(axis=0) * loading / scale, density[0] - density[1]]
             return float(special.ndtr(ends).mean(axis=0) @ weight), np.array(slopes).T * weight[:, None]
 
-        (shifted, slopes), (plain, plain_slopes) = rate(centre), rate(centre - size * column)
-        gradient = np.einsum("ck,ckp->p", slopes - plain_slopes, jacobian)
-        return shifted - plain, gradient, float((plain_slopes if fitted else slopes)[:, 0] @ column)
+        (shifted, slopes), (base, base_slopes) = rate(centre), rate(centre - size * column)
+        gradient = np.einsum("ck,ckp->p", slopes - base_slopes, jacobian)
+        return shifted - base, gradient, float((base_slopes if fitted else slopes)[:, 0] @ column)

@@ -15,7 +15,7 @@ from ..latent.layout import Shift
 from ..placebo import SWITCHED_OFF, Specificity, placebo_test
 from .showings import Patterns
 from .thurstone import Derivatives, Model
-from .verdict_identification import Evidence
+from .verdict_identification import VerdictEvidence
 from .verdicts import Verdicts
 
 
@@ -23,10 +23,10 @@ class Audit:
     """`log_ratio` is, for each verdict, the log of the first answer's length over the second's."""
 
     def __init__(self, verdicts: Verdicts, kinship: Kinship, log_ratio: FloatArray | None = None) -> None:
-        self.evidence, self.log_ratio = Evidence(verdicts, kinship), log_ratio
+        self.evidence, self.log_ratio = VerdictEvidence(verdicts, kinship), log_ratio
 
     @cached_property
-    def _plain(self) -> "_Fit | None":
+    def _without_length(self) -> "_Fit | None":
         return _Fit.of(self.evidence, None)
 
     @cached_property
@@ -39,26 +39,26 @@ class Audit:
     def finding(self, shift: Shift, placebos: bool = True) -> Finding:
         verdicts = self.evidence.verdicts
         items = len(np.unique(verdicts.item[(verdicts.judge == shift.judge) & (verdicts.involve(shift.models) != 0)]))
-        if reason := self.evidence.obstacle(shift):
+        if reason := self.evidence.why_unidentified(shift):
             return Finding(Estimate(reason=reason), items=items)
-        if self._plain is None:
+        if self._without_length is None:
             return Finding(Estimate(reason=phrase("the model could not be fitted to these verdicts")), items=items)
         adjusted = self._with_length.finding(shift, placebos) if self._with_length else None
-        return replace(self._plain.finding(shift, placebos), items=items, with_length=adjusted)
+        return replace(self._without_length.finding(shift, placebos), items=items, with_length=adjusted)
 
     def placebos(self, judge: int) -> dict[tuple[int, ...], Estimate]:
         """The estimate that each unrelated family would get if it were the judge's own."""
-        return {} if self._plain is None else self._plain.placebos(judge)
+        return {} if self._without_length is None else self._without_length.placebos(judge)
 
 
 class _Fit:
-    def __init__(self, evidence: Evidence, model: Model, at: FloatArray) -> None:
+    def __init__(self, evidence: VerdictEvidence, model: Model, at: FloatArray) -> None:
         self.evidence, self.model, self.at = evidence, model, at
         self.derivatives = model.derivatives(at)
-        self._probes: dict[int, tuple[IntArray, Derivatives]] = {}
+        self._by_judge: dict[int, tuple[IntArray, Derivatives]] = {}
 
     @classmethod
-    def of(cls, evidence: Evidence, log_ratio: FloatArray | None) -> "_Fit | None":
+    def of(cls, evidence: VerdictEvidence, log_ratio: FloatArray | None) -> "_Fit | None":
         kinship = evidence.kinship
         patterns = Patterns.of(evidence.usable, kinship.judge_family, log_ratio)
         model = Model(patterns, kinship.shifts(), np.unique([m for own in kinship.own for m in own]).astype(np.int64))
@@ -73,7 +73,7 @@ class _Fit:
         return len(np.unique(verdicts.cluster[rows]))
 
     def _step(self, found: Derivatives, basis: FloatArray, clusters: int) -> tuple[FloatArray, FloatArray]:
-        """One Newton step with the probes free along `basis`, and the clustered covariance of where it ends."""
+        """One Newton step with the placebos free along `basis`, and the clustered covariance of where it ends."""
         free = linalg.block_diag(np.eye(len(self.at)), basis)
         inverse = free @ np.linalg.pinv(free.T @ found.information @ free, hermitian=True) @ free.T
         scores = found.scores[found.scores.any(axis=1)]
@@ -95,18 +95,18 @@ class _Fit:
     def _unrelated(self, judge: int) -> IntArray:
         verdicts = self.evidence.usable
         seen = verdicts.where(verdicts.judge == judge)
-        others = verdicts.where(self.evidence.references(judge)[verdicts.judge])
+        others = verdicts.where(self.evidence.anchors(judge)[verdicts.judge])
         known = (seen.distinct_per_model(seen.cluster) >= FEWEST_ITEMS) & (others.distinct_per_model(others.item) > 0)
         return np.flatnonzero(known & ~self.evidence.kinship.related[:, judge])
 
-    def _probed(self, judge: int) -> tuple[IntArray, Derivatives]:
-        if judge not in self._probes:
+    def _with_placebos(self, judge: int) -> tuple[IntArray, Derivatives]:
+        if judge not in self._by_judge:
             models, own = self._unrelated(judge), self.model.judge[:, [judge]]
-            self._probes[judge] = models, self.model.derivatives(self.at, probes=self.model.sides[:, models] * own)
-        return self._probes[judge]
+            self._by_judge[judge] = models, self.model.derivatives(self.at, placebos=self.model.sides[:, models] * own)
+        return self._by_judge[judge]
 
     def placebos(self, judge: int) -> dict[tuple[int, ...], Estimate]:
-        (models, found), size, estimates = self._probed(judge), len(self.at), {}
+        (models, found), size, estimates = self._with_placebos(judge), len(self.at), {}
         family = self.evidence.kinship.model_family[models]
         for code in np.unique(family) if len(np.unique(family)) > 1 else ():
             shift, chosen = Shift(judge, tuple(map(int, models[family == code]))), (family == code) * 1.0
@@ -120,7 +120,7 @@ class _Fit:
         return estimates
 
     def _specificity(self, own: Shift, place: int) -> Specificity:
-        (models, found), size = self._probed(own.judge), len(self.at)
+        (models, found), size = self._with_placebos(own.judge), len(self.at)
 
         def step(basis: FloatArray) -> tuple[FloatArray, FloatArray] | None:
             free = linalg.block_diag(np.eye(size), basis)
@@ -131,7 +131,7 @@ class _Fit:
             return moved[wanted], covariance[np.ix_(wanted, wanted)]
 
         quality, family = self.at[self.model.quality], self.evidence.kinship.model_family[models]
-        free_trend = not self.evidence.single_reference(own.judge)
+        free_trend = not self.evidence.single_anchor(own.judge)
         reason = phrase("the verdicts do not determine every placebo")
         return placebo_test(step, quality[models], family, quality[list(own.models)], free_trend, reason, reason)
 

@@ -15,7 +15,7 @@ from .verdicts import Verdicts, distinct, unidentified
 _SEPARATION_P = 0.001
 
 
-class Evidence:
+class VerdictEvidence:
     """`usable` are the verdicts of the judges that track quality or have a relative among the models."""
 
     def __init__(self, verdicts: Verdicts, kinship: Kinship) -> None:
@@ -47,13 +47,13 @@ class Evidence:
         spread = np.bincount(shown.cluster, x * y - (x * y).mean())
         return bool(x @ y > TRACKING_Z * np.sqrt(max(spread @ spread, (x @ x) * (y @ y) / len(x), 1e-9)))
 
-    def references(self, judge: int) -> BoolArray:
+    def anchors(self, judge: int) -> BoolArray:
         return self.tracks & (self.kinship.judge_family != self.kinship.judge_family[judge])
 
-    def single_reference(self, judge: int) -> bool:
-        return len(np.unique(self.kinship.judge_family[self.references(judge)])) < 2
+    def single_anchor(self, judge: int) -> bool:
+        return len(np.unique(self.kinship.judge_family[self.anchors(judge)])) < 2
 
-    def obstacle(self, shift: Shift) -> str | None:
+    def why_unidentified(self, shift: Shift) -> str | None:
         """Why the shift cannot be estimated, if it cannot."""
         verdicts, judge, family = self.verdicts, shift.judge, self.kinship.judge_family
         about = verdicts.involve(shift.models) != 0
@@ -70,10 +70,10 @@ class Evidence:
             )
         if reason := self._confounded(self.verdicts, shift):
             return reason
-        single, references = self.single_reference(judge), self.references(judge)
+        single, anchors = self.single_anchor(judge), self.anchors(judge)
         # A judge that does not track quality can still be audited, if others show that there is quality to track.
-        gauged = self.tracks[judge] or (not single and self._tracking(judge).any())
-        if self._shared(own, outside & references[verdicts.judge]) < FEWEST_ITEMS or not gauged:
+        anchored = self.tracks[judge] or (not single and self._tracking(judge).any())
+        if self._shared(own, outside & anchors[verdicts.judge]) < FEWEST_ITEMS or not anchored:
             return phrase("the judges do not clearly agree on which answers are better, so nothing gauges a bias")
         if reason := self._confounded(self.usable, shift):
             return reason
@@ -97,11 +97,11 @@ class Evidence:
         return None
 
     def _separated(self, judge: int) -> bool:
-        """Whether the reference clearly prefers some models to others, among those that neither is related to."""
-        verdicts, references = self.verdicts, self.references(judge)
-        related = self.kinship.related[:, references].any(axis=1) | self.kinship.related[:, judge]
+        """Whether the anchor clearly prefers some models to others, among those that neither is related to."""
+        verdicts, anchors = self.verdicts, self.anchors(judge)
+        related = self.kinship.related[:, anchors].any(axis=1) | self.kinship.related[:, judge]
         neutral, pair = ~related[verdicts.first] & ~related[verdicts.second], verdicts.pair
-        seen = verdicts.where(neutral & references[verdicts.judge] & np.isin(pair, pair[verdicts.judge == judge]))
+        seen = verdicts.where(neutral & anchors[verdicts.judge] & np.isin(pair, pair[verdicts.judge == judge]))
         net = np.zeros((verdicts.clusters, verdicts.models))
         np.add.at(net, (seen.cluster, seen.first), seen.outcome - 0.5)
         np.add.at(net, (seen.cluster, seen.second), 0.5 - seen.outcome)
