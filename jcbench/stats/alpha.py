@@ -169,8 +169,13 @@ def _fleiss(units: _Pairable) -> Statistic:
     return statistic
 
 
-def _estimate(units: _Pairable, statistic: Statistic, bootstrap: Bootstrap, width: int = 0) -> Estimate:
-    return bootstrap.estimates(statistic, len(np.unique(units.cluster)), NO_VARIATION, width)[0]
+def _estimate(
+    build: Callable[[_Pairable], Statistic], ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap, wide: bool
+) -> Estimate:
+    if not len((units := _Pairable.of(ratings, cluster, bootstrap.clusters)).size):
+        return Estimate(reason=NO_PAIRS)
+    width = len(units.values) if wide else 0  # a wide statistic holds a number per distinct value
+    return bootstrap.estimates(build(units), len(np.unique(units.cluster)), NO_VARIATION, width)[0]
 
 
 def has_ratio_level(ratings: FloatArray) -> bool:
@@ -180,25 +185,15 @@ def has_ratio_level(ratings: FloatArray) -> bool:
 
 def alpha(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap, level: Level) -> Estimate:
     """Krippendorff's alpha. Time and memory are linear in the ratings, continuous ones included."""
-    units = _Pairable.of(ratings, cluster, bootstrap.clusters)
-    if not len(units.size):
-        return Estimate(reason=NO_PAIRS)
-    if level == "interval":
-        return _estimate(units, _interval(units), bootstrap)
-    build = {"nominal": _nominal, "ordinal": _ordinal, "ratio": _ratio}[level]
-    return _estimate(units, build(units), bootstrap, len(units.values))
+    build = _interval if level == "interval" else {"nominal": _nominal, "ordinal": _ordinal, "ratio": _ratio}[level]
+    return _estimate(build, ratings, cluster, bootstrap, wide=level != "interval")
 
 
 def alpha_within(ratings: FloatArray, cluster: IntArray, group: IntArray, bootstrap: Bootstrap) -> Estimate:
     """Interval alpha that gives no credit for telling the groups (models) apart."""
-    units = _Pairable.of(ratings, cluster, bootstrap.clusters)
-    if not len(units.size):
-        return Estimate(reason=NO_PAIRS)
-    return _estimate(units, _interval(units, group[np.isfinite(ratings).sum(axis=1) > 1]), bootstrap)
+    pairable = group[np.isfinite(ratings).sum(axis=1) > 1]
+    return _estimate(lambda units: _interval(units, pairable), ratings, cluster, bootstrap, wide=False)
 
 
 def fleiss_kappa(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> Estimate:
-    units = _Pairable.of(ratings, cluster, bootstrap.clusters)
-    if not len(units.size):
-        return Estimate(reason=NO_PAIRS)
-    return _estimate(units, _fleiss(units), bootstrap, len(units.values))
+    return _estimate(_fleiss, ratings, cluster, bootstrap, wide=True)

@@ -73,9 +73,8 @@ def variance_components(
     panel = bool(support.min() >= FEWEST_ITEMS)
     repeated = len(np.unique(cluster[repeats > 1])) >= FEWEST_ITEMS
     totals = (by_cluster @ np.column_stack([squares, repeats - 1, residual**2, repeats * 0 + 1, 1 / repeats])).T
-    influence = tally(
-        cell, cluster, (ratings.score - effects[cell] - difficulty[item]) / size[cell], (len(cells), len(totals.T))
-    )
+    deviation = (ratings.score - effects[cell] - difficulty[item]) / size[cell]
+    influence = tally(cell, cluster, deviation, (len(cells), bootstrap.clusters))
     products = _clustering(ratings, residual, bootstrap.clusters)
 
     def statistic(counts: FloatArray) -> FloatArray:
@@ -85,9 +84,8 @@ def variance_components(
         semivariance = ratio(sums - repeat * noise, number)
         item_model, item_judge, triple = _decomposed(semivariance, panel)
         item_alone = (total - repeat * single) / np.maximum(count, 1) - item_model - item_judge - triple
-        table, links = _pair_sums(
-            effects[:, None] + influence @ (counts - 1), cells * 0, *np.divmod(cells, ratings.judges)
-        )
+        cell_means = effects[:, None] + influence @ (counts - 1)
+        table, links = _pair_sums(cell_means, cells * 0, *np.divmod(cells, ratings.judges))
         between = ratio(table.sum(axis=1), links.sum(axis=1)[:, None]) - ratio(sums, number) * np.mean(1 / size)
         model, judge, model_judge = _decomposed(between, panel)
         found = [

@@ -15,9 +15,8 @@ def intraclass(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> 
     complete = np.isfinite(ratings).all(axis=1)
     ratings, cluster, k = ratings[complete], cluster[complete], ratings.shape[1]
     if k < 2 or len(ratings) < 2:
-        return dict.fromkeys(
-            NAMES, Estimate(reason=phrase("it needs two judges, and two answers that all judges scored"))
-        )
+        reason = phrase("it needs two judges, and two answers that all judges scored")
+        return dict.fromkeys(NAMES, Estimate(reason=reason))
     scaled = (ratings - ratings.mean()) / (np.ptp(ratings) or 1)
     columns = [np.ones(len(scaled)), (scaled**2).sum(axis=1), scaled.sum(axis=1) ** 2 / k, scaled]
     sums = np.asarray(summing(cluster, bootstrap.clusters) @ np.column_stack(columns)).T

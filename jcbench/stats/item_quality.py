@@ -103,15 +103,10 @@ def separation(scores: FloatArray, ratings: Ratings) -> Separation:
     correlation = ratio(np.nansum(x * y, axis=1), np.sqrt(np.nansum(x**2, axis=1) * np.nansum(y**2, axis=1)))
     rank = scipy.stats.rankdata(-elsewhere, method="min", axis=1, nan_policy="omit")
     best = rank <= np.clip((models + 1) // 2, 2, MOST_BEST)[:, None]
-    return Separation(
-        mean,
-        np.sqrt(_variance(panel, 1)),
-        p_value,
-        np.where(np.isfinite(elsewhere).sum(axis=1) > 2, correlation, np.nan),
-        best,
-        mean_of(np.where(best, panel, np.nan), 1),
-        np.where(models > 1, mean_of(np.where(best, elsewhere - panel, np.nan), 1), np.nan),
-    )
+    discrimination = np.where(np.isfinite(elsewhere).sum(axis=1) > 2, correlation, np.nan)
+    best_mean = mean_of(np.where(best, panel, np.nan), 1)
+    best_drop = np.where(models > 1, mean_of(np.where(best, elsewhere - panel, np.nan), 1), np.nan)
+    return Separation(mean, np.sqrt(_variance(panel, 1)), p_value, discrimination, best, best_mean, best_drop)
 
 
 def false_discovery(p_values: FloatArray) -> FloatArray:

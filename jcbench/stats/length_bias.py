@@ -106,7 +106,7 @@ def length_effect(answers: AnswerTable, judge: int, doublings: FloatArray, boots
     others = {at: _equated(column, score) for at, column in enumerate(answers.scores.T) if at != judge}
 
     def against(*sides: Iterable[int]) -> _Moments | None:
-        means = [_mean([others[at] for at in side], len(score)) for side in sides]
+        means = [mean_of(np.reshape([others[at] for at in side], (-1, len(score))), 0) for side in sides]
         return _Moments.of(answers, [doublings, score, *means], bootstrap.clusters)
 
     triples = {at: against([at], [other for other in others if other != at]) for at in others}
@@ -164,7 +164,3 @@ def _equated(anchor: FloatArray, score: FloatArray) -> FloatArray:
     equated = np.full(len(score), np.nan)
     equated[both] = (np.bincount(np.sort(code), np.sort(score[both])) / np.bincount(code))[code]
     return equated
-
-
-def _mean(columns: list[FloatArray], size: int) -> FloatArray:
-    return mean_of(np.reshape(columns, (-1, size)), 0)

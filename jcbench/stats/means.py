@@ -1,6 +1,6 @@
 """Models' mean scores, adjusted where judges or items are missing, and the ranks that follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -87,18 +87,10 @@ def _additive(ratings: Ratings, items: bool, judges: bool) -> tuple[FloatArray, 
 def judge_severity(ratings: Ratings) -> Means:
     """Each judge's mean less the average judge's, on the same answers."""
     answer = ratings.item * ratings.models + ratings.model
-    swapped = Ratings(
-        ratings.score, answer, ratings.judge, answer * 0, ratings.cluster, ratings.judges, 1, ratings.clusters
-    )
-    means = model_means(swapped)
+    means = model_means(replace(ratings, item=answer, model=ratings.judge, judge=answer * 0, models=ratings.judges))
     present = means.clusters > 0
-    return Means(
-        means.value - means.value[present].mean(),
-        means.influence - means.influence[:, present].mean(axis=1, keepdims=True),
-        means.clusters,
-        means.complete,
-        means.unadjusted,
-    )
+    influence = means.influence - means.influence[:, present].mean(axis=1, keepdims=True)
+    return replace(means, value=means.value - means.value[present].mean(), influence=influence)
 
 
 @dataclass(frozen=True)

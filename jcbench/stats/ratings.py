@@ -21,14 +21,8 @@ class Ratings:
     clusters: int
 
     def where(self, keep: BoolArray) -> "Ratings":
-        return replace(
-            self,
-            score=self.score[keep],
-            item=self.item[keep],
-            model=self.model[keep],
-            judge=self.judge[keep],
-            cluster=self.cluster[keep],
-        )
+        columns = ("score", "item", "model", "judge", "cluster")
+        return replace(self, **{name: getattr(self, name)[keep] for name in columns})
 
     def by_answer(self) -> "AnswerTable":
         _, first, answer = np.unique(self.item * self.models + self.model, return_index=True, return_inverse=True)

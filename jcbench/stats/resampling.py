@@ -90,11 +90,9 @@ def interval(
     if high - low < 1e-10:
         return Estimate(value, reason=phrase("every resample gives the same value"))
     centre, factor = middle if recentre else value, widening(clusters)
-    return Estimate(
-        value,
-        float(np.clip(value + factor * (low - centre), min(bounds[0], value), value)),
-        float(np.clip(value + factor * (high - centre), value, max(bounds[1], value))),
-    )
+    low = np.clip(value + factor * (low - centre), min(bounds[0], value), value)
+    high = np.clip(value + factor * (high - centre), value, max(bounds[1], value))
+    return Estimate(value, float(low), float(high))
 
 
 def mean_interval(value: float, deviations: FloatArray, clusters: int, bounds: tuple[float, float]) -> Estimate:

@@ -40,12 +40,8 @@ class Audit:
     @cached_property
     def _fit(self) -> Fit | None:
         evidence, kept = self.evidence, self.evidence.answers.where(self._rows)
-        answers = AnswerTable(
-            np.where(evidence.usable[self._rows], kept.scores, np.nan)[:, self._judges],
-            kept.item,
-            np.searchsorted(self._models, kept.model),
-            kept.cluster,
-        )
+        scores = np.where(evidence.usable[self._rows], kept.scores, np.nan)[:, self._judges]
+        answers = replace(kept, scores=scores, model=np.searchsorted(self._models, kept.model))
         shifts = [shift for shift in map(self._inner, evidence.kinship.shifts()) if shift.models]
         own = np.flatnonzero(np.isin(self._models, [m for models in evidence.kinship.own for m in models]))
         covariates = None
@@ -90,12 +86,9 @@ class Audit:
         specificity = SWITCHED_OFF
         if placebos:
             models = self._unrelated(shift.judge)
-            specificity = self._one_step.specificity(
-                self._inner(shift),
-                np.searchsorted(self._models, models),
-                evidence.kinship.model_family[models],
-                free_trend=not evidence.single_anchor(shift.judge),
-            )
+            inner, family = np.searchsorted(self._models, models), evidence.kinship.model_family[models]
+            free_trend = not evidence.single_anchor(shift.judge)
+            specificity = self._one_step.specificity(self._inner(shift), inner, family, free_trend)
         found = Finding(estimate, specificity, evidence.share_beyond(shift), items)
         # The second fit can only change the conclusion on an interval that excludes zero.
         if placebos and estimate.side and self._with_length is not None and self._lengths_known(shift):

@@ -7,13 +7,7 @@ from ..estimate import Estimate
 from ..placebo import Specificity
 
 Conclusion = Literal[
-    "not_identifiable",
-    "negligible",
-    "favours_self",
-    "disfavours_self",
-    "inflated",
-    "deflated",
-    "inconclusive",
+    "not_identifiable", "negligible", "favours_self", "disfavours_self", "inflated", "deflated", "inconclusive"
 ]
 
 SIGNIFICANCE = 0.05

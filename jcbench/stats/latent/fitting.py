@@ -80,9 +80,8 @@ class Fit:
         gradient[column] = gradient_at_column
         error = self.error(gradient, clusters)
         if error is None:
-            return Estimate(
-                reason=phrase("the information matrix is singular: these scores do not determine the effect")
-            )
+            reason = phrase("the information matrix is singular: these scores do not determine the effect")
+            return Estimate(reason=reason)
         return t_estimate(value, error, clusters - 1)
 
 

@@ -105,12 +105,10 @@ class ScoreEvidence:
         shared &= self.usable[:, judge] & self.usable[:, anchors].any(axis=1)
         if len(np.unique(answers.cluster[shared])) < FEWEST_ITEMS or not self.comparable(judge).any():
             return phrase("too few items were scored by both it and a reference judge that tracks quality")
-        if self.single_anchor(judge):
-            rows = self.comparable(judge)
-            if not _separated(answers.where(rows), int(anchors.argmax())):
-                return phrase(
-                    "too few unrelated models: with one reference judge, two of clearly different quality are needed"
-                )
+        if self.single_anchor(judge) and not _separated(answers.where(self.comparable(judge)), int(anchors.argmax())):
+            return phrase(
+                "too few unrelated models: with one reference judge, two of clearly different quality are needed"
+            )
         return None
 
     def share_beyond(self, shift: Shift) -> float:
@@ -118,12 +116,11 @@ class ScoreEvidence:
 
         Only the fuller side counts.
         """
-        rows = self.usable[:, self.anchors(shift.judge)].any(axis=1)
-        scores = np.where(self.usable, self.answers.scores, np.nan)[rows][:, self.anchors(shift.judge)]
+        anchors = self.anchors(shift.judge)
+        rows = self.usable[:, anchors].any(axis=1)
+        scores = np.where(self.usable, self.answers.scores, np.nan)[rows][:, anchors]
         panel = np.nanmean((scores - np.nanmean(scores, axis=0)) / np.nanstd(scores, axis=0), axis=1).round(9)
-        low, high = np.quantile(
-            panel[self.comparable(shift.judge)[rows] | self.neutral[rows, shift.judge]], [0.05, 0.95]
-        )
+        low, high = np.quantile(panel[self.neutral[rows, shift.judge]], [0.05, 0.95])
         own = panel[np.isin(self.answers.model[rows], shift.models)]
         return float(max((own > high).mean(), (own < low).mean()))
 
@@ -155,6 +152,5 @@ def _separated(answers: AnswerTable, anchor: int) -> bool:
     between = size @ (means - scores.mean()) ** 2 / (len(size) - 1)
     within = ((scores - means[model]) ** 2).sum() / (len(scores) - len(size))
     # With many models, a smaller F is as far from chance: the bar is on the total signal.
-    return bool(
-        (between - within) * (len(size) - 1) > SEPARATION_F * within + 2 * within * np.sqrt(2 * (len(size) - 2))
-    )
+    bar = SEPARATION_F * within + 2 * within * np.sqrt(2 * (len(size) - 2))
+    return bool((between - within) * (len(size) - 1) > bar)

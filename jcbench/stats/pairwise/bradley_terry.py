@@ -75,9 +75,8 @@ def _components(start: IntArray, end: IntArray, size: int, connection: str) -> I
 def _fit(verdicts: Verdicts, bootstrap: Bootstrap) -> Strengths:
     models, judges = np.union1d(verdicts.first, verdicts.second), np.unique(verdicts.judge)
     # A term of its own would swallow the few verdicts of a passing voter, so such judges share one.
-    term = np.unique(np.where(np.bincount(verdicts.judge)[judges] < FEWEST_VERDICTS, -1, judges), return_inverse=True)[
-        1
-    ]
+    few = np.bincount(verdicts.judge)[judges] < FEWEST_VERDICTS
+    term = np.unique(np.where(few, -1, judges), return_inverse=True)[1]
     terms = term[np.searchsorted(judges, verdicts.judge)]
     rows, cell = distinct(terms, verdicts.first, verdicts.second)
     sides = (verdicts.first[rows, None] == models) * 1.0 - (verdicts.second[rows, None] == models)
@@ -113,18 +112,8 @@ def _fit(verdicts: Verdicts, bootstrap: Bootstrap) -> Strengths:
     strength = np.where(bounded[:, None], strength - strength[bounded].sum(axis=0) / max(bounded.sum(), 1), np.nan)
     position = np.full(len(separable), np.nan)
     position[separable] = best[len(models) :, 0]
-    return Strengths(
-        models,
-        chance[:, 0],
-        chance[:, 1:],
-        strength[:, 0],
-        strength[:, 1:],
-        judges,
-        position[term],
-        items,
-        clusters,
-        pairs,
-    )
+    estimates = chance[:, 0], chance[:, 1:], strength[:, 0], strength[:, 1:]
+    return Strengths(models, *estimates, judges, position[term], items, clusters, pairs)
 
 
 def _newton(

@@ -42,9 +42,8 @@ class Model:
         lengths = [] if patterns.length is None else [self.judge * patterns.length[:, None]]
         self.linear = np.column_stack([*map(self.column, shifts), self.judge, *lengths])
         sizes = [cells.models, cells.judges, len(spread), self.ties.shape[1], self.linear.shape[1]]
-        self.quality, self.slope, self.spread, self.tie, self.terms = np.split(
-            np.arange(sum(sizes)), np.cumsum(sizes)[:-1]
-        )
+        places = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+        self.quality, self.slope, self.spread, self.tie, self.terms = places
         self.precision, self.start = np.full(sum(sizes), _PRIOR**-2), np.zeros(sum(sizes))
         self.precision[self.spread], self.start[self.slope], self.start[self.tie] = _SPREAD_PRIOR**-2, 1.0, -1.0
         self.weights = patterns.counts.sum(axis=0)
@@ -65,9 +64,8 @@ class Model:
         jacobian[:, 0, self.terms] = self.linear
         jacobian[:, 0, self.slope] = self.judge * (gap * (1 - tanh**2))[:, None]
         jacobian[:, 1, self.slope] = self.judge * (deviation * (1 - tanh**2))[:, None]
-        jacobian[:, 1, self.spread] = (np.abs(self.sides) * variance)[:, self.spread_models] * (slope / deviation)[
-            :, None
-        ]
+        own_variance = (np.abs(self.sides) * variance)[:, self.spread_models]
+        jacobian[:, 1, self.spread] = own_variance * (slope / deviation)[:, None]
         jacobian[:, 2, self.tie] = self.ties * threshold[:, None]
         return np.column_stack([slope * gap + self.linear @ at[self.terms], slope * deviation, threshold]), jacobian
 
