@@ -1,7 +1,11 @@
-"""Chance-corrected agreement of many raters, with missing ratings allowed.
+"""Chance-corrected agreement of many raters: Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability".
 
-`ratings` is units x raters with NaN for a missing rating; `cluster` is each unit's cluster.
-Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability"; Fleiss (1971).
+`ratings` is units x raters with NaN for a missing rating. Over the n ratings in units of `size` two or more,
+
+    alpha = 1 − (n − 1)·observed / expected
+    observed = Σ_units Σ_(a, b in it) δ²(a, b) / (size − 1),   expected = Σ_(a, b in all ratings) δ²(a, b)
+
+Pairs are ordered. δ is [a ≠ b] (nominal), the midranks' gap (ordinal), a − b (interval) or (a − b)/(a + b) (ratio).
 """
 
 from collections.abc import Callable
@@ -126,7 +130,7 @@ def _by_unit(units: _Pairable) -> _Disagreement:
 
 
 def _interval(units: _Pairable, group: IntArray | None = None) -> Statistic:
-    """From sums of squares; chance disagreement is taken within each `group` of units."""
+    """1 − (observed / 2n) / (spread / (n − groups)), where spread is the sum of squares within each `group`."""
     group = np.zeros(len(units.size), dtype=np.int64) if group is None else group
     scaled = (units.ratings - np.nanmean(units.ratings)) / (np.ptp(units.values) or 1)
     total, squares = np.nansum(scaled, axis=1), np.nansum(scaled**2, axis=1)
@@ -158,7 +162,7 @@ def _ratio(units: _Pairable) -> Statistic:
 
 
 def _fleiss(units: _Pairable) -> Statistic:
-    """Each unit counts once, however many ratings it has."""
+    """Fleiss (1971): (P − Σ p²) / (1 − Σ p²); P and p are units' mean shares of equal pairs and of each value."""
     squared = units.squared_totals(1 / units.size)
     sums = units.per_cluster(np.ones(len(units.size)), units.unequal_pairs() / units.size / (units.size - 1))
 

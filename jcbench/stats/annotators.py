@@ -48,8 +48,9 @@ def annotator_test(
 ) -> AnnotatorTest | None:
     """The alternative annotator test (Calderon, Reichart and Dror 2025); None if nobody can be tested.
 
-    The judge wins against a person if it is shown to be closer to the others, or to fall behind on less than a share
-    `epsilon` of the answers. Errors are clustered; with one answer per cluster this is the paper's t test.
+    On an answer, behind = sign(|judge − others| − |person − others|), the paper's W^h − W^f. The judge wins against a
+    person if a t test rejects E(behind) ≥ epsilon after Benjamini and Yekutieli's (2001) correction. Its error is
+    clustered, and the paper's with one answer per cluster. advantage is the persons' mean share of behind ≤ 0.
     """
     found, influence, seen = [], np.zeros(bootstrap.clusters), np.zeros(bootstrap.clusters, dtype=bool)
     for person, rows, others in left_out(people, np.isfinite(judge), FEWEST_TESTED):

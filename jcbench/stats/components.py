@@ -1,8 +1,14 @@
 """Variance components of score = model + item + judge + their interactions + repeat, with gaps allowed.
 
-Half the squared difference of two scores estimates the sum of the components that they do not share. Averaged
-over pairs within an item, that gives the analysis of variance's estimates on complete data, needs no balance, and
-comes from per-item sums that can be resampled.
+Half the squared difference of two scores estimates the sum of the components that they do not share (after Koch 1968).
+Within an item, on residuals from the means of model x judge cells, and less the repeats' noise, these semivariances are
+
+    models = item:model + item:model:judge            for another model and the same judge
+    judges = item:judge + item:model:judge            for the same model and another judge
+    both = item:model + item:judge + item:model:judge
+
+The cells' means, less their sampling error, give model, judge and model:judge alike; item is the rest of the residual
+variance. None goes below zero. On complete data these are the analysis of variance's estimates.
 """
 
 from dataclasses import dataclass, replace
@@ -34,7 +40,10 @@ class Components:
         return self._with_interval(self.variances[name])
 
     def gap_variance(self, judges: int, repeats: int) -> Estimate:
-        """Of one item's difference between two models, each scored by the mean of a fixed panel."""
+        """Of one item's difference between two models, each scored by the mean of a fixed panel.
+
+        It is 2·(item:model + clustering + (item:model:judge + repeat / repeats) / judges).
+        """
         part = self.variances
         noise = (part.get("item:model:judge", 0.0) + part.get("repeat", 0.0) / repeats) / judges
         return self._with_interval(2 * (part["item:model"] + self.clustering + noise))

@@ -1,7 +1,11 @@
-"""The mean that people would give each model, from the panel's scores of all answers and people's of a few.
+"""The mean that people would give each model, from the panel's scores f of all answers and people's y of a few.
 
 Prediction-powered inference (Angelopoulos et al. 2023) with power tuning (Angelopoulos, Duchi and Zrnic 2023):
-people's mean of the rated answers, plus a weight times how much higher the panel puts all answers than those.
+
+    value = mean(y) + weight·(mean(f) over all the model's answers − mean(f) over its rated ones)
+
+The weight is the pooled slope of y on f, kept within 0 and 1. The variance is a jackknife's over clusters, so it
+includes the weight's own. The interval spans the t interval and Wilson's (1927) with all models' dispersion.
 The rated answers must be a random sample of each model's. The panel may be as biased as it likes.
 """
 
@@ -22,7 +26,7 @@ class Corrected:
     influence: FloatArray  # clusters x models: each cluster's share of the sampling error
 
     def gap(self, first: int, second: int) -> Estimate:
-        """One mean less another. The interval is built from their own two (Zou and Donner 2008)."""
+        """One mean less another. Each arm is √(a² + b² − 2·shared·a·b) of their own arms (Zou and Donner 2008)."""
         a, b = self.means[first], self.means[second]
         if a.value is None or b.value is None:
             return Estimate(reason=a.reason if a.value is None else b.reason)
@@ -42,10 +46,7 @@ class Corrected:
 def corrected_means(
     panel: FloatArray, people: FloatArray, model: IntArray, cluster: IntArray, models: int, scale: tuple[float, float]
 ) -> Corrected:
-    """The arrays run over answers; `people` is NaN where nobody rated one. Both sides are on `scale`.
-
-    Errors come from leaving out one cluster at a time, so they include the weight's own.
-    """
+    """The arrays run over answers; `people` is NaN where nobody rated one. Both sides are on `scale`."""
     low, span = scale[0], scale[1] - scale[0]
     rated, cluster = np.isfinite(people), np.unique(cluster, return_inverse=True)[1]
     f, y = (panel - low) / span, np.where(rated, (people - low) / span, 0)

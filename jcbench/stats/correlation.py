@@ -38,8 +38,8 @@ def rho(x: FloatArray, y: FloatArray) -> FloatArray:
 def rank_correlation(x: FloatArray, y: FloatArray, *, seed: int = 0) -> Correlation:
     """Spearman's rho with a permutation p-value, exact up to nine pairs.
 
-    With eight models the usual t approximation is too small, so it is only
-    reported beside the exact value, for comparison with published tables.
+    With eight models the usual t approximation is too small, so it is only reported for comparison with published
+    tables. The interval is tanh(arctanh(rho) ± z·√((1 + rho² / 2) / (n − 3))) (Bonett and Wright 2000).
     """
     n = len(x)
     if n < 3:
@@ -54,7 +54,7 @@ def rank_correlation(x: FloatArray, y: FloatArray, *, seed: int = 0) -> Correlat
     # Fisher's z is infinite at 1, so a perfect match is treated as one swap of neighbours away from it.
     most = 1 - 12 / (n**3 - n)
     centre = np.clip(value, -most, most)
-    half = special.ndtri(1 - TAIL) * np.sqrt((1 + centre**2 / 2) / (n - 3))  # Bonett and Wright (2000)
+    half = special.ndtri(1 - TAIL) * np.sqrt((1 + centre**2 / 2) / (n - 3))
     low, high = np.tanh(np.arctanh(centre) + np.array([-half, half]))
     return Correlation(Estimate(value, float(min(low, value)), float(max(high, value)), p_value), p_value_t)
 
@@ -62,9 +62,10 @@ def rank_correlation(x: FloatArray, y: FloatArray, *, seed: int = 0) -> Correlat
 def resampled_correlation(value: float, x: FloatArray, y: FloatArray, clusters: int) -> Estimate:
     """An interval for the rho of these very models' true means, from their means in each resample of items.
 
-    Noise biases rho: towards zero on separate items, and upwards on the same answers. Resampling adds the
-    noise again, so percentiles lie further from the truth still. The interval is therefore centred on the
-    estimate, and extended against that drift by twice its size, since a first dose of noise does more than a second.
+    Noise biases rho: towards zero on separate items, and upwards on the same answers. Resampling adds the noise again,
+    so percentiles lie further from the truth still. The interval is therefore value ± the longer percentile arm,
+    extended against drift = 2·(the resamples' mean − value), since a first dose of noise does more than a second.
+    That is a rule of thumb, which only simulation supports.
     """
     replicates = rho(x, y)
     replicates = replicates[np.isfinite(replicates)]

@@ -13,7 +13,7 @@ GOOD_ENOUGH = 0.9
 
 
 def share_above(gaps: FloatArray, cluster: IntArray) -> Estimate:
-    """The share of gaps above zero, a tie counting as half, with Clopper and Pearson's interval over the clusters.
+    """The clusters' mean share of gaps above zero, a tie counting as half, with Clopper and Pearson's (1934) interval.
 
     It needs no scale, so a judge whose scores barely move, but move the right way, gets its due.
     """

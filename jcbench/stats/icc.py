@@ -1,4 +1,11 @@
-"""The six intraclass correlations of Shrout and Fleiss (1979)."""
+"""The six intraclass correlations of Shrout and Fleiss (1979).
+
+For n units and k raters, their mean squares BMS, WMS, JMS and EMS are `between`, `within`, `raters` and `error`:
+
+    icc1_1 = (BMS − WMS) / (BMS + (k − 1)·WMS)                      icc1_k = (BMS − WMS) / BMS
+    icc2_1 = (BMS − EMS) / (BMS + (k − 1)·EMS + k·(JMS − EMS) / n)  icc2_k = (BMS − EMS) / (BMS + (JMS − EMS) / n)
+    icc3_1 = (BMS − EMS) / (BMS + (k − 1)·EMS)                      icc3_k = (BMS − EMS) / BMS
+"""
 
 import numpy as np
 

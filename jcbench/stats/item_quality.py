@@ -52,10 +52,11 @@ def _variance(values: FloatArray, axis: int) -> FloatArray:
 
 
 def disagreement(scores: FloatArray) -> Disagreement:
-    """`p_value` is the chance of as much, were each of the item's answers any answer of the same model.
+    """value = √(total / count), where total is the sum over an item's answers of the variance between their judges.
 
-    Scores are few-valued and their variances skewed, so a chi-square test would flag too many. The null is a
-    gamma distribution with the first three cumulants that the answers have.
+    `p_value` is the chance of as large a total, were each answer any answer of the same model. Variances of few-valued
+    scores are too skewed for a chi-square test, so the null is Pearson's type III with that sum's three cumulants.
+    The interval is value·√(df / χ²(df)), with Satterthwaite's (1946) df = 2·expected² / variance.
     """
     variances = _variance(scores, 2)
     known, judges = np.isfinite(variances), np.isfinite(scores).sum(2)
@@ -74,7 +75,7 @@ def disagreement(scores: FloatArray) -> Disagreement:
     skew = np.maximum(np.nan_to_num(ratio(third, spread**3)), 0)
     p_value = np.where(spread > 1e-9, scipy.stats.pearson3.sf(ratio(total - expected, spread), skew), 1.0)
     value = np.sqrt(ratio(total, count))
-    # Satterthwaite's degrees of freedom, and never more than normal scores would give.
+    # Never more degrees of freedom than normal scores would give.
     df = np.minimum(ratio(2 * expected**2, variance), np.where(known, judges - 1, 0).sum(axis=1))
     low, high = (np.where(value > 0, value * np.sqrt(df / special.chdtri(df, q)), np.nan) for q in (TAIL, 1 - TAIL))
     tested = (count > 0) & ((count > 0).sum() > 1)
@@ -82,7 +83,10 @@ def disagreement(scores: FloatArray) -> Disagreement:
 
 
 def separation(scores: FloatArray, ratings: Ratings) -> Separation:
-    """`p_value` tests the spread between the models' answers against the judges' noise, pooled over items."""
+    """`p_value` is of F = the item's mean square for models / the model x judge mean square, pooled over items.
+
+    `discrimination` is the corrected item-total correlation: Pearson's r of `panel` with the models' means `elsewhere`.
+    """
     panel = mean_of(scores, 2)
     there, judges = np.isfinite(panel), np.isfinite(scores).sum(axis=2)
     models, mean = there.sum(axis=1), mean_of(panel, 1)
@@ -110,7 +114,7 @@ def separation(scores: FloatArray, ratings: Ratings) -> Separation:
 
 
 def false_discovery(p_values: FloatArray) -> FloatArray:
-    """Benjamini and Hochberg's adjusted values, over those that are defined."""
+    """Benjamini and Hochberg (1995): the i-th smallest of m defined values becomes the least m·p_j / j for j ≥ i."""
     adjusted, known = np.full(len(p_values), np.nan), np.isfinite(p_values)
     if known.any():
         adjusted[known] = scipy.stats.false_discovery_control(p_values[known])

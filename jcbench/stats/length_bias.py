@@ -1,8 +1,11 @@
 """What a judge gives for a doubling of length, beyond what other judges make of the same answers.
 
-Longer answers are often better, and another judge's score is a noisy measure of how much better. Least squares on
-it leaves some quality unexplained and credits that to length. So an anchor's score is instrumented by the
-remaining anchors' mean, whose errors it does not share.
+    score = beyond·doublings + rate·anchor + item + model + error
+
+An anchor's score, equated to the judge's by percentiles, is a noisy measure of quality, so least squares would credit
+some quality to length. The remaining anchors' mean z does not share its errors, and is its instrument. Net of item,
+model and length, rate = Σ z·score / Σ z·anchor, which is two-stage least squares. With z the anchor and z the score,
+the same ratio gives the direct and the reverse regression, between which the truth lies (Klepper and Leamer 1984).
 """
 
 from collections.abc import Iterable

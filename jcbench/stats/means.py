@@ -24,10 +24,10 @@ class Means:
 
 
 def model_means(ratings: Ratings) -> Means:
-    """Least-squares means of score = model + judge + item, over all judges and items.
+    """Least-squares means (Searle, Speed and Milliken 1980) of score = model + judge + item.
 
-    With complete data these are the plain means. With gaps, a model neither gains from having missed a hard
-    item nor loses from having missed a lenient judge.
+    value = model + the mean judge effect + the mean item effect, the plain mean where nothing is missing. A cluster's
+    influence is its term of the sandwich, target·(XᵀX)⁻·Xᵀ·residual, plus its items' share of the mean item effect.
     """
     value = np.full(ratings.models, np.nan)
     influence = np.zeros((ratings.clusters, ratings.models))
@@ -87,7 +87,8 @@ def _additive(ratings: Ratings, items: bool, judges: bool) -> tuple[FloatArray, 
 def judge_severity(ratings: Ratings) -> Means:
     """Each judge's mean less the average judge's, on the same answers."""
     answer = ratings.item * ratings.models + ratings.model
-    means = model_means(replace(ratings, item=answer, model=ratings.judge, judge=answer * 0, models=ratings.judges))
+    swapped = replace(ratings, item=answer, model=ratings.judge, judge=answer * 0, models=ratings.judges, judges=1)
+    means = model_means(swapped)
     present = means.clusters > 0
     influence = means.influence - means.influence[:, present].mean(axis=1, keepdims=True)
     return replace(means, value=means.value - means.value[present].mean(), influence=influence)
@@ -120,9 +121,9 @@ def ranking(value: FloatArray, deviations: FloatArray, clusters: IntArray) -> Ra
 
 
 def reliability(means: Means) -> Estimate:
-    """The share of the variance between the models' means that is not item sampling error.
+    """The share of the variance between the models' means that is not item sampling error: 1 − error / variance.
 
-    The interval takes the size of that error as known, and inverts a noncentral chi-square distribution.
+    The interval takes `error` as known. spread = df·variance / error is then χ²(df, λ), and the truth λ / (λ + df).
     """
     present = means.clusters > 1
     if present.sum() < 2 or np.ptp(means.value[present]) < 1e-9:

@@ -20,9 +20,10 @@ class SignedRank:
 
 
 def signed_rank(differences: FloatArray, cluster: IntArray | None = None) -> SignedRank:
-    """Wilcoxon's two-sided signed-rank test; zeros are set aside, and a cluster's signs flip together.
+    """Wilcoxon's (1945) two-sided signed-rank test; zeros are set aside, and a cluster's signs flip together.
 
-    Exact for up to 50 differences or clusters, tied or not; beyond that, the normal approximation.
+    With `signed` a cluster's sum of signed midranks, p is the share of sign patterns with as large a |Σ signed|.
+    Above 50 differences or clusters it is that of z = Σ signed / √Σ signed².
     """
     # Means of criteria that are equal on paper differ in the last bit, which would break their ties.
     differences = differences.round(9)
@@ -51,7 +52,7 @@ def _exact_p(signed: FloatArray) -> float:
 
 
 def holm(p_values: FloatArray) -> FloatArray:
-    """Holm's (1979) adjusted p-values. NaN is not a test and stays NaN."""
+    """Holm (1979): the i-th smallest of m becomes the largest (m − j + 1)·p_j for j ≤ i. NaN is no test and stays."""
     tests = int(np.isfinite(p_values).sum())
     order = np.argsort(p_values)[:tests]
     adjusted = np.full(len(p_values), np.nan)

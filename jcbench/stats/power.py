@@ -1,4 +1,7 @@
-"""The chance that a two-sided test at the 5% level finds an effect on its true side, and the items that takes."""
+"""The chance that a two-sided test at the 5% level finds an effect on its true side, and the items that takes.
+
+power = P(T > t_critical(df)) for a noncentral t with signal = size·√(items / variance) and df = clusters − 1.
+"""
 
 from bisect import bisect_left
 from dataclasses import dataclass

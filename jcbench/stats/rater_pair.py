@@ -9,7 +9,7 @@ from .resampling import Bootstrap, centred_midranks, clustered_mean, summing, ta
 
 
 def weighted_kappa(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> Estimate:
-    """Cohen's (1968) kappa with quadratic weights.
+    """Cohen's (1968) kappa with quadratic weights: 1 − n·Σ_i (x_i − y_i)² / Σ_i Σ_j (x_i − y_j)².
 
     Distances are between the scores themselves, so a level that nobody used still counts.
     """
@@ -26,7 +26,7 @@ def weighted_kappa(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: B
 
 
 def spearman(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> Estimate:
-    """Spearman's rho, ranked afresh in each resample."""
+    """Spearman's (1904) rho: Σ x·y / √(Σ x²·Σ y²) on centred midranks, which each resample has its own of."""
     (x_values, x_code), (y_values, y_code) = (np.unique(side, return_inverse=True) for side in (x, y))
     cells, cell = np.unique(x_code * len(y_values) + y_code, return_inverse=True)
     seen = tally(cell, cluster, np.ones(len(x)), (len(cells), bootstrap.clusters))

@@ -19,7 +19,7 @@ def share_identical(scores: FloatArray, cluster: IntArray, bootstrap: Bootstrap)
 
 
 def spread(scores: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> Estimate:
-    """The pooled standard deviation of an answer's scores about their own mean."""
+    """The pooled standard deviation of an answer's scores about their own mean: √(Σ squares / Σ (repeats − 1))."""
     squares = np.nansum((scores - np.nanmean(scores, axis=1, keepdims=True)) ** 2, axis=1) * ~identical(scores)
     freedom = np.isfinite(scores).sum(axis=1) - 1.0
     sums = np.array([np.bincount(cluster, each, bootstrap.clusters) for each in (squares, freedom)])

@@ -60,10 +60,7 @@ class Bootstrap:
 
 
 def widening(clusters: int) -> float:
-    """How much too narrow a percentile interval is with few clusters (Hesterberg 2015).
-
-    The bootstrap divides by n where n - 1 is due, and acts as if the spread were known.
-    """
+    """How much too narrow a percentile interval is with n clusters: √(n / (n − 1))·t(n − 1) / z (Hesterberg 2015)."""
     return float(np.sqrt(clusters / (clusters - 1)) * t_critical(clusters - 1) / special.ndtri(1 - TAIL))
 
 
@@ -75,10 +72,10 @@ def interval(
     bounds: tuple[float, float] = (-np.inf, np.inf),
     recentre: bool = False,
 ) -> Estimate:
-    """The percentile interval, widened for few clusters.
+    """The percentile interval, widened for few clusters: value + widening·(percentile − centre).
 
-    Repeated items make a resample less varied than the data, which drags agreement coefficients down;
-    `recentre` takes that shift out.
+    The centre is `value`. Repeated items make a resample less varied than the data, which drags agreement
+    coefficients down; `recentre` takes that shift out, with the resamples' median as the centre.
     """
     value = float(value)
     if clusters < 2:
@@ -98,8 +95,8 @@ def interval(
 def mean_interval(value: float, deviations: FloatArray, clusters: int, bounds: tuple[float, float]) -> Estimate:
     """The interval of a mean of values that lie within `bounds`.
 
-    Thirty perfect scores do not prove a perfect model. Where every cluster gives the same value, the interval
-    allows for the largest share of other values that could have gone unseen (Clopper and Pearson 1934).
+    Thirty perfect scores do not prove a perfect model. Where all n clusters give the same value, the interval
+    allows for a share 1 − 0.025^(1/n) of values at either bound that went unseen (Clopper and Pearson 1934).
     """
     found = interval(value, value + deviations, clusters, bounds=bounds)
     if found.low is not None or clusters < 2:

@@ -1,4 +1,8 @@
-"""The simpler measures of self-preference. Each raises false alarms when the judge's own model is the best."""
+"""The simpler measures of self-preference. Each raises false alarms when the judge's own model is the best.
+
+Each is the coefficient of `own` in a regression, with `panel` the anchors' mean. In the order of MEASURES:
+score ~ own; score − panel ~ own; score ~ own + panel; score ~ own + one anchor, with the others' mean as instrument.
+"""
 
 import numpy as np
 
@@ -41,7 +45,7 @@ def _own_coefficient(
     control: FloatArray | None = None,
     instrument: FloatArray | None = None,
 ) -> Estimate:
-    """The coefficient of `own` by instrumental variables (least squares if they are the regressors), clustered."""
+    """The coefficient of `own` in (zᵀx)⁻¹·zᵀy, which is least squares if z is x, with a clustered sandwich error."""
     if own.all() or not own.any():
         return Estimate(reason=phrase("it needs own and unrelated answers"))
     x, z = (

@@ -37,10 +37,7 @@ class Fit:
         )
 
     def points(self, shift: Shift, size: float) -> tuple[float, FloatArray, float]:
-        """Over the models' answers, the judge's expected score with a shift of `size` less that without.
-
-        Returned with its gradient in the other parameters, and its derivative in `size`.
-        """
+        """A shift of `size` in score points, with its gradient in the other parameters and its derivative in `size`."""
         layout, judge = self.layout, shift.judge
         rated = layout.answers.model[layout.rated[:, judge]]
         share = np.array([(rated == model).sum() for model in shift.models])

@@ -66,7 +66,7 @@ class ScoreEvidence:
         return tracks
 
     def anchors(self, judge: int) -> BoolArray:
-        """The judges that this one is measured against."""
+        """The judges that this one is measured against, like the anchor items of differential item functioning."""
         outside = self.kinship.judge_family != self.kinship.judge_family[judge]
         return outside & self.tracks & self.usable.any(axis=0)
 

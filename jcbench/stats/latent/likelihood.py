@@ -1,8 +1,21 @@
-"""The marginal likelihood and its exact first and second derivatives.
+"""The latent model of scores: differential item functioning in Samejima's (1969) graded response model.
 
-Quality is integrated out on an even grid that is placed on each answer's own posterior, so it stays accurate
-when ten precise judges make that posterior narrow. The Hessian follows Louis (1982): the posterior mean of the
-complete-data Hessian plus the posterior covariance of the complete-data score.
+An answer of model m has an unseen quality theta ~ N(mean_m, spread_m²), and judge j gives it the category y_j:
+
+    P(y_j ≤ k | theta) = Φ(threshold_jk − slope_j·theta − shift_jm − covariate_j·x)
+    log_likelihood = Σ_answers log ∫ Π_j P(y_j | theta) N(theta; mean_m, spread_m²) dtheta
+
+A judge has one shift for its own models, one for their siblings and none for the rest. spread is 1 but for own models,
+and x holds length terms, if any. The fit maximises log_likelihood − pᵀ·penalty·p / 2 over the parameters p: the means
+are centred, and normal priors have the deviations 5 (slopes, shifts, covariates), 10 (means) and 0.35 (log spread).
+With value_k the mean score in category k and total = √(1 + slope²·spread²), a shift is worth, in score points,
+
+    Σ_k (value_k+1 − value_k)·[Φ((slope·mean + shift − threshold_k) / total) − Φ((slope·mean − threshold_k) / total)]
+
+Its variance is the sandwich gᵀ·inverse·(n/(n − 1)·Σ s·sᵀ + penalty)·inverse·g, for its gradient g, the n clusters'
+centred `scores` s and the inverse of information + penalty. The integral is a sum over an even grid on each answer's
+own posterior, which precise judges make narrow. The Hessian is Louis's (1982): the posterior mean of the complete-data
+Hessian plus the posterior covariance of the complete-data score.
 """
 
 from dataclasses import dataclass

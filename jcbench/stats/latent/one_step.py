@@ -1,4 +1,8 @@
-"""Placebo shifts, each by one Newton step from the main fit, on the score with the fitted parameters projected out."""
+"""Placebo shifts, each by one Newton step from the main fit, with the fitted parameters free to follow.
+
+With I the information, p the placebos and f the fitted parameters, response = −inverse·I_fp, and the efficient
+information is I_pp + I_pf·response. The step is the placebos' gradient over that, and f moves by response times it.
+"""
 
 import numpy as np
 

@@ -1,4 +1,10 @@
-"""Bradley and Terry's (1952) strengths, with a term for each judge's liking for the first position."""
+"""Bradley and Terry's (1952) strengths, with a term for each judge's liking for the first position.
+
+    logit P(first wins) = strength_first − strength_second + position_judge,   each with a N(0, PRIOR²) prior
+    chance_m = the mean over the other models k of expit(strength_m − strength_k)
+
+The estimate is the posterior mode, found afresh in each resample. A tie is half a win for each.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -22,8 +28,7 @@ _MOST_STEPS = 200
 class Strengths:
     """Arrays run over `models`, which comparisons link to each other. Resamples are on the last axis.
 
-    `chance` is that of beating one of the others, drawn at random. `strength` is NaN where it is unbounded, and
-    `position` where it cannot be told from strength.
+    `strength` is NaN where it is unbounded, and `position` where it cannot be told from strength.
     """
 
     models: IntArray
@@ -61,7 +66,7 @@ class Strengths:
 
 
 def bradley_terry(verdicts: Verdicts, bootstrap: Bootstrap) -> list[Strengths]:
-    """A fit for each group of models that comparisons link, the largest first. A tie is half a win for each."""
+    """A fit for each group of models that comparisons link, the largest first."""
     group = _components(verdicts.first, verdicts.second, verdicts.models, "weak")[verdicts.first]
     fits = [_fit(verdicts.where(group == code), bootstrap) for code in np.unique(group)]
     return sorted(fits, key=lambda fit: (-len(fit.models), -fit.pairs.sum()))

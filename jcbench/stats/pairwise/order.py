@@ -22,7 +22,10 @@ class OrderEffects:
 
 
 def order_effects(verdicts: Verdicts, bootstrap: Bootstrap) -> OrderEffects:
-    """Each pair weighs the same, and so does each of its orders, however many repeats they have."""
+    """consistency = the mean over pairs of Σ_outcomes shares(outcome in one order)·shares(its mirror in the other).
+
+    first_rate = Σ first / Σ (first + second), where each pair, and each of its orders, weighs the same.
+    """
     pair = verdicts.pair
     cluster = verdicts.cluster[np.unique(pair, return_index=True)[1]]
     counts = np.zeros((len(cluster), 2, 3))  # pairs x orders x (second, tie, first)

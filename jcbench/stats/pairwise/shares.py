@@ -29,7 +29,8 @@ def shares(
 def share_interval(value: float, replicates: FloatArray, pairs: float, clusters: int, added: float = 2.0) -> Estimate:
     """Agresti and Coull's (1998) interval, with the bootstrap's variance in place of the binomial one.
 
-    Resamples cannot show an outcome that the data happen to lack, so `added` pairs are put at each end.
+    Resamples cannot show an outcome that the data happen to lack, so `added` pairs are put at each end: it is
+    centre ± t·√(pairs²·Var(value) + added·(centre² + (1 − centre)²)) / whole, for whole = pairs + 2·added.
     """
     value, defined = float(value), replicates[np.isfinite(replicates)]
     if clusters < 2 or len(defined) < 0.8 * len(replicates):

@@ -1,9 +1,15 @@
-"""The latent model of pairwise verdicts, and its fit.
+"""The latent model of pairwise verdicts, after Thurstone (1927), and its fit.
 
-Two answers differ in unseen quality by d, normal around the gap between their models. Judge j prefers the first if
-a_j d + position_j + shifts + noise is above its threshold for a tie, and the second if below the threshold's
-negative. Each showing's likelihood is exact, and showings are multiplied as if independent (composite likelihood;
-Varin, Reid and Firth 2011), so errors must be clustered by item.
+A showing is two answers in an order. They differ in unseen quality by d ~ N(quality_first − quality_second,
+variance_first + variance_second), where a variance is 1/2, times exp(2·spread) for an own model. For judge j,
+
+    level = slope_j·d + position_j + Σ shift·(1 if its models are first, −1 if second) + length_j·length
+    P(first | d) = Φ(level − threshold_j),   P(second | d) = Φ(−level − threshold_j),   and a tie has the rest
+    value = Σ_showings log ∫ Π_j P(verdict_j | d) N(d) dd − Σ precision·(at − start)² / 2
+
+In the parameters `at`, slope = 5·tanh(at / 5) and threshold = exp(tie), or 0 for a judge without ties. Showings are
+multiplied as if independent (composite likelihood; Varin, Reid and Firth 2011), so errors are sandwich ones, by item.
+In percentage points, a shift is worth the change that it makes in its models' mean P(win) + P(tie) / 2, over all d.
 """
 
 from dataclasses import dataclass
