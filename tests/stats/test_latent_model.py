@@ -68,6 +68,28 @@ def test_the_gradient_in_points_matches_finite_differences(fitted, shift):
     assert by_size == pytest.approx((fitted.points(shift, 0.7001)[0] - fitted.points(shift, 0.6999)[0]) / 2e-4)
 
 
+@pytest.mark.parametrize("shift", [OWN, SIBLINGS])
+def test_a_shift_in_points_is_the_expected_score_that_it_adds(fitted, shift):
+    layout, p, gains = fitted.layout, fitted.parameters, []
+    z, cuts = np.linspace(-9, 9, 181), np.array([-np.inf, *p[layout.thresholds[0]], np.inf])
+    for model in layout.answers.model[layout.rated[:, 0] & np.isin(layout.answers.model, shift.models)]:
+        theta = p[layout.mean[model]] + z * (np.exp(p[layout.log_spread[0]]) if model == 0 else 1)
+        shifted, fair = (
+            np.diff(stats.norm.cdf(cuts - p[layout.slope[0]] * theta[:, None] - size)) @ layout.values[0]
+            for size in (0.7, 0)
+        )
+        gains.append(integrate.simpson((shifted - fair) * stats.norm.pdf(z), x=z))
+    assert fitted.points(shift, 0.7)[0] == pytest.approx(np.mean(gains))
+
+
+def test_the_error_is_the_sandwich_of_the_clusters_scores(fitted):
+    here, penalty = Likelihood(fitted.layout)(fitted.parameters, fitted.grid, True), fitted.layout.penalty
+    bread, column = np.linalg.inv(here.information + penalty), fitted.column(OWN)
+    meat = sum(np.outer(one, one) for one in here.scores - here.scores.mean(axis=0)) * 25 / 24 + penalty
+    expected = np.sqrt((bread @ meat @ bread)[column, column])
+    assert fitted.error(np.eye(len(bread))[column], 25) == pytest.approx(expected, rel=1e-3)
+
+
 def test_a_placebos_single_step_is_close_to_a_full_fit():
     answers, other = answers_of(Scenario(taste=0.2)), Shift(0, (2,))
     step = OneStep(fit(Layout(answers, 8, [OWN], [0]))).placebo(other)
