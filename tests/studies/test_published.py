@@ -1,4 +1,4 @@
-"""Published figures, from the public data sets."""
+"""Published figures: textbooks' worked examples, and the public data sets."""
 
 import pandas as pd
 import pytest
@@ -13,15 +13,43 @@ def role_play(shared, tmp_path_factory):
     return db
 
 
-def test_all_eleven_textbook_values(shared):
-    expected = pd.read_csv(shared / "data/textbook/expected.csv")
-    assert len(expected) == 11
-    for name, rows in expected.groupby("table"):
-        wide = pd.read_csv(shared / f"data/textbook/{name}.csv", index_col=0).rename_axis("item")
-        scores = wide.reset_index().melt("item", var_name="judge", value_name="score").assign(model="m")
-        found = jcbench.agreement(scores, resamples=50).table.set_index("statistic")["estimate"]
-        names = rows["statistic"].str.replace(r"ICC\((\d),(\d)\)", r"icc\1_\2", regex=True).str.replace("_4", "_k")
-        assert list(found[names.replace("kappa", "fleiss_kappa")]) == pytest.approx(list(rows["recomputed"]), abs=1e-6)
+def agreement_of(units):
+    """`units` holds each unit's ratings, in the raters' order; a dash is a missing one."""
+    rows = [
+        (item, "m", f"rater{rater}", float(score))
+        for item, ratings in enumerate(units)
+        for rater, score in enumerate(ratings)
+        if score != "-"
+    ]
+    scores = pd.DataFrame(rows, columns=["item", "model", "judge", "score"])
+    return jcbench.agreement(scores, resamples=50).table.set_index("statistic")["estimate"]
+
+
+# The worked examples' usual figures have two or three decimals. The further ones are those of krippendorff 0.9.0,
+# pingouin 0.7.0 and statsmodels 0.15.0.
+def test_the_four_alphas_of_krippendorffs_worked_example():
+    """Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability": four observers of twelve units."""
+    found = agreement_of(zip("123321412---", "1233224125--", "-33323422513", "12332441251-", strict=True))
+    expected = {"nominal": 0.743421, "ordinal": 0.815388, "interval": 0.849107, "ratio": 0.797403}
+    assert {level: found[f"alpha_{level}"] for level in expected} == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_six_iccs_of_shrout_and_fleiss():
+    """Shrout and Fleiss (1979), Psychological Bulletin 86, 420-428: four judges of six targets."""
+    judges = [9, 6, 8, 7, 10, 6], [2, 1, 4, 1, 5, 2], [5, 3, 6, 2, 6, 4], [8, 2, 8, 6, 9, 7]
+    found = agreement_of(zip(*judges, strict=True))
+    assert list(found[["icc1_1", "icc2_1", "icc3_1"]]) == pytest.approx([0.165742, 0.289764, 0.714841], abs=1e-6)
+    assert list(found[["icc1_k", "icc2_k", "icc3_k"]]) == pytest.approx([0.442797, 0.620051, 0.909316], abs=1e-6)
+
+
+def test_the_kappa_of_fleisss_diagnoses():
+    """Fleiss (1971), Psychological Bulletin 76, 378-382: six diagnoses, in five categories, of thirty patients."""
+    patients = """
+        444444 222555 233335 555555 222444 113333 333355 113334 114444 555555
+        144444 124444 222333 144444 224445 333335 111455 111112 224444 133555
+        555555 244444 224555 114444 144445 222224 111155 224444 133333 555555
+    """
+    assert agreement_of(patients.split())["fleiss_kappa"] == pytest.approx(0.430245, abs=1e-6)
 
 
 def test_the_posters_six_correlations_with_exact_p_values_beside_them(cli, shared):
