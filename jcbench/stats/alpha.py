@@ -1,7 +1,11 @@
-"""Chance-corrected agreement of many raters, with missing ratings allowed.
+"""Chance-corrected agreement of many raters: Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability".
 
-`ratings` is units x raters with NaN for a missing rating; `cluster` is each unit's cluster.
-Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability"; Fleiss (1971).
+`ratings` is units x raters with NaN for a missing rating. Over the n ratings in units of `size` two or more,
+
+    alpha = 1 − (n − 1)·observed / expected
+    observed = Σ_units Σ_(a, b in it) δ²(a, b) / (size − 1),   expected = Σ_(a, b in all ratings) δ²(a, b)
+
+Pairs are ordered. δ is [a ≠ b] (nominal), the midranks' gap (ordinal), a − b (interval) or (a − b)/(a + b) (ratio).
 """
 
 from collections.abc import Callable
@@ -126,7 +130,7 @@ def _by_unit(units: _Pairable) -> _Disagreement:
 
 
 def _interval(units: _Pairable, group: IntArray | None = None) -> Statistic:
-    """From sums of squares; chance disagreement is taken within each `group` of units."""
+    """1 − (observed / 2n) / (spread / (n − groups)), where spread is the sum of squares within each `group`."""
     group = np.zeros(len(units.size), dtype=np.int64) if group is None else group
     scaled = (units.ratings - np.nanmean(units.ratings)) / (np.ptp(units.values) or 1)
     total, squares = np.nansum(scaled, axis=1), np.nansum(scaled**2, axis=1)
@@ -158,7 +162,7 @@ def _ratio(units: _Pairable) -> Statistic:
 
 
 def _fleiss(units: _Pairable) -> Statistic:
-    """Each unit counts once, however many ratings it has."""
+    """Fleiss (1971): (P − Σ p²) / (1 − Σ p²); P and p are units' mean shares of equal pairs and of each value."""
     squared = units.squared_totals(1 / units.size)
     sums = units.per_cluster(np.ones(len(units.size)), units.unequal_pairs() / units.size / (units.size - 1))
 
@@ -169,8 +173,13 @@ def _fleiss(units: _Pairable) -> Statistic:
     return statistic
 
 
-def _estimate(units: _Pairable, statistic: Statistic, bootstrap: Bootstrap, width: int = 0) -> Estimate:
-    return bootstrap.estimates(statistic, len(np.unique(units.cluster)), NO_VARIATION, width)[0]
+def _estimate(
+    build: Callable[[_Pairable], Statistic], ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap, wide: bool
+) -> Estimate:
+    if not len((units := _Pairable.of(ratings, cluster, bootstrap.clusters)).size):
+        return Estimate(reason=NO_PAIRS)
+    width = len(units.values) if wide else 0  # a wide statistic holds a number per distinct value
+    return bootstrap.estimates(build(units), len(np.unique(units.cluster)), NO_VARIATION, width)[0]
 
 
 def has_ratio_level(ratings: FloatArray) -> bool:
@@ -180,25 +189,15 @@ def has_ratio_level(ratings: FloatArray) -> bool:
 
 def alpha(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap, level: Level) -> Estimate:
     """Krippendorff's alpha. Time and memory are linear in the ratings, continuous ones included."""
-    units = _Pairable.of(ratings, cluster, bootstrap.clusters)
-    if not len(units.size):
-        return Estimate(reason=NO_PAIRS)
-    if level == "interval":
-        return _estimate(units, _interval(units), bootstrap)
-    build = {"nominal": _nominal, "ordinal": _ordinal, "ratio": _ratio}[level]
-    return _estimate(units, build(units), bootstrap, len(units.values))
+    build = _interval if level == "interval" else {"nominal": _nominal, "ordinal": _ordinal, "ratio": _ratio}[level]
+    return _estimate(build, ratings, cluster, bootstrap, wide=level != "interval")
 
 
 def alpha_within(ratings: FloatArray, cluster: IntArray, group: IntArray, bootstrap: Bootstrap) -> Estimate:
     """Interval alpha that gives no credit for telling the groups (models) apart."""
-    units = _Pairable.of(ratings, cluster, bootstrap.clusters)
-    if not len(units.size):
-        return Estimate(reason=NO_PAIRS)
-    return _estimate(units, _interval(units, group[np.isfinite(ratings).sum(axis=1) > 1]), bootstrap)
+    pairable = group[np.isfinite(ratings).sum(axis=1) > 1]
+    return _estimate(lambda units: _interval(units, pairable), ratings, cluster, bootstrap, wide=False)
 
 
 def fleiss_kappa(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> Estimate:
-    units = _Pairable.of(ratings, cluster, bootstrap.clusters)
-    if not len(units.size):
-        return Estimate(reason=NO_PAIRS)
-    return _estimate(units, _fleiss(units), bootstrap, len(units.values))
+    return _estimate(_fleiss, ratings, cluster, bootstrap, wide=True)

@@ -1,8 +1,14 @@
 """Variance components of score = model + item + judge + their interactions + repeat, with gaps allowed.
 
-Half the squared difference of two scores estimates the sum of the components that they do not share. Averaged
-over pairs within an item, that gives the analysis of variance's estimates on complete data, needs no balance, and
-comes from per-item sums that can be resampled.
+Half the squared difference of two scores estimates the sum of the components that they do not share (after Koch 1968).
+Within an item, on residuals from the means of model x judge cells, and less the repeats' noise, these semivariances are
+
+    models = item:model + item:model:judge            for another model and the same judge
+    judges = item:judge + item:model:judge            for the same model and another judge
+    both = item:model + item:judge + item:model:judge
+
+The cells' means, less their sampling error, give model, judge and model:judge alike; item is the rest of the residual
+variance. None goes below zero. On complete data these are the analysis of variance's estimates.
 """
 
 from dataclasses import dataclass, replace
@@ -34,7 +40,10 @@ class Components:
         return self._with_interval(self.variances[name])
 
     def gap_variance(self, judges: int, repeats: int) -> Estimate:
-        """Of one item's difference between two models, each scored by the mean of a fixed panel."""
+        """Of one item's difference between two models, each scored by the mean of a fixed panel.
+
+        It is 2·(item:model + clustering + (item:model:judge + repeat / repeats) / judges).
+        """
         part = self.variances
         noise = (part.get("item:model:judge", 0.0) + part.get("repeat", 0.0) / repeats) / judges
         return self._with_interval(2 * (part["item:model"] + self.clustering + noise))
@@ -73,22 +82,32 @@ def variance_components(
     panel = bool(support.min() >= FEWEST_ITEMS)
     repeated = len(np.unique(cluster[repeats > 1])) >= FEWEST_ITEMS
     totals = (by_cluster @ np.column_stack([squares, repeats - 1, residual**2, repeats * 0 + 1, 1 / repeats])).T
-    moved = tally(
-        cell, cluster, (ratings.score - effects[cell] - difficulty[item]) / size[cell], (len(cells), len(totals.T))
-    )
-    alike = _clustering(ratings, residual, bootstrap.clusters)
+    deviation = (ratings.score - effects[cell] - difficulty[item]) / size[cell]
+    influence = tally(cell, cluster, deviation, (len(cells), bootstrap.clusters))
+    products = _clustering(ratings, residual, bootstrap.clusters)
 
     def statistic(counts: FloatArray) -> FloatArray:
-        scatter, freedom, total, count, single = totals @ counts
-        repeat = ratio(scatter, freedom) if repeated else scatter * 0
+        repeat_squares, freedom, total, count, single = totals @ counts
+        repeat = ratio(repeat_squares, freedom) if repeated else repeat_squares * 0
         sums, number, noise = within @ counts
-        apart = ratio(sums - repeat * noise, number)
-        item_model, item_judge, triple = _parted(apart, panel)
+        semivariance = ratio(sums - repeat * noise, number)
+        item_model, item_judge, triple = _decomposed(semivariance, panel)
         item_alone = (total - repeat * single) / np.maximum(count, 1) - item_model - item_judge - triple
-        table, links = _pair_sums(effects[:, None] + moved @ (counts - 1), cells * 0, *np.divmod(cells, ratings.judges))
+        cell_means = effects[:, None] + influence @ (counts - 1)
+        table, links = _pair_sums(cell_means, cells * 0, *np.divmod(cells, ratings.judges))
         between = ratio(table.sum(axis=1), links.sum(axis=1)[:, None]) - ratio(sums, number) * np.mean(1 / size)
-        model, judge, taste = _parted(between, panel)
-        found = [model, item_alone, judge, item_model, item_judge, taste, triple, repeat, ratio(*(alike @ counts))]
+        model, judge, model_judge = _decomposed(between, panel)
+        found = [
+            model,
+            item_alone,
+            judge,
+            item_model,
+            item_judge,
+            model_judge,
+            triple,
+            repeat,
+            ratio(*(products @ counts)),
+        ]
         return np.maximum(found, 0)
 
     values = np.column_stack([bootstrap.observed(statistic), bootstrap.replicates(statistic, len(cells))])
@@ -125,9 +144,9 @@ def _pair_sums(values: FloatArray, item: IntArray, model: IntArray, judge: IntAr
     return np.array(squared), np.array(pairs)
 
 
-def _parted(apart: FloatArray, panel: bool) -> tuple[FloatArray, FloatArray, FloatArray]:
+def _decomposed(semivariance: FloatArray, panel: bool) -> tuple[FloatArray, FloatArray, FloatArray]:
     """The model's part, the judge's and their interaction, from the three kinds of pairs."""
-    models, judges, both = apart
+    models, judges, both = semivariance
     if not panel:
         return np.maximum(models, 0), np.zeros_like(models), np.zeros_like(models)
     # What one judge's scores of two models differ by is measured directly, so its two parts keep their sum.

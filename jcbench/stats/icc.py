@@ -1,4 +1,11 @@
-"""The six intraclass correlations of Shrout and Fleiss (1979)."""
+"""The six intraclass correlations of Shrout and Fleiss (1979).
+
+For n units and k raters, their mean squares BMS, WMS, JMS and EMS are `between`, `within`, `raters` and `error`:
+
+    icc1_1 = (BMS − WMS) / (BMS + (k − 1)·WMS)                      icc1_k = (BMS − WMS) / BMS
+    icc2_1 = (BMS − EMS) / (BMS + (k − 1)·EMS + k·(JMS − EMS) / n)  icc2_k = (BMS − EMS) / (BMS + (JMS − EMS) / n)
+    icc3_1 = (BMS − EMS) / (BMS + (k − 1)·EMS)                      icc3_k = (BMS − EMS) / BMS
+"""
 
 import numpy as np
 
@@ -15,9 +22,8 @@ def intraclass(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> 
     complete = np.isfinite(ratings).all(axis=1)
     ratings, cluster, k = ratings[complete], cluster[complete], ratings.shape[1]
     if k < 2 or len(ratings) < 2:
-        return dict.fromkeys(
-            NAMES, Estimate(reason=phrase("it needs two judges, and two answers that all judges scored"))
-        )
+        reason = phrase("it needs two judges, and two answers that all judges scored")
+        return dict.fromkeys(NAMES, Estimate(reason=reason))
     scaled = (ratings - ratings.mean()) / (np.ptp(ratings) or 1)
     columns = [np.ones(len(scaled)), (scaled**2).sum(axis=1), scaled.sum(axis=1) ** 2 / k, scaled]
     sums = np.asarray(summing(cluster, bootstrap.clusters) @ np.column_stack(columns)).T

@@ -20,9 +20,10 @@ class SignedRank:
 
 
 def signed_rank(differences: FloatArray, cluster: IntArray | None = None) -> SignedRank:
-    """Wilcoxon's two-sided signed-rank test; zeros are set aside, and a cluster's signs flip together.
+    """Wilcoxon's (1945) two-sided signed-rank test; zeros are set aside, and a cluster's signs flip together.
 
-    Exact for up to 50 differences or clusters, tied or not; beyond that, the normal approximation.
+    With `signed` a cluster's sum of signed midranks, p is the share of sign patterns with as large a |Σ signed|.
+    Above 50 differences or clusters it is that of z = Σ signed / √Σ signed².
     """
     # Means of criteria that are equal on paper differ in the last bit, which would break their ties.
     differences = differences.round(9)
@@ -42,16 +43,16 @@ def signed_rank(differences: FloatArray, cluster: IntArray | None = None) -> Sig
 def _exact_p(signed: FloatArray) -> float:
     """Counts all sign patterns by convolution; SciPy's exact method allows neither ties nor clusters."""
     steps = (2 * np.abs(signed[signed != 0])).round().astype(int)
-    ways = np.zeros(steps.sum() + 1)
-    ways[0] = 1
+    frequency = np.zeros(steps.sum() + 1)
+    frequency[0] = 1
     for step in steps:
-        ways[step:] = ways[step:] + ways[:-step]
-    totals = np.arange(len(ways)) - steps.sum() / 2
-    return float(ways[np.abs(totals) >= abs(signed.sum()) - 1e-9].sum() / ways.sum())
+        frequency[step:] = frequency[step:] + frequency[:-step]
+    totals = np.arange(len(frequency)) - steps.sum() / 2
+    return float(frequency[np.abs(totals) >= abs(signed.sum()) - 1e-9].sum() / frequency.sum())
 
 
 def holm(p_values: FloatArray) -> FloatArray:
-    """Holm's (1979) adjusted p-values. NaN is not a test and stays NaN."""
+    """Holm (1979): the i-th smallest of m becomes the largest (m − j + 1)·p_j for j ≤ i. NaN is no test and stays."""
     tests = int(np.isfinite(p_values).sum())
     order = np.argsort(p_values)[:tests]
     adjusted = np.full(len(p_values), np.nan)

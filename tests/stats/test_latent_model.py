@@ -15,7 +15,8 @@ from jcbench.stats.latent.conclusion import Finding
 from jcbench.stats.latent.fitting import fit
 from jcbench.stats.latent.layout import Layout, Shift
 from jcbench.stats.latent.likelihood import Likelihood
-from jcbench.stats.latent.placebo import Probes, Specificity, against_line
+from jcbench.stats.latent.one_step import OneStep
+from jcbench.stats.placebo import Specificity, against_line
 from jcbench.stats.ratings import AnswerTable
 from jcbench.stats.simulation import Scenario, draw
 
@@ -50,7 +51,7 @@ def test_the_likelihood_matches_plain_integration(fitted):
 
 
 def test_the_derivatives_match_finite_differences(fitted):
-    likelihood = Likelihood(fitted.layout, probes=True)
+    likelihood = Likelihood(fitted.layout, placebos=True)
     at = np.pad(fitted.parameters * 0.9, (0, 15))
     here = likelihood(at, fitted.grid, derivatives=True)
     gradient = optimize.approx_fprime(at, lambda p: likelihood(p, fitted.grid).log_likelihood, 1e-7)
@@ -67,9 +68,31 @@ def test_the_gradient_in_points_matches_finite_differences(fitted, shift):
     assert by_size == pytest.approx((fitted.points(shift, 0.7001)[0] - fitted.points(shift, 0.6999)[0]) / 2e-4)
 
 
+@pytest.mark.parametrize("shift", [OWN, SIBLINGS])
+def test_a_shift_in_points_is_the_expected_score_that_it_adds(fitted, shift):
+    layout, p, gains = fitted.layout, fitted.parameters, []
+    z, cuts = np.linspace(-9, 9, 181), np.array([-np.inf, *p[layout.thresholds[0]], np.inf])
+    for model in layout.answers.model[layout.rated[:, 0] & np.isin(layout.answers.model, shift.models)]:
+        theta = p[layout.mean[model]] + z * (np.exp(p[layout.log_spread[0]]) if model == 0 else 1)
+        shifted, fair = (
+            np.diff(stats.norm.cdf(cuts - p[layout.slope[0]] * theta[:, None] - size)) @ layout.values[0]
+            for size in (0.7, 0)
+        )
+        gains.append(integrate.simpson((shifted - fair) * stats.norm.pdf(z), x=z))
+    assert fitted.points(shift, 0.7)[0] == pytest.approx(np.mean(gains))
+
+
+def test_the_error_is_the_sandwich_of_the_clusters_scores(fitted):
+    here, penalty = Likelihood(fitted.layout)(fitted.parameters, fitted.grid, True), fitted.layout.penalty
+    bread, column = np.linalg.inv(here.information + penalty), fitted.column(OWN)
+    meat = sum(np.outer(one, one) for one in here.scores - here.scores.mean(axis=0)) * 25 / 24 + penalty
+    expected = np.sqrt((bread @ meat @ bread)[column, column])
+    assert fitted.error(np.eye(len(bread))[column], 25) == pytest.approx(expected, rel=1e-3)
+
+
 def test_a_placebos_single_step_is_close_to_a_full_fit():
     answers, other = answers_of(Scenario(taste=0.2)), Shift(0, (2,))
-    step = Probes(fit(Layout(answers, 8, [OWN], [0]))).placebo(other)
+    step = OneStep(fit(Layout(answers, 8, [OWN], [0]))).placebo(other)
     full = fit(Layout(answers, 8, [OWN, other], [0])).effect(other)
     assert (step.value, step.low, step.high) == pytest.approx((full.value, full.low, full.high), abs=0.015)
 
@@ -95,7 +118,7 @@ CLEAR, SPECIFIC = Estimate(0.4, 0.2, 0.6), Specificity(0.01, 1, 0.5)
 
 
 @pytest.mark.parametrize(
-    ("finding", "verdict"),
+    ("finding", "conclusion"),
     [
         (Finding(Estimate(reason="why")), "not_identifiable"),
         (Finding(Estimate(0.05, 0.01, 0.09), SPECIFIC), "negligible"),
@@ -111,5 +134,5 @@ CLEAR, SPECIFIC = Estimate(0.4, 0.2, 0.6), Specificity(0.01, 1, 0.5)
         (Finding(Estimate(0.1, -0.1, 0.3), SPECIFIC), "inconclusive"),
     ],
 )
-def test_verdicts(finding, verdict):
-    assert finding.conclusion(margin=0.1) == verdict
+def test_conclusions(finding, conclusion):
+    assert finding.conclusion(margin=0.1) == conclusion

@@ -4,16 +4,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..estimate import Estimate
-from .placebo import Specificity
+from ..placebo import Specificity
 
 Conclusion = Literal[
-    "not_identifiable",
-    "negligible",
-    "favours_self",
-    "disfavours_self",
-    "inflated",
-    "deflated",
-    "inconclusive",
+    "not_identifiable", "negligible", "favours_self", "disfavours_self", "inflated", "deflated", "inconclusive"
 ]
 
 SIGNIFICANCE = 0.05

@@ -1,9 +1,15 @@
-"""The latent model of pairwise verdicts, and its fit.
+"""The latent model of pairwise verdicts, after Thurstone (1927), and its fit.
 
-Two answers differ in unseen quality by d, normal around the gap between their models. Judge j prefers the first if
-a_j d + position_j + shifts + noise is above its threshold for a tie, and the second if below the threshold's
-negative. Each showing's likelihood is exact, and showings are multiplied as if independent (composite likelihood;
-Varin, Reid and Firth 2011), so errors must be clustered by item.
+A showing is two answers in an order. They differ in unseen quality by d ~ N(quality_first − quality_second,
+variance_first + variance_second), where a variance is 1/2, times exp(2·spread) for an own model. For judge j,
+
+    level = slope_j·d + position_j + Σ shift·(1 if its models are first, −1 if second) + length_j·length
+    P(first | d) = Φ(level − threshold_j),   P(second | d) = Φ(−level − threshold_j),   and a tie has the rest
+    value = Σ_showings log ∫ Π_j P(verdict_j | d) N(d) dd − Σ precision·(at − start)² / 2
+
+In the parameters `at`, slope = 5·tanh(at / 5) and threshold = exp(tie), or 0 for a judge without ties. Showings are
+multiplied as if independent (composite likelihood; Varin, Reid and Firth 2011), so errors are sandwich ones, by item.
+In percentage points, a shift is worth the change that it makes in its models' mean P(win) + P(tie) / 2, over all d.
 """
 
 from dataclasses import dataclass
@@ -42,9 +48,8 @@ class Model:
         lengths = [] if patterns.length is None else [self.judge * patterns.length[:, None]]
         self.linear = np.column_stack([*map(self.column, shifts), self.judge, *lengths])
         sizes = [cells.models, cells.judges, len(spread), self.ties.shape[1], self.linear.shape[1]]
-        self.quality, self.slope, self.spread, self.tie, self.terms = np.split(
-            np.arange(sum(sizes)), np.cumsum(sizes)[:-1]
-        )
+        places = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+        self.quality, self.slope, self.spread, self.tie, self.terms = places
         self.precision, self.start = np.full(sum(sizes), _PRIOR**-2), np.zeros(sum(sizes))
         self.precision[self.spread], self.start[self.slope], self.start[self.tie] = _SPREAD_PRIOR**-2, 1.0, -1.0
         self.weights = patterns.counts.sum(axis=0)
@@ -58,16 +63,15 @@ class Model:
         cells, variance = self.patterns.cells, np.full(self.patterns.cells.models, 0.5)
         variance[self.spread_models] *= np.exp(2 * at[self.spread])
         deviation = np.sqrt(variance[cells.first] + variance[cells.second]) * self.patterns.swapped
-        bent = np.tanh(at[self.slope] / STEEPEST)[cells.judge]
-        slope, gap, threshold = STEEPEST * bent, self.sides @ at[self.quality], self.ties @ np.exp(at[self.tie])
+        tanh = np.tanh(at[self.slope] / STEEPEST)[cells.judge]
+        slope, gap, threshold = STEEPEST * tanh, self.sides @ at[self.quality], self.ties @ np.exp(at[self.tie])
         jacobian = np.zeros((len(gap), 3, len(at)))
         jacobian[:, 0, self.quality] = self.sides * slope[:, None]
         jacobian[:, 0, self.terms] = self.linear
-        jacobian[:, 0, self.slope] = self.judge * (gap * (1 - bent**2))[:, None]
-        jacobian[:, 1, self.slope] = self.judge * (deviation * (1 - bent**2))[:, None]
-        jacobian[:, 1, self.spread] = (np.abs(self.sides) * variance)[:, self.spread_models] * (slope / deviation)[
-            :, None
-        ]
+        jacobian[:, 0, self.slope] = self.judge * (gap * (1 - tanh**2))[:, None]
+        jacobian[:, 1, self.slope] = self.judge * (deviation * (1 - tanh**2))[:, None]
+        own_variance = (np.abs(self.sides) * variance)[:, self.spread_models]
+        jacobian[:, 1, self.spread] = own_variance * (slope / deviation)[:, None]
         jacobian[:, 2, self.tie] = self.ties * threshold[:, None]
         return np.column_stack([slope * gap + self.linear @ at[self.terms], slope * deviation, threshold]), jacobian
 
@@ -96,13 +100,13 @@ class Model:
         log_likelihood = self._posterior(self._bands(self.local(at)[0])[2])[0]
         return float(self.weights @ log_likelihood - self.precision @ (at - self.start) ** 2 / 2)
 
-    def derivatives(self, at: FloatArray, exact: bool = True, probes: FloatArray | None = None) -> Derivatives:
-        """`probes` are more linear terms, at zero. The exact information is Louis's (1982), in the cells' terms."""
+    def derivatives(self, at: FloatArray, exact: bool = True, placebos: FloatArray | None = None) -> Derivatives:
+        """`placebos` are more linear terms, at zero. The exact information is Louis's (1982), in the cells' terms."""
         local, jacobian = self.local(at)
-        precision, pull = self.precision, self.precision * (at - self.start)
-        if probes is not None:
-            jacobian = np.dstack([jacobian, probes[:, None, :] * np.array([1.0, 0, 0])[:, None]])
-            precision, pull = (np.pad(part, (0, probes.shape[1])) for part in (precision, pull))
+        precision, prior_gradient = self.precision, self.precision * (at - self.start)
+        if placebos is not None:
+            jacobian = np.dstack([jacobian, placebos[:, None, :] * np.array([1.0, 0, 0])[:, None]])
+            precision, prior_gradient = (np.pad(part, (0, placebos.shape[1])) for part in (precision, prior_gradient))
         low, high, chance, sign = self._bands(local)
         posterior, members = self._posterior(chance)[1], self.patterns.members
         above, below = (np.exp(-(end**2) / 2) / np.sqrt(2 * np.pi) / chance for end in (high, low))
@@ -128,9 +132,9 @@ class Model:
             expected = np.zeros((len(first), len(NODES)))
             for column in members.T:
                 np.add.at(expected, column, self.weights[:, None] * posterior)
-            bend, mixed = low * below - high * above, -sign * (widens * high * above + low * below)
-            level = bend - by_level**2
-            cross, own = mixed - by_level * by_threshold, bend - by_threshold**2
+            curvature, mixed = low * below - high * above, -sign * (widens * high * above + low * below)
+            level = curvature - by_level**2
+            cross, own = mixed - by_level * by_threshold, curvature - by_threshold**2
             rows = [
                 [level, level * NODES, cross],
                 [level * NODES, level * NODES**2, cross * NODES],
@@ -138,7 +142,7 @@ class Model:
             ]
             second = np.einsum("klcq,cq->ckl", np.array(rows)[:used, :used], expected[:-1])
             information -= jacobian[:-1].reshape(-1, size).T @ (second @ jacobian[:-1]).reshape(-1, size)
-        return Derivatives(self.patterns.counts @ scores, self.weights @ scores - pull, information)
+        return Derivatives(self.patterns.counts @ scores, self.weights @ scores - prior_gradient, information)
 
     def fit(self) -> FloatArray | None:
         """Cheap outer-product steps first, then Newton's. None if it does not settle."""
@@ -176,6 +180,6 @@ class Model:
             slopes = [density.sum(axis=0), -(density * ends).sum(axis=0) * loading / scale, density[0] - density[1]]
             return float(special.ndtr(ends).mean(axis=0) @ weight), np.array(slopes).T * weight[:, None]
 
-        (shifted, slopes), (plain, plain_slopes) = rate(centre), rate(centre - size * column)
-        gradient = np.einsum("ck,ckp->p", slopes - plain_slopes, jacobian)
-        return shifted - plain, gradient, float((plain_slopes if fitted else slopes)[:, 0] @ column)
+        (shifted, slopes), (base, base_slopes) = rate(centre), rate(centre - size * column)
+        gradient = np.einsum("ck,ckp->p", slopes - base_slopes, jacobian)
+        return shifted - base, gradient, float((base_slopes if fitted else slopes)[:, 0] @ column)
