@@ -1,6 +1,6 @@
 """Running a study once per group and scale."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -22,7 +22,7 @@ Split = Literal["always", "within_judge", "never"]
 
 def by_group(
     name: str,
-    columns: Sequence[str],
+    columns: list[str],
     selection: Selection,
     study: Callable[[Selection], Result],
     split: Split = "always",

@@ -64,8 +64,9 @@ class Selection:
             applies = name in rows or name not in ("model", "judge", "criterion", "repeat")
             return rows[self.column(rows, name).isin(values)] if applies else rows
 
-        parts = {part: kept(getattr(self, part)) for part in ("scores", "exact", "judgments", "answers")}
-        return replace(self, people=self.people if name == "judge" else kept(self.people), **parts)
+        people = self.people if name == "judge" else kept(self.people)
+        parts = kept(self.scores), kept(self.exact), people, kept(self.judgments), kept(self.answers)
+        return Selection(self.dataset, self.options, *parts)
 
     def with_exact(self) -> "Selection":
         """Multiple-choice scores as one more axis."""
@@ -117,15 +118,8 @@ def select_scores(dataset: Dataset, options: Options) -> Selection:
 def select(dataset: Dataset, options: Options) -> Selection:
     scores, judgments, answers = dataset.scores, dataset.judgments, dataset.answers
     if len(unanswered := unanswered_choices(dataset, answers)):
-        wrong = {
-            "judge": EXACT_MATCH,
-            "criterion": CORRECT,
-            "repeat": 0,
-            "score": 0.0,
-            "scale_low": 0.0,
-            "scale_high": 1.0,
-        }
-        scores = pd.concat([scores, unanswered[["item", "model"]].assign(**wrong)], ignore_index=True)
+        wrong = unanswered[["item", "model"]].assign(judge=EXACT_MATCH, criterion=CORRECT, repeat=0, score=0.0)
+        scores = pd.concat([scores, wrong.assign(scale_low=0.0, scale_high=1.0)], ignore_index=True)
     judges = set(judgments["judge"].unique())
     excluded = matching(options.exclude, judges | set(answers["model"].unique()), "exclude", "model or judge")
     people = {name for name in judges if name.startswith(HUMAN)}
@@ -156,7 +150,7 @@ def unanswered_choices(dataset: Dataset, answers: pd.DataFrame) -> pd.DataFrame:
     giving up on the hard ones. A failed call is not the model's doing, and stays missing.
     """
     items = dataset.items
-    choices = items.loc[items["exact_match"].notna(), "item"] if "exact_match" in items else []
+    choices = items.reindex(columns=["item", "exact_match"]).dropna()["item"]
     return answers[answers["item"].isin(choices) & answers["status"].isin(["truncated", "refused"])]
 
 

@@ -1,6 +1,6 @@
 """Verdicts as a selection, so that the options and notes of every other study apply to them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -48,9 +48,7 @@ def select_verdicts(dataset: Dataset, options: Options) -> Selection:
     return replace(selection, **{name: part[~part["model_second"].isin(gone)] for name, part in parts.items()})
 
 
-def on_verdicts(
-    name: str, columns: Sequence[str], selection: Selection, study: Callable[[Selection], Result]
-) -> Result:
+def on_verdicts(name: str, columns: list[str], selection: Selection, study: Callable[[Selection], Result]) -> Result:
     result = by_group(name, columns, selection, study, "never")
     if selection.scores.empty:
         nothing = Note("needs_data", "There are no valid pairwise verdicts to study.")
@@ -58,7 +56,7 @@ def on_verdicts(
     return result
 
 
-def without_verdicts(name: str, columns: Sequence[str], dataset: Dataset) -> Result:
+def without_verdicts(name: str, columns: list[str], dataset: Dataset) -> Result:
     needs = Note(
         "needs_data", "This study needs pairwise verdicts, and the data hold none. Judge in pairs, or import some."
     )

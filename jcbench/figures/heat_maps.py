@@ -42,7 +42,7 @@ class Heat:
         left, names = _names(drawing, list(self.values.index))
         for block in blocks(values.shape[1], int((drawing.width - left) // least)):
             each = min((drawing.width - left - 1) / len(block), 130)
-            _heads(drawing, list(self.values), block, left, each)
+            _heads(drawing, list(self.values.columns), block, left, each)
             for row, lines in enumerate(names):
                 if self.headings and (row == 0 or self.headings[row] != self.headings[row - 1]):
                     drawing.height += 6 * bool(row)
@@ -81,7 +81,7 @@ class Ranks:
         for block in blocks(self.places.shape[1], int((drawing.width - left - 24) // 26)):
             each = min((drawing.width - left - 11) / (len(block) + 0.5), 170)
             start = left + 11 + each / 2  # of the judges' columns
-            _heads(drawing, list(self.places), block, start, each)
+            _heads(drawing, list(self.places.columns), block, start, each)
             top, paths = drawing.height, {}
             if not drawing.narrow and each > 80:
                 drawing.write(left + 11, top - 14, [drawing.say(word("panel"))], drawing.small, "middle", QUIET)
@@ -90,7 +90,7 @@ class Ranks:
                     drawing.add(Box(0, top + row * tall, start + each * len(block), tall, WASH))
                 drawing.write(4, top + (row + 0.5) * tall, names[row], drawing.size)
                 stops = [(start + (at + 0.5) * each, place) for at, place in enumerate(places) if place > 0]
-                paths[name] = [(x, top + (place - 0.5) * tall) for x, place in [(left + 11, row + 1), *stops]]
+                paths[str(name)] = [(x, top + (place - 0.5) * tall) for x, place in [(left + 11, row + 1), *stops]]
             for name in sorted(paths, key=lambda name: name in colours):
                 drawing.add(Line(paths[name], colours.get(name, "#c3cad4"), 2.2 if name in colours else 1.2))
             for number, (name, path) in enumerate(paths.items(), 1):

@@ -28,9 +28,9 @@ class Column:
 def columns(table: Table, language: str, most_rows: int | None = None) -> list[Column]:
     """An interval's two ends become one column, which follows its estimate."""
     frame, found = table.frame.iloc[:most_rows], {}
-    stems = [] if table.own_columns else [name[:-4] for name in frame if name.endswith("_low")]
+    stems = [] if table.own_columns else [name[:-4] for name in frame.columns if name.endswith("_low")]
     stems = [stem for stem in stems if f"{stem}_high" in frame]
-    for place, name in enumerate(frame):
+    for place, name in enumerate(frame.columns):
         values, stem = frame[name], name.rpartition("_")[0]
         if not (stem in stems and name.endswith(("_low", "_high"))):
             label = name if table.own_columns and place else column_label(name)

@@ -6,7 +6,7 @@ import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -92,6 +92,10 @@ def _has_phrases(values: Iterable[object]) -> bool:
     return any(isinstance(value, Phrase) for value in values)
 
 
+def rows_of(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return cast(list[dict[str, Any]], table.to_dict("records"))
+
+
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows as objects that JSON can hold, with None for whatever is undefined."""
     return [
@@ -117,11 +121,11 @@ def _plain(value: object) -> object:
     return value if isinstance(value, str | int) else str(value)
 
 
-def frame(rows: Iterable[Mapping[str, object]], columns: Sequence[str] | None = None) -> pd.DataFrame:
+def frame(rows: Iterable[Mapping[str, object]], columns: list[str] | None = None) -> pd.DataFrame:
     """A table whose numeric columns stay numeric even when nothing in them is defined, and whose phrases stay whole."""
     table = pd.DataFrame(rows := list(rows), columns=columns)
-    for name in table.select_dtypes("str"):
-        table[name] = _column([row.get(str(name)) for row in rows], table.index)
+    for name in table.select_dtypes(include="str").columns:
+        table[name] = _column([row.get(name) for row in rows], table.index)
     numeric = [name for name in table.columns if name in _NUMBERS or name.startswith(("p_", "ci_"))]
     return table.astype(dict.fromkeys(numeric, float))
 

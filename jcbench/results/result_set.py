@@ -10,7 +10,7 @@ import pandas as pd
 from ..language import Note, joined, phrase
 from ..stats.estimate import Estimate
 from .labels import column_label
-from .result import Result
+from .result import Result, rows_of
 
 Record = dict[str, Any]
 PAIRWISE = "pairwise-"  # before the name of a study that also exists for scores
@@ -52,7 +52,7 @@ class ResultSet:
         """Of the table or a detail, in one group or in all; none if there is no such thing."""
         result = self.ran(study) if group is None else self.groups(study).get(group)
         table = None if result is None else result.details.get(detail) if detail else result.table
-        return [] if table is None else list(table.to_dict("records"))
+        return [] if table is None else rows_of(table)
 
     def placed_rows(self, study: str) -> list[Record]:
         """The table's rows, each with its group's label under `where`, for a sentence that quotes one of them."""
@@ -79,7 +79,7 @@ def _divided(result: Result, by: str | None) -> dict[str, Result]:
         return table.reset_index(drop=True)
 
     found: dict[str, Result] = {}
-    for labels in result.table[keys].fillna("").drop_duplicates().to_dict("records"):
+    for labels in rows_of(result.table[keys].fillna("").drop_duplicates()):
         name = joined([_label(key, value) for key, value in labels.items() if value != ""], ", ")
         details = {key: of(table, labels) for key, table in result.details.items()}
         found[name] = replace(result, table=of(result.table, labels), details=details)

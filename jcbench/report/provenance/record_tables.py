@@ -121,7 +121,7 @@ def _failures(facts: Facts) -> pd.DataFrame:
     extra = facts.dataset.experiment_judgments if facts.dataset else None
     if extra is not None:
         sizes = extra[extra["judge"].isin(facts.names("judge"))].groupby(["judge", "experiment", "status"]).size()
-        counts += [("judge", *key, count) for key, count in sizes.items()]
+        counts += [("judge", *row) for row in sizes.reset_index().to_numpy()]
     return _table(
         [
             {"role": phrase(role), "name": public(name), "experiment": experiment}

@@ -177,7 +177,8 @@ def _failures(selection: Selection) -> list[Note]:
         failed=failed.sum(),
         judgments=counted(len(own), "judgment"),
         kinds=listing(
-            status_count(f"{judge} ({arm})", status, count) for (judge, arm, status), count in failed.items()
+            status_count(f"{judge} ({arm})", status, count)
+            for judge, arm, status, count in failed.reset_index().to_numpy()
         ),
     )
     return [note] if len(failed) else []

@@ -125,7 +125,9 @@ def correlation_of_means(means: pd.DataFrame, options: Options) -> Result:
             if name not in known:
                 raise InputError(f"{option(keyword)}: the table has no '{name}'. {suggestion(name, known)}")
     means = means.drop(index=list(options.exclude))[axes or means.columns]
-    result = _correlate({name: _Axis(means[name].to_numpy()) for name in means}, list(means.index), options.seed)
+    result = _correlate(
+        {name: _Axis(means[name].to_numpy()) for name in means.columns}, list(means.index), options.seed
+    )
     note = Note(
         "method",
         "A table of means has no items to resample and no reliabilities. The intervals treat the models as a "

@@ -121,7 +121,7 @@ def effect(sample: Sample) -> Effect:
     means = pd.DataFrame({"item": ratings.item, "judge": ratings.judge, "cluster": ratings.cluster}).assign(
         score=ratings.score
     )
-    means = means.groupby(["item", "judge", "cluster"], as_index=False)["score"].mean()
+    means = means.groupby(["item", "judge", "cluster"], as_index=False).mean()
     item, judge, cluster = (means[column].to_numpy() for column in ("item", "judge", "cluster"))
     pooled = replace(ratings, score=means["score"].to_numpy(), item=item, model=item * 0, judge=judge, cluster=cluster)
     found, steady = weighted(Standings.of(sample, pooled), np.ones(1), sample.scale), False

@@ -68,7 +68,7 @@ def _failures(selection: Selection) -> list[Note]:
                     where=phrase("without the reference")
                     if name == REFERENCE
                     else phrase("in the {name} experiment", name=phrase(str(name))),
-                    kinds=listing(status_count(judge, status, count) for (judge, status), count in failed.items()),
+                    kinds=listing(status_count(*row) for row in failed.reset_index().to_numpy()),
                 )
             )
     return notes

@@ -99,7 +99,7 @@ def _headline(found: Corrected, standings: Standings, table: pd.DataFrame) -> li
                 lead=spoken(lead, "+"),
             )
         )
-    if best := table["mean"][table["ci_low"].notna()].round(9).idxmax():
+    if best := int(table["mean"].where(table["ci_low"].notna()).round(9).argmax()):
         summary.append(
             Note(
                 "corrected_leader",

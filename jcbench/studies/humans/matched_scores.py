@@ -90,7 +90,7 @@ class Comparison:
             names = names[1:]
         joint = Sample.of(pd.concat([scores[scores["item"].isin(rated.items)], people]), options)
         clusters = np.zeros(len(panel.items), dtype=np.int64)
-        clusters[pd.Index(panel.items).get_indexer(joint.items)[joint.rows["item"]]] = joint.rows["cluster"]
+        clusters[pd.Index(panel.items).get_indexer(pd.Index(joint.items))[joint.rows["item"]]] = joint.rows["cluster"]
         return cls({name: _matched(ours[name], theirs[name]) for name in names}, panel, rated, clusters, notes)
 
 
@@ -116,7 +116,7 @@ def _comparable(scores: pd.DataFrame, people: pd.DataFrame) -> tuple[pd.DataFram
         people, notes = people[judged], [text]
     if len(sizes := people.groupby(_ENDS).size()) > 1:
         own = tuple(scores[_ENDS].iloc[0])
-        low, high = own if own in sizes.index else sizes.idxmax()
+        low, high = own if own in sizes.index else sizes.index[sizes.argmax()]
         people = people[(people["scale_low"] == low) & (people["scale_high"] == high)]
         notes.append(
             Note(
@@ -160,8 +160,8 @@ def _matched(panel: Sample, people: Sample) -> Matched:
     given = np.full((len(table.item), len(people.judges)), np.nan)
     if len(people.rows):
         theirs, size = people.ratings, len(panel.models)
-        item = pd.Index(panel.items).get_indexer(people.items)[theirs.item]
-        model = pd.Index(panel.models).get_indexer(people.models)[theirs.model]
+        item = pd.Index(panel.items).get_indexer(pd.Index(people.items))[theirs.item]
+        model = pd.Index(panel.models).get_indexer(pd.Index(people.models))[theirs.model]
         given[np.searchsorted(table.item * size + table.model, item * size + model), theirs.judge] = theirs.score
     present = np.isfinite(table.scores).any(axis=0)
     scores = table.scores[:, present]

@@ -60,6 +60,6 @@ def suspect(table: pd.DataFrame, multiple_choice: bool) -> pd.Series:
     if multiple_choice:
         least_alike = 1.0  # with so few choices, some wrong answers coincide by luck
     elif ordinary.sum() >= _FEWEST_ORDINARY:
-        least_alike = min(alike[ordinary].quantile(0.25), 0.9 * alike[ordinary].median())
-        least_gap = max(gap[ordinary].quantile(0.75), 0.02)
+        least_alike = min(float(alike[ordinary].quantile(0.25)), 0.9 * alike[ordinary].median())
+        least_gap = max(float(gap[ordinary].quantile(0.75)), 0.02)
     return table["marked_down"] & (alike >= least_alike) & (gap > least_gap + 1e-9)

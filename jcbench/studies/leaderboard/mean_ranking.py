@@ -181,8 +181,8 @@ def _failures_at_floor(selection: Selection) -> tuple[Ratings, int] | None:
     sample, answers = selection.sample, selection.answers
     ratings, shape = sample.ratings, (len(sample.items), len(sample.models))
     item, model = (
-        pd.Index(sample.items).get_indexer(answers["item"]),
-        pd.Index(sample.models).get_indexer(answers["model"]),
+        pd.Index(sample.items).get_indexer(pd.Index(answers["item"])),
+        pd.Index(sample.models).get_indexer(pd.Index(answers["model"])),
     )
     known, broke = (item >= 0) & (model >= 0), (answers["status"] != "ok").to_numpy()
     failed = np.ones(shape, dtype=bool)

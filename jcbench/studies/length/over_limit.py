@@ -84,16 +84,16 @@ def _findings(answers: pd.DataFrame, by_judge: dict[str, Estimate], scored: bool
     over, total = answers.groupby("model")["over"].agg(["sum", "size", "mean"]), counted(len(answers), "answer")
     if not over["sum"].any():
         return [Note("over_limit", "Of {answers} with a limit, none is over it.", answers=total)]
-    worst = over["mean"].idxmax()
+    worst = over.iloc[over["mean"].argmax()]
     findings = [
         Note(
             "over_limit",
             "Of {answers} with a limit, {over:,} went over it; {model}'s did most often ({own:,} of {all:,}).",
             answers=total,
             over=int(over["sum"].sum()),
-            model=worst,
-            own=int(over.loc[worst, "sum"]),
-            all=int(over.loc[worst, "size"]),
+            model=worst.name,
+            own=int(worst["sum"]),
+            all=int(worst["size"]),
         )
     ]
     if not scored:

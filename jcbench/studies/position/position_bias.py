@@ -34,7 +34,8 @@ def _position(people: pd.DataFrame, selection: Selection) -> Result:
     coded, rows, counts = Coded.of(selection), [], []
     effects: dict[str, OrderEffects] = {}
     measures: dict[str, dict[str, Estimate]] = {"repeat_consistency": {}, "accuracy": {}}
-    for name, asked in selection.judgments.groupby("judge"):
+    for key, asked in selection.judgments.groupby("judge"):
+        name = str(key)
         own = (coded.rows["judge"] == name).to_numpy()
         verdicts, choices = coded.verdicts.where(own), _choices(people[people["judge"] != name])
         found = effects[name] = order_effects(verdicts, coded.bootstrap)
@@ -55,7 +56,7 @@ def _position(people: pd.DataFrame, selection: Selection) -> Result:
     for measure, estimates in measures.items():
         if any(estimate.value is not None for estimate in estimates.values()):
             table = table.join(pd.DataFrame([_with_ends(measure, estimate) for estimate in estimates.values()]))
-    table = table.astype({name: float for name in table if name != "judge" and not name.startswith("n_")})
+    table = table.astype({name: float for name in table.columns if name != "judge" and not name.startswith("n_")})
     notes.append(
         Note(
             "method",

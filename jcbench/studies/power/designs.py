@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...errors import counted, listing
 from ...language import Note, phrase
-from ...results.result import cells, frame
+from ...results.result import cells, frame, rows_of
 from ...spec.dataset import EXACT_MATCH
 from ...stats.power import Precision
 from .call_prices import Prices
@@ -70,7 +70,7 @@ def planned(goal: Goal, target: float, prices: Prices) -> Plan:
                 items=counted(precision.fewest_items, "item"),
             )
         )
-    return Plan(table.to_dict("records"), curve, _headline(goal, best, target, prices), notes)
+    return Plan(rows_of(table), curve, _headline(goal, best, target, prices), notes)
 
 
 def _row(goal: Goal, design: Design, target: float, prices: Prices) -> dict[str, object]:

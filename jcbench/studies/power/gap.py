@@ -25,7 +25,7 @@ def components_of(sample: Sample) -> Components | None:
         each = [sample.part(sample.rows["repeat"] == code).ratings for code in codes]
         scores = pd.concat(pd.DataFrame({name: getattr(one, name) for name in (*key, "score")}) for one in each)
         grouped = scores.groupby(key)["score"]
-        repeats = grouped.size().to_numpy(float)
+        repeats = np.asarray(grouped.size(), float)
         squares = grouped.var(ddof=0).to_numpy() * repeats
     return variance_components(ratings, repeats, squares, sample.bootstrap)
 

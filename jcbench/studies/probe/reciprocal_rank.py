@@ -29,7 +29,9 @@ class Scored:
 
 
 def _mrr(group: Group) -> dict[str, Estimate]:
-    each = {template: reciprocal_ranks(group.ranks[template].to_numpy(float), group.k) for template in group.ranks}
+    each = {
+        template: reciprocal_ranks(group.ranks[template].to_numpy(float), group.k) for template in group.ranks.columns
+    }
     return group.means({_BEST: group.scores} | each)
 
 
@@ -60,7 +62,7 @@ def _trend_in_words(trend: Estimate) -> Phrase:
 def score(group: Group) -> Scored:
     parts = {band: (len(part), _mrr(part)) for band, part in group.bands()}
     whole = next(iter(parts.values()))[1] if len(parts) == 1 else _mrr(group)
-    single = max(group.ranks, key=lambda template: whole[template].value or 0)
+    single = max(group.ranks.columns, key=lambda template: whole[template].value or 0)
     trend, counted = _trend(group)
     tables: dict[str, Rows] = {
         "bands": [{"band": band} | cells(mrr[_BEST], "mrr") | {"n_entries": n} for band, (n, mrr) in parts.items()],
@@ -68,7 +70,7 @@ def score(group: Group) -> Scored:
         "trend": [cells(trend, "rho") | {"n_entries": counted}],
         "templates": [
             {"template": template, "band": band} | cells(mrr[template], "mrr") | {"n_entries": n}
-            for template in group.ranks
+            for template in group.ranks.columns
             for band, (n, mrr) in ({ALL: (len(group), whole)} | parts).items()
         ],
         "unknown_tokens": breakdowns.unknown_tokens(group),

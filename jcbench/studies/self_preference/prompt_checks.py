@@ -14,7 +14,7 @@ def prompt_warnings(selection: Selection, panel: Panel, targets: list[Target]) -
 
     def differs(judge: str) -> bool:
         """Whether, on some item, other families judged too and none of them had this judge's prompt."""
-        others = prompts[[name for name in prompts if family[name] != family[judge]]]
+        others = prompts[[name for name in prompts.columns if family[name] != family[judge]]]
         alone = others.notna().any(axis=1) & ~others.eq(prompts[judge], axis=0).any(axis=1)
         return bool((alone & prompts[judge].notna()).any())
 
@@ -32,7 +32,7 @@ def prompt_warnings(selection: Selection, panel: Panel, targets: list[Target]) -
             "prompt_unchecked",
             "To rule it out, add the same model to the study's judges under a new name, and run again.",
         )
-        if cured := [name for name in prompts if family[name] == family[judge] and not differs(name)]:
+        if cured := [name for name in prompts.columns if family[name] == family[judge] and not differs(name)]:
             cure = phrase(
                 "{judges}, of its family, had the panel's prompt, and is free of that doubt.", judges=listing(cured)
             )

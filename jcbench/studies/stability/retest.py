@@ -10,7 +10,7 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted, listing
 from ...language import Note, phrase
-from ...results.result import Result, cells, frame
+from ...results.result import Result, cells, frame, rows_of
 from ...results.wording import reasons, spoken
 from ...stats import repeats
 from ...stats.alpha import alpha
@@ -80,7 +80,7 @@ def _stability(selection: Selection) -> Result:
             for key, one in keyed
             for name, estimate in one.statistics.items()
         ),
-        "rankings": frame((key | row for key, one in keyed for row in one.ranks.to_dict("records")), _RANKINGS),
+        "rankings": frame((key | row for key, one in keyed for row in rows_of(one.ranks)), _RANKINGS),
     }
     first = {judge: one for (judge, criterion), one in found.items() if criterion == next(iter(parts))}
     summary = [_headline(judge, one) for judge, one in first.items()]
