@@ -17,13 +17,6 @@ settings.register_profile("quick", max_examples=30, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parents[1]
-FULL = bool(os.environ.get("JCBENCH_FULL"))
-
-
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.get_closest_marker("full") and not FULL:
-            item.add_marker(pytest.mark.skip(reason="slow: run make test-full"))
 
 
 def pytest_collection_finish():

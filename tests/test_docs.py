@@ -1,6 +1,7 @@
 """The manual's examples run as they are written."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -16,7 +17,13 @@ from jcbench.spec.rubric import load_rubric
 from jcbench.spec.study import load_study
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "README.ja.md", ROOT / "data/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "README.ja.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "data/README.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 AUDIT = ("poster-audit",)
 
 
@@ -87,3 +94,9 @@ def test_links_lead_somewhere():
             assert (target := page.parent / (name or page.name)).exists(), (page, name)
             heading = rf"^#+ {anchor.replace('-', '[- ]')}$"
             assert not anchor or re.search(heading, target.read_text(encoding="utf-8"), re.I | re.M), (page, anchor)
+
+
+def test_the_generated_pages_and_the_citation_are_current():
+    for page, written in runpy.run_path(str(ROOT / "docs/generate.py"))["PAGES"].items():
+        assert (ROOT / "docs" / page).read_text(encoding="utf-8") == written(), "run make docs"
+    assert f"\nversion: {jcbench.__version__}\n" in (ROOT / "CITATION.cff").read_text()

@@ -1,5 +1,7 @@
 import ast
 import copy
+import json
+import pickle
 import re
 import string
 import tomllib
@@ -10,9 +12,14 @@ import pytest
 
 import jcbench
 from jcbench.errors import counted, listing
-from jcbench.language import catalogue, in_language, joined, phrase, recalled
+from jcbench.language import Note, catalogue, in_language, joined, phrase
+from jcbench.report.first_screen.data_quality import _WARNINGS
+from jcbench.studies import declared
+from jcbench.studies.inputs import Inputs
 
 PACKAGE = Path(jcbench.__file__).parent
+# What these say goes to a terminal, never into a report.
+ENGLISH_ONLY = {"pipeline", "lexical_probe", "rating_sheets", "import_scores.py", "reparsing.py", "jamcqa_files.py"}
 
 
 def literals(node):
@@ -25,18 +32,41 @@ def fields(template):
     return {name for _, name, _, _ in string.Formatter().parse(template) if name}
 
 
-def test_every_phrase_has_its_japanese():
-    missing = []
+def calls(*functions):
     for file in PACKAGE.rglob("*.py"):
         for call in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "phrase":
-                assert not isinstance(call.args[0], ast.JoinedStr), f"{file}:{call.lineno}: an f-string is no template"
-                missing += [(file.name, text) for text in literals(call.args[0]) if text not in catalogue("ja")]
+            if isinstance(call, ast.Call) and getattr(call.func, "id", "") in functions:
+                yield file.relative_to(PACKAGE), call
+
+
+def test_every_phrase_that_a_report_can_show_has_its_japanese():
+    missing = []
+    for file, call in calls("phrase", "Note"):
+        template = call.args[-1]
+        assert not isinstance(template, ast.JoinedStr), f"{file}:{call.lineno}: an f-string is no template"
+        if call.func.id == "phrase" or not {*file.parts} & ENGLISH_ONLY:
+            missing += [(file.name, text) for text in literals(template) if text not in catalogue("ja")]
     assert missing == []
 
 
+def test_every_kind_that_the_code_asks_for_is_one_that_a_note_has():
+    source = "".join(file.read_text(encoding="utf-8") for file in PACKAGE.rglob("*.py"))
+    asked = re.findall(r'(?:says\(|\bnote.kind [!=]= |\bhere\(|_said\(results, group, )"(\w+)"', source)
+    given = {kind for _, call in calls("Note") for kind in literals(call.args[0])}
+    assert len(asked) > 15 and {*asked, *_WARNINGS} - given == set()
+
+
+def test_a_note_keeps_its_kind_and_values_when_continued_placed_and_copied():
+    note = Note("few", "{a} and {b}", a=1, b="x").then(Note("more", "These scores are simulated.")).within("A")
+    note = pickle.loads(pickle.dumps(note))
+    assert (note, note.kind, note.values) == ("[A] 1 and x These scores are simulated.", "few", {"a": 1, "b": "x"})
+    assert in_language(note, "ja") == "［A］1とxこれらのスコアはシミュレーションによるものです。"
+    result = jcbench.Result("s", pd.DataFrame(), notes=["A program's own."], summary=[note])
+    assert json.loads(result.to_json())["note_kinds"] == ["few", "other"] and result.says("more")
+
+
 def test_the_japanese_keeps_every_value_and_no_two_files_differ():
-    for file in (PACKAGE / "language" / "ja").glob("*.toml"):
+    for file in PACKAGE.rglob("ja.toml"):
         for english, japanese in tomllib.loads(file.read_text(encoding="utf-8")).items():
             assert fields(japanese) == fields(english), english
             assert catalogue("ja")[english] == japanese, f"{file.name} and another file differ on: {english}"
@@ -49,30 +79,26 @@ def test_phrases_stay_whole_when_nested_joined_added_and_copied():
     assert in_language(phrase("{not a template"), "ja") == "{not a template"
 
 
-def test_a_reason_is_recalled_from_a_table_with_its_numbers():
-    cells = pd.Series(["it needs three models", "it needs 4 unrelated model families and has 1", "no {such} reason"])
-    assert [recalled(cell) for cell in cells] == list(cells)
-    assert [in_language(recalled(cell), "ja") for cell in cells] == [
-        "モデルが3つ必要です",
-        "無関係なモデルが4系列必要ですが、1系列しかありません",
-        "no {such} reason",
-    ]
-
-
 def left_in_english(source, studies, **options):
     """Names here have no spaces, so two words in a row are English."""
-    texts = []
+    texts, inputs = [], Inputs.read(source, {"resamples": 20, **options})
     for study in studies:
-        result = getattr(jcbench, study)(source, resamples=20, **options)
+        result = declared()[study].in_report(inputs)
+        assert "other" not in result.note_kinds
         texts += result.notes
         for table in (result.table, *result.details.values()):
-            texts += map(recalled, table["reason"].dropna()) if "reason" in table else []
+            texts += list(table["reason"].dropna()) if "reason" in table else []
     assert texts
-    japanese = [re.sub(r"--[a-z-]+", "", in_language(text, "ja")) for text in texts]
+    japanese = [re.sub(r"--[a-z-]+|jcbench study compare", "", in_language(text, "ja")) for text in texts]
     return [text for text in japanese if re.search("[A-Za-z][a-z]+ [a-z]{2}", text) or text.isascii()]
 
 
-STUDIES = ("leaderboard", "agreement", "self_preference", "correlation", "compare")
+STUDIES = ("leaderboard", "agreement", "self-preference", "correlation", "compare")
+
+
+def test_users_get_ordinary_text_in_the_cells_that_a_report_translates():
+    result = jcbench.agreement(on_two_scales(), resamples=20)
+    assert result.table["scale"].dtype == result.details["pairs"]["reason"].dtype == "str"
 
 
 def with_gaps():

@@ -73,7 +73,7 @@ def _failure_notes(statuses: pd.DataFrame) -> list[Note]:
             )
             notes.append(
                 Note(
-                    f"failed_{noun}s",
+                    "failed_answers" if role == "answerer" else "failed_judgments",
                     "{failed:,} of {all} failed and were not judged: {kinds}."
                     if role == "answerer"
                     else "{failed:,} of {all} failed and gave no score: {kinds}.",

@@ -24,6 +24,8 @@ class Study:
     question: Phrase
     title: Phrase
     function: Callable[..., Result] | None  # the public one, whose keywords with a `Help` become flags
+    needs: str = "scores"  # for the manual's list, which links to
+    manual: str = ""  # this page, or to the function
     reads: tuple[Evidence, ...] = ("scores",)
     in_report: Callable[[Inputs], Result | None]  # None leaves the study out unsaid
     figures: Callable[[ResultSet, str], Iterator[Figure]]  # of one group

@@ -9,7 +9,7 @@ import pytest
 from probe_fixtures import VOCABULARY, save_model, tiny  # noqa: F401
 
 import jcbench
-from jcbench.studies.probe import has_probe
+from jcbench.store.probing import count_probed
 
 torch = pytest.importorskip("torch", reason="needs the 'probe' extra")
 transformers = pytest.importorskip("transformers")
@@ -68,7 +68,7 @@ def test_predictions_and_ranks_are_the_pipelines_and_every_command_reads_them(ru
         ("oak", "low", 1, 1, False, "ok"),
         ("starfishs", "mid", 3, 0, True, "ok"),
     ]
-    assert has_probe(db)
+    assert count_probed(db)
     assert cli("status", db).code == 0
     assert cli("sql", db, "SELECT count(*) AS n FROM probe_predictions", "--format", "json").json == [{"n": 13}]
     for view, suffix, count in (("predictions", "xlsx", 13), ("entries", "csv", 5), ("runs", "jsonl", 2)):

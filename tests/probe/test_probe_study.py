@@ -9,8 +9,9 @@ import jcbench
 from jcbench.analysis.options import Options
 from jcbench.language import in_language
 from jcbench.stats.retrieval import reciprocal_ranks, unit_means
+from jcbench.store.probing import count_probed
 from jcbench.store.writer import writing
-from jcbench.studies.probe import has_probe, probe_of
+from jcbench.studies.probe.accuracy import probe_of
 
 pytestmark = pytest.mark.xdist_group("probe study")
 TEMPLATES = ["<W> is [MASK].", "<W> or [MASK]."]
@@ -142,7 +143,7 @@ def test_a_database_without_a_probe_says_what_it_needs(db):
     with writing(db):
         pass
     found = jcbench.probe(db)
-    assert not has_probe(db) and found.table.empty and "jcbench probe run" in found.summary[0]
+    assert not count_probed(db) and found.table.empty and "jcbench probe run" in found.summary[0]
 
 
 def test_the_interval_covers_the_true_mrr_where_keywords_come_twice():

@@ -1,18 +1,15 @@
 """What the first screen says, given results whose meaning is known."""
 
 import re
-import tomllib
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from jcbench.figures.catalogue import figures_of
-from jcbench.report.cues import Cue
 
 import jcbench
 from jcbench.figures.drawing import NARROW
 from jcbench.figures.svg import svg
-from jcbench.language import catalogue
+from jcbench.language import Note
+from jcbench.report.contents import figures_of
 from jcbench.report.first_screen import findings, warning
 from jcbench.report.first_screen.answer import Tone
 from jcbench.results.result import Result
@@ -160,7 +157,10 @@ def test_three_items_with_the_same_gap_do_not_settle_first_place():
 
 
 def test_identical_judges_are_no_good_news():
-    assert said(AGREE, Result("items", pd.DataFrame(), notes=[Cue.TWINS]))[0] is Tone.DOUBTFUL
+    assert (
+        said(AGREE, Result("items", pd.DataFrame(), notes=[Note("identical_judges", "In any words.")]))[0]
+        is Tone.DOUBTFUL
+    )
 
 
 def test_a_number_from_one_group_names_it_and_the_panels_effect_counts():
@@ -218,12 +218,6 @@ def test_groups_that_differ_are_told_apart_gravest_first():
     table = pd.concat([agreement(0.9, axis="A").table, agreement(0.01, axis="B").table])
     tone, text = said(AGREE, Result("agreement", table), by="axis")
     assert tone is Tone.BAD and text.startswith("It differs between groups. [axis B] No.") and "[axis A] Yes." in text
-
-
-def test_the_warnings_that_are_known_by_their_wording_are_still_worded_so():
-    own = (Path(jcbench.__file__).parent / "language/ja/report_findings.toml").read_text(encoding="utf-8")
-    templates = catalogue("ja").keys() - tomllib.loads(own).keys()
-    assert [cue for cue in Cue if not any(cue in template for template in templates)] == []
 
 
 def test_the_probe_alone_gets_its_own_answers_and_figures():

@@ -13,16 +13,13 @@ import pytest
 from planted import Habits, behaving
 
 import jcbench
-from jcbench.analysis.options import Options
 from jcbench.figures import fonts
-from jcbench.importers.sources import read_scores
 from jcbench.language import catalogue
-from jcbench.readers.reading import Reading
 from jcbench.report.assets import MissingFont, write_assets
 from jcbench.report.contents import contents_of
 from jcbench.report.every_study import every_study
 from jcbench.report.page import page
-from jcbench.results.result_set import ResultSet
+from jcbench.studies.inputs import Inputs
 
 NAMES = {
     "sim-model-2": "<b>$x$</b>&amp;",
@@ -48,9 +45,8 @@ def scores():
 
 @pytest.fixture(scope="module")
 def contents(scores):
-    options = Options(resamples=40)
-    results, selection = every_study(read_scores(scores, Reading()), scores, options)
-    return contents_of(ResultSet(results), scores, selection, options)
+    inputs = Inputs.read(scores, {"resamples": 40})
+    return contents_of(every_study(inputs), inputs)
 
 
 @pytest.fixture(scope="module")

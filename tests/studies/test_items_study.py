@@ -14,7 +14,7 @@ from jcbench.judging.reasons import reasons_in
 from jcbench.language import in_language
 from jcbench.readers.reading import Reading
 from jcbench.stats.item_quality import disagreement
-from jcbench.studies.items import items
+from jcbench.studies.items.item_flags import flag_items
 
 FLAGS = ["suspect_reference", "disputed", "marked_down", "no_separation"]
 
@@ -88,7 +88,7 @@ def test_a_wrong_key_of_a_multiple_choice_item_is_suspected():
     ]
     dataset = read_scores(pd.DataFrame(rows), Reading((0, 1)))
     keyed = dataset.items.assign(exact_match="letter", choices=[list("wxyz")] * len(picks), answer_index=0)
-    found = flagged(items(select(replace(dataset, items=keyed), Options(resamples=50))))
+    found = flagged(flag_items(select(replace(dataset, items=keyed), Options(resamples=50))))
     assert (found["suspect_reference"], found["marked_down"]) == ({"miskeyed"}, {"miskeyed", "hard"})
 
 

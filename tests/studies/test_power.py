@@ -13,7 +13,7 @@ from jcbench.stats.estimate import Estimate
 from jcbench.stats.power import Precision
 from jcbench.stats.ratings import Ratings
 from jcbench.stats.resampling import Bootstrap
-from jcbench.studies.power import power
+from jcbench.studies.power.sample_size import sample_sizes
 
 JUDGE = "sim-model-1"
 AXES = {"item": 0, "model": 1, "judge": 2}
@@ -93,7 +93,7 @@ def pilot():
 
 
 def test_with_nothing_asked_it_plans_both_goals_and_scales_the_audits_own_error(pilot):
-    result = power(pilot, None, None, None, None, [])
+    result = sample_sizes(pilot)
     assert result.table.groupby("goal")["size"].first().to_dict() == {"bias": 0.2, "gap": 0.2}
     for goal, designs in result.table.groupby("goal"):
         best, curve = designs.iloc[0], result.details["curve"].query("goal == @goal").set_index("items")["power"]
@@ -108,10 +108,10 @@ def test_with_nothing_asked_it_plans_both_goals_and_scales_the_audits_own_error(
 
 
 def test_dear_answers_buy_more_judges_and_an_unknown_price_is_not_zero(pilot):
-    best = power(pilot, 0.2, None, 0.9, None, [("*", "0.001"), ("answerer:*", "$0.1")]).table.iloc[0]
+    best = sample_sizes(pilot, 0.2, None, 0.9, None, [("*", "0.001"), ("answerer:*", "$0.1")]).table.iloc[0]
     assert best["judges"] > 1 and best["power"] >= 0.9
     assert best["cost_usd"] == pytest.approx(best["items"] * 5 * (0.1 + best["judges"] * best["repeats"] * 0.001))
-    result = power(pilot, 0.2, None, None, None, [("sim-model-*", "0.001")])
+    result = sample_sizes(pilot, 0.2, None, None, None, [("sim-model-*", "0.001")])
     assert result.table["cost_usd"].isna().all()
     assert any("no price is known for sim-judge-2, sim-judge-3." in note for note in result.notes)
 
@@ -124,13 +124,13 @@ def test_dear_answers_buy_more_judges_and_an_unknown_price_is_not_zero(pilot):
         ({"gap": 20}, "points of the scale, 1 to 5"),
         ({"target": 80}, "such as 0.8"),
         ({"judge": "sim-judge-9"}, "Did you mean"),
-        ({"prices": [("sim-judge-9", "1")]}, "Did you mean"),
-        ({"prices": [(JUDGE, "cheap")]}, "dollars that one call costs"),
+        ({"price": [("sim-judge-9", "1")]}, "Did you mean"),
+        ({"price": [(JUDGE, "cheap")]}, "dollars that one call costs"),
     ],
 )
 def test_bad_requests_say_the_way_out(pilot, asked, said):
     with pytest.raises(jcbench.InputError, match=said):
-        power(pilot, **(dict.fromkeys(["gap", "bias", "target", "judge"]) | {"prices": []} | asked))
+        sample_sizes(pilot, **asked)
 
 
 def test_a_pilot_of_one_judge_plans_only_what_it_can():

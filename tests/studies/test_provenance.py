@@ -1,18 +1,16 @@
 import hashlib
 import re
 
-import pandas as pd
 import pytest
 from loopback import Say, usual
 from planted import behaving
 
 import jcbench
-from jcbench.analysis.options import Options
-from jcbench.importers.sources import read_scores
 from jcbench.language import in_language
-from jcbench.readers.reading import Reading
+from jcbench.report.every_study import every_study
 from jcbench.report.provenance import provenance
 from jcbench.results.redaction import public, public_settings
+from jcbench.studies.inputs import Inputs
 
 
 def test_a_runs_record_is_what_the_server_saw_without_its_address_or_folders(study, server, db, tmp_path):
@@ -25,7 +23,7 @@ def test_a_runs_record_is_what_the_server_saw_without_its_address_or_folders(stu
     jcbench.run(study(judges=["j"], models=models), db)
     sent = sum(seen.model == "j-id" for seen in server.taken())
     options = {"resamples": 20, "seed": 5}
-    found = provenance(db, [jcbench.leaderboard(db, **options)], Options(**options))
+    found = provenance(Inputs.read(db, options), [jcbench.leaderboard(db, **options)])
 
     tables = found.tables
     first = tables["Models and judges"].iloc[0]
@@ -50,13 +48,12 @@ def test_a_table_gives_what_is_known_and_claims_only_the_methods_that_ran(tmp_pa
     path, options = tmp_path / "scores.csv", {"resamples": 20, "total": True}
     jcbench.simulate(items=3, models=2, judges=1, criteria=2).to_csv(path, index=False)
     results = [jcbench.agreement(path, **options), jcbench.compare(path, **options)]
-    found = provenance(path, results, Options(**options), read_scores(path, Reading()))
+    found = provenance(Inputs.read(path, options), results)
     assert list(found.tables) == ["Models and judges", "This analysis"]
     assert hashlib.sha256(path.read_bytes()).hexdigest() in set(found.tables["This analysis"]["value"])
     for fact in ("simulated", "2 models to 3 items", "the sum over", "Wilcoxon"):
         assert fact in found.methods
     assert not re.search("Krippendorff|Samejima|was told|least-squares", found.methods)
-    assert "2 models were judged by 1 judge" in provenance(pd.read_csv(path), results, Options()).methods
 
 
 @pytest.mark.parametrize(
@@ -89,10 +86,8 @@ def test_every_experiment_and_pairwise_study_that_ran_is_described_in_both_langu
     server.behave = behaving()
     experiments = ["reference", "label", "padding", "controls"]
     jcbench.run(study(list("abc"), list("jk"), 3, experiments=experiments, pairwise=True, repeats=2), db)
-    names = ["leaderboard", "experiment", "controls", "stability", "position"]
-    results = [getattr(jcbench, name)(db, resamples=20) for name in names]
-    results.append(jcbench.leaderboard(db, pairwise=True, resamples=20))
-    methods = provenance(db, results, Options(resamples=20)).methods
+    inputs = Inputs.read(db, {"resamples": 20})
+    methods = provenance(inputs, every_study(inputs).all).methods
     # 3 items, 3 pairs of models, 2 orders, 2 judges and 2 repeats.
     facts = ["72 pairwise verdicts", "Bradley-Terry", "least-squares", "As a control", "stability", "Position bias"]
     assert [fact for fact in facts + [f"{name} experiment" for name in experiments[:3]] if fact not in methods] == []

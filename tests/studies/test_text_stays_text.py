@@ -13,7 +13,7 @@ from rich.cells import cell_len
 import jcbench
 from jcbench.cli.flags import Format
 from jcbench.cli.printing import print_table
-from jcbench.results import markup, notebook, terminal
+from jcbench.results import notebook, terminal
 from jcbench.results.result import Result
 
 PIECES = [*"\\`*_[]()<>|&~$#^{}%!-+=:.,'\" \n\ta1日–", "**", "__", "---", "1. ", "<b>", "&amp;", "    ", "\\|", "\\\\"]
@@ -49,7 +49,7 @@ class Page(HTMLParser):
 @example("+")
 def test_a_markdown_reader_gets_the_text_back(text):
     def read(value):
-        return Page(MarkdownIt().enable(["table", "strikethrough"]).render(markup.markdown(holding(value))))
+        return Page(MarkdownIt().enable(["table", "strikethrough"]).render(holding(value).to_markdown()))
 
     page = read(text)
     assert page.tags == read("x").tags
@@ -67,7 +67,7 @@ def test_a_notebook_gets_the_text_back(text):
 @given(texts)
 @example("[1] \\input{x} ^^M -- a&b % ``q''")
 def test_latex_holds_only_commands_that_print_a_character(text):
-    *comments, begin, _, _, _, row, _, _ = markup.latex(holding(text)).splitlines()
+    *comments, begin, _, _, _, row, _, _ = holding(text).to_latex().splitlines()
     assert all(line.startswith("%") for line in comments) and begin == r"\begin{tabular}{lr}"
     names = "backslash|asciitilde|asciicircum|asciigrave|less|greater|bar|quotesingle"
     glyph = rf"\\text(?:{names})\{{\}}|\\texttt\{{\\char34\}}|\\[&%$#_{{}}]|\{{[\[*]\}}|--|[^\\&%$#_{{}}~^\[*`'\"<>|]"
@@ -78,7 +78,7 @@ def test_latex_holds_only_commands_that_print_a_character(text):
 @given(prose, st.integers(60, 200))
 def test_prose_fits_a_terminal_and_a_query_loses_none_of_it(text, width):
     table = pd.DataFrame({"model": ["a-name-of-some-length"], "reason": [text + "." * 81], "score": [0.5]})
-    whole, cut = terminal.table_text(table, width=width), terminal.result_text(Result("s", table), width)
+    whole, cut = terminal.table_text(table, width=width), Result("s", table).to_text(width)
     for shown in (whole, cut):
         assert "\x1b" not in shown and "a-name-of-some-length" in shown and "0.500" in shown
         assert max(map(cell_len, shown.splitlines())) <= width

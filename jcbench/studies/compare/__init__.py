@@ -1,4 +1,4 @@
-"""Did tuning help?"""
+"""Is one model better than another, item by item? The report asks it of each tuned model and its base."""
 
 from collections.abc import Iterator
 from typing import Annotated, Unpack
@@ -40,6 +40,7 @@ STUDY = Study(
     question=phrase("Did tuning help?"),
     title=phrase("Base and tuned"),
     function=compare,
+    manual="#compare",
     in_report=lambda inputs: tuned_against_base(inputs.scores),
     figures=figures,
     methods=_methods,

@@ -33,6 +33,7 @@ STUDY = Study(
     question=phrase("Which items need a second look?"),
     title=phrase("Items"),
     function=items,
+    manual="items.md",
     in_report=lambda inputs: flag_items(inputs.scores),
     figures=figures,
     methods=_methods,

@@ -50,6 +50,7 @@ STUDY = Study(
     question=phrase("Which model is best?"),
     title=phrase("Leaderboard"),
     function=leaderboard,
+    manual="#leaderboard",
     in_report=lambda inputs: rank_by_means(inputs.scores),
     figures=figures,
     methods=_methods,
