@@ -119,8 +119,8 @@ def test_dear_answers_buy_more_judges_and_an_unknown_price_is_not_zero(pilot):
 @pytest.mark.parametrize(
     ("asked", "said"),
     [
-        ({"gap": 0}, "--gap is a number"),
-        ({"bias": float("nan")}, "--bias is a number"),
+        ({"gap": 0}, "`gap` is a number"),
+        ({"bias": float("nan")}, "`bias` is a number"),
         ({"gap": 20}, "points of the scale, 1 to 5"),
         ({"target": 80}, "such as 0.8"),
         ({"judge": "sim-judge-9"}, "Did you mean"),

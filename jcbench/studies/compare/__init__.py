@@ -40,6 +40,7 @@ STUDY = Study(
     question=phrase("Did tuning help?"),
     title=phrase("Base and tuned"),
     function=compare,
+    needs="any two models; the report takes each tuned one and its base",
     manual="#compare",
     in_report=lambda inputs: tuned_against_base(inputs.scores),
     figures=figures,
