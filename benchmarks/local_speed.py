@@ -21,10 +21,11 @@ import transformers
 from jcbench.backends.local.local_backend import LocalBackend
 from jcbench.backends.local.model import LocalModel
 from jcbench.judging.prompt import answer_messages, digit_questions, judge_messages
+from jcbench.readers.item_files import load_items
+from jcbench.readers.rubric_files import load_rubric
 from jcbench.spec.calls import Message, Reply, Request
-from jcbench.spec.items import Item, load_items
+from jcbench.spec.items import Item
 from jcbench.spec.models import Model
-from jcbench.spec.rubric import load_rubric
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TOLERANCE = 1e-4

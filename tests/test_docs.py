@@ -12,8 +12,8 @@ from planted import Habits, behaving
 from poster_clone import write_clone
 
 import jcbench
-from jcbench.spec.rubric import load_rubric
-from jcbench.spec.study import load_study
+from jcbench.readers.rubric_files import load_rubric
+from jcbench.readers.study_files import load_study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "README.ja.md", ROOT / "data/README.md", *sorted((ROOT / "docs").glob("*.md"))]

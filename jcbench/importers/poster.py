@@ -12,6 +12,7 @@ from ..errors import InputError, counted, listing
 from ..judging import choices
 from ..language import phrase
 from ..readers.cells import identifier
+from ..readers.jamcqa_files import read_questions
 from ..readers.tables import read_table
 from ..readers.text_files import read_text, storable
 from ..spec import jamcqa
@@ -159,7 +160,7 @@ class _Reader:
     def multiple_choice(self) -> None:
         folder = self.root / "questions" / "jamcqa"
         chosen, every, dev = (
-            jamcqa.read_questions(path) if (path := folder / f"{name}.jsonl").is_file() else []
+            read_questions(path) if (path := folder / f"{name}.jsonl").is_file() else []
             for name in ("test", "test_all", "dev")
         )
         questions = {question.qid: question for question in [*every, *chosen]}

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..readers.cells import Table
+from ..readers.item_files import items_in
 from ..readers.reading import Reading
 from ..spec.dataset import Dataset
-from ..spec.items import items_in
 from .dataset_builder import Records
 
 

@@ -1,6 +1,5 @@
 """A path or a DataFrame, read by whichever reader fits it."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,6 +16,7 @@ from ..readers.json_files import records_table
 from ..readers.reading import Reading
 from ..readers.tables import SUFFIXES, read_compact_table
 from ..spec.dataset import EXACT_MATCH, Dataset
+from ..spec.paths import PathLike
 from ..store.files import is_database
 from ..store.importing import add_datasets
 from ..store.loading import load_dataset
@@ -29,7 +29,7 @@ from .tools.inspect import read_eval_archive, read_inspect
 from .tools.promptfoo import read_promptfoo
 from .tools.shaberi import read_shaberi
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = PathLike | pd.DataFrame
 
 _SUFFIXES = (*SUFFIXES, ".eval")
 _INDEXES = ("logs.json", "listing.json", "eval-set.json")  # which Inspect keeps beside its logs

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 from ..analysis.options import Keywords, Names, Options, names
 from ..errors import InputError, counted, listing, suggestion
 from ..results.result import Result, frame
+from ..spec.paths import PathLike, Paths, as_paths
 from ..store.files import is_database
 from ..studies.probe import probe_of
 from . import entry_files
@@ -22,8 +23,6 @@ from .prediction import Job, Progress, run_job
 if TYPE_CHECKING:
     from .masked_model import MaskedModel
 
-PathLike = str | os.PathLike[str]
-Paths = PathLike | Sequence[PathLike] | None
 
 _BANDS = ("high", "mid", "low", "unknown")
 _READING = ("scale", "columns", "sheet", "wide")
@@ -53,9 +52,9 @@ def build_probe(
     entry_files.check_output(path)
     if language not in DEFAULT_MODELS:
         raise InputError(f"--language takes {listing(DEFAULT_MODELS)}, not '{language}'.")
-    if counts is not None and _paths(corpus):
+    if counts is not None and as_paths(corpus):
         raise InputError("Give --counts or --corpus, not both.")
-    if any(path.resolve() == given.resolve() for given in _paths(counts) + _paths(corpus)):
+    if any(path.resolve() == given.resolve() for given in as_paths(counts) + as_paths(corpus)):
         raise InputError(f"{path}: the entries would overwrite it. Name another file with --output.")
     relations = _relations(relation, RELATIONS)
     _check_whole("sample", sample)
@@ -64,7 +63,7 @@ def build_probe(
 
     masked = _model(model or DEFAULT_MODELS[language], revision, trust_remote_code)
     listed = None if counts is None else Path(counts)
-    entries = build(language, relations, recipe, masked, _paths(wordnet), listed, _paths(corpus))
+    entries = build(language, relations, recipe, masked, as_paths(wordnet), listed, as_paths(corpus))
     entries = entries if sample is None else drawn(entries, sample, seed)
     if not entries:
         raise InputError(f"No entry has enough targets that are one token for {masked.name}. Choose another model.")
@@ -72,7 +71,7 @@ def build_probe(
     sizes = Counter((entry.relation, entry.band) for entry in entries)
     table = frame({"relation": name} | {band: sizes[name, band] for band in _BANDS} for name in relations)
     notes = []
-    if counts is None and not _paths(corpus):
+    if counts is None and not as_paths(corpus):
         notes.append("Without --counts or --corpus, every keyword's band is unknown.")
     elif unknown := table["unknown"].sum():
         notes.append(f"{counted(unknown, 'keyword')} had no count. Their band is unknown, which does not mean rare.")
@@ -141,10 +140,6 @@ def probe(source: PathLike, *, k: int = 5, **options: Any) -> Result:
 
 def _entries(number: int) -> str:
     return f"{number:,} {'entry' if number == 1 else 'entries'}"
-
-
-def _paths(given: Paths) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given or ()]
 
 
 def _check_whole(flag: str, value: object) -> None:

@@ -1,19 +1,17 @@
 """The public functions that plan, run and merge."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..readers.study_files import load_study
 from ..results.result import Result
-from ..spec.study import load_study
+from ..spec.paths import PathLike, as_paths
 from .merging import merge_files
 from .outcome import Outcome
 from .planning import plan_study
 from .running import run_study
 from .scope import Scope, shard_of
 from .sending import Progress
-
-PathLike = str | os.PathLike[str]
 
 
 def plan(
@@ -52,6 +50,4 @@ def run(
 
 def merge(sources: PathLike | Sequence[PathLike], db: PathLike) -> Result:
     """Joins shards or colleagues' databases into `db`: all of them or none. A second time changes nothing."""
-    return merge_files(
-        [Path(path) for path in ([sources] if isinstance(sources, str | os.PathLike) else sources)], Path(db)
-    )
+    return merge_files(as_paths(sources), Path(db))

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from ..backends import Backend, backend_for
 from ..errors import InputError, counted, listing, suggestion
 from ..judging.prompt import digit_questions, judge_messages, pair_messages
+from ..readers.rubric_files import load_rubric
 from ..spec.dataset import TIE
 from ..spec.experiments import REFERENCE
 from ..spec.items import Item
 from ..spec.references import with_references
-from ..spec.rubric import Rubric, load_rubric
+from ..spec.rubric import Rubric
 from ..spec.study import Study
 from ..store.ledger import Ledger
 from ..store.records import Role

@@ -5,11 +5,11 @@ from itertools import groupby, permutations
 from typing import NamedTuple
 
 from ..judging import choices
+from ..readers.rubric_files import load_rubric
 from ..spec import shipped
 from ..spec.dataset import CORRECT, EXACT_MATCH
 from ..spec.experiments import CONTROLS, WORDING
 from ..spec.items import Item
-from ..spec.rubric import load_rubric
 from ..store.ledger import Ledger, text_hash
 from ..store.records import AnswerSlot, ComparisonSlot, JudgmentSlot, RewordingSlot, Role
 from .current_setup import setup

@@ -1,6 +1,5 @@
 """Drawing a blind sample of answers for people to rate."""
 
-import os
 import re
 from collections.abc import Iterable
 from numbers import Integral
@@ -12,11 +11,13 @@ import pandas as pd
 from ..analysis.options import Names, Options, names
 from ..errors import InputError, counted, listing, suggestion
 from ..language import LANGUAGES
+from ..readers.rubric_files import load_rubric
 from ..results.result import Result
 from ..spec import shipped
 from ..spec.dataset import HUMAN
 from ..spec.hashing import digest
-from ..spec.rubric import Rubric, load_rubric
+from ..spec.paths import PathLike
+from ..spec.rubric import Rubric
 from ..stats.annotators import FEWEST_TESTED
 from ..stats.sampling import stratified_order
 from ..store.answer_keys import Keyed, Stock, keep_rubrics, load_keyed, load_stock
@@ -25,7 +26,6 @@ from ..store.output_files import check_writable
 from .sheet_format import rater_name, row_id
 from .workbook import Row, write_workbook
 
-PathLike = str | os.PathLike[str]
 _ENOUGH = 10  # rated answers per model
 
 

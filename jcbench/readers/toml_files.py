@@ -4,19 +4,13 @@ import re
 import tomllib
 import typing
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from ..errors import InputError, suggestion
+from ..spec.section import Section
 from .text_files import read_text
-
-
-class Section(BaseModel):
-    """A table of a TOML file. An unknown key is an error: a mistyped setting must not be ignored."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
 
 S = TypeVar("S", bound=Section)
 
@@ -56,11 +50,3 @@ def _explain(shape: type[Section], problem: dict[str, Any]) -> str:
     if key in ("temperature", "max_tokens", "top_p") and "params" in inner.model_fields:
         return f"unknown key '{key}'{table}. It belongs in params: params = {{ {key} = ... }}."
     return f"unknown key '{key}'{table}. {suggestion(key, inner.model_fields)}"
-
-
-def as_list(value: object) -> object:
-    """Lets a key take one string or a list of them."""
-    return [value] if isinstance(value, str) else value
-
-
-Names = Annotated[list[str], BeforeValidator(as_list)]

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from ..errors import suggestion
-from ..readers.toml_files import Section, as_list
+from .section import Section, as_list
 
 REFERENCE, WITHOUT = "reference", "without"  # each experiment, and its arms
 LABEL, OWN, OTHER = "label", "own", "other"

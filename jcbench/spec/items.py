@@ -1,22 +1,11 @@
 """The questions of a benchmark."""
 
-import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, listing, suggestion
-from ..readers.cells import UNNAMED, Table, header_key, identifier
-from ..readers.headers import assign_roles, header_strength
-from ..readers.tables import SUFFIXES, read_table
-from ..readers.text_files import storable
-from . import shipped
 from .hashing import digest
-
-_FIELDS = ("item", "prompt", "reference", "axis", "theme", "max_chars")
-_KNOWN = ("id", *_FIELDS, "rubric", "system", "reference_family")
 
 
 @dataclass(frozen=True)
@@ -44,80 +33,3 @@ class Item:
     def exact_match(self) -> str | None:
         """How a multiple-choice item is answered: by "letter" or by the choice's "text". None if it is judged."""
         return self.fields.get("exact_match")
-
-
-def load_items(sources: list[str], folder: Path, place: str) -> list[Item]:
-    """Items from sets that ship, files and folders, in order."""
-    found: dict[str, tuple[Item, str]] = {}
-    for path in (path for source in sources for path in _files(source, folder, place)):
-        table = read_table(path, lambda keys: header_strength(keys, roles=_FIELDS))
-        for item, where in items_in(table, path.parent):
-            if item.id in found:
-                raise InputError(f"{where}: the id '{item.id}' is already used in {found[item.id][1]}.")
-            found[item.id] = item, where
-    return [item for item, _ in found.values()]
-
-
-def _files(source: str, folder: Path, place: str) -> list[Path]:
-    path = folder / source
-    if source in shipped.item_sets():
-        return [shipped.item_sets()[source]]
-    if path.is_dir():
-        files = sorted(f for f in path.iterdir() if f.suffix.lower() in SUFFIXES and f.name[0] not in ".~")
-        if not files:
-            raise InputError(f"{place}: the folder {path} holds no item files ({listing(SUFFIXES)}).")
-        return files
-    if not path.exists():
-        hint = (
-            ""
-            if path.suffix
-            else f" Nor does a set ship by that name. {suggestion(source, [*shipped.item_sets(), 'jamcqa'])}"
-        )
-        raise InputError(f"{place}: the items file {path} does not exist.{hint}")
-    return [path]
-
-
-def items_in(table: Table, folder: Path, told: Mapping[str, str] | None = None) -> list[tuple[Item, str]]:
-    if table.rows.empty:
-        raise InputError(f"{table.name}: the file holds no items.")
-    names = {column: header_key(column) if header_key(column) in _KNOWN else column for column in table.rows}
-    ids = [column for column in table.rows if names[column] == "id"]
-    roles = assign_roles(table, ({"item": ids[0]} if ids else {}) | dict(told or {}), _FIELDS)
-    roles["id"] = roles.pop("item", "id")
-    names = {column: name for column, name in names.items() if name not in roles and not name.startswith(UNNAMED)}
-    names |= {column: role for role, column in roles.items() if column in table.rows}
-    limits = {name: table.numbers(column, counts=True) for column, name in names.items() if name == "max_chars"}
-    found = []
-    for line, row in zip(
-        table.rows.index, table.rows[[name for name in table.rows if name in names]].to_dict("records"), strict=True
-    ):
-        fields = {names[column]: value for column, value in row.items() if value is not None and value != ""}
-        fields = json.loads(
-            storable(json.dumps(fields, ensure_ascii=False, default=str)), parse_constant=lambda _: None
-        )
-        item_id, where = identifier(fields.pop("id", None)), table.place(line)
-        for key, value in (("id", item_id), ("prompt", fields.get("prompt"))):
-            if not isinstance(value, str) or not value.strip():
-                raise InputError(f"{where}: an item needs '{key}' as text. Its fields are: {listing(table.rows)}.")
-        for key in fields.keys() & {"prompt", "reference", "system", "axis", "theme", "rubric"}:
-            if isinstance(fields[key], list | dict):
-                raise InputError(f"{where}: '{key}' must be text, not a list or an object.")
-            fields[key] = str(fields[key]).replace("\r\n", "\n").strip()
-        if fields.pop("max_chars", None) is not None and (limit := limits["max_chars"][line]) == limit:
-            if limit < 1 or not limit.is_integer():
-                raise InputError(f"{where}: max_chars must be a whole number above zero, not {limit:g}.")
-            fields["max_chars"] = int(limit)
-        if "exact_match" in fields:
-            _check_choices(fields, where)
-        found.append((Item(str(item_id), fields, folder), where))
-    return found
-
-
-def _check_choices(fields: dict[str, Any], where: str) -> None:
-    choices, index = fields.get("choices"), fields.get("answer_index")
-    if fields["exact_match"] not in ("letter", "text"):
-        raise InputError(f"{where}: exact_match is 'letter' or 'text', not '{fields['exact_match']}'.")
-    if not isinstance(choices, list) or not 2 <= len(choices) <= 26:
-        raise InputError(f"{where}: an item with exact_match needs 'choices', a JSON list of 2 to 26 texts.")
-    if type(index) is not int or not 0 <= index < len(choices):
-        raise InputError(f"{where}: answer_index must be a whole number from 0 to {len(choices) - 1}.")

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from ..readers.toml_files import Section, as_list
 from .hashing import digest
+from .section import Section, as_list
 
 LOCAL = "local/"
 _NOT_PARAMS = {"api_key", "api_base", "base_url", "model", "messages", "stream", "n", "drop_params"}

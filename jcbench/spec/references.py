@@ -3,19 +3,14 @@
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from ..errors import InputError, counted, listing
 from ..language import Phrase, joined, phrase
-from ..readers.cells import header_key, identifier
-from ..readers.tables import read_table
-from ..readers.text_files import storable
 from .families import known_family
 from .items import Item
 
 WRITER = "reference_family"  # the item field that names the model family which wrote or drafted its reference
 REPLACED = "replaced_reference"  # on an imported item, which has no file to go back to: its own reference and writer
-_HEADERS = {"id": ("id", "item"), "reference": ("reference", "reference_answer", "answer"), WRITER: (WRITER,)}
 
 
 @dataclass(frozen=True)
@@ -23,29 +18,6 @@ class Reference:
     text: str
     family: str | None
     place: str
-
-
-def load_references(path: Path) -> dict[str, Reference]:
-    """By item. A row with an empty reference leaves its item as it is."""
-    table = read_table(path, lambda keys: any(key in keys for key in _HEADERS["id"]) and len(keys) > 1)
-    keys = {header_key(header): header for header in table.rows}
-    headers = {role: next((keys[name] for name in names if name in keys), None) for role, names in _HEADERS.items()}
-    if headers["id"] is None or headers["reference"] is None:
-        raise InputError(f"{path}: references need the columns 'id' and 'reference'. It has: {listing(table.rows)}.")
-    found: dict[str, Reference] = {}
-    for line, row in table.rows.iterrows():
-        item, text, place = identifier(row[headers["id"]]), row[headers["reference"]], table.place(line)
-        if identifier(text) is None:
-            continue
-        if item is None or isinstance(text, list | dict):
-            raise InputError(f"{place}: a row needs an id, and its reference as text.")
-        if item in found:
-            raise InputError(f"{place}: item '{item}' already has a reference in {found[item].place}.")
-        family = identifier(row[headers[WRITER]]) if headers[WRITER] else None
-        found[item] = Reference(storable(str(text)).replace("\r\n", "\n").strip(), family, place)
-    if not found:
-        raise InputError(f"{path}: the file holds no references.")
-    return found
 
 
 def with_references(

@@ -1,5 +1,6 @@
 """The panels, rubrics, prompts, items and study files that ship with jcbench."""
 
+from functools import cache
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
@@ -25,6 +26,11 @@ def rubrics() -> dict[str, Path]:
 
 def prompts() -> dict[str, Path]:
     return _named("judges/prompts", ".jinja")
+
+
+@cache
+def prompt_text(name: str) -> str:
+    return prompts()[name].read_text(encoding="utf-8")
 
 
 def studies() -> dict[str, Path]:

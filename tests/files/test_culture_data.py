@@ -8,10 +8,10 @@ from collections import Counter
 import pytest
 
 from jcbench.judging.prompt import answer_messages, judge_messages
+from jcbench.readers.item_files import load_items
+from jcbench.readers.rubric_files import load_rubric
 from jcbench.spec import shipped
-from jcbench.spec.items import load_items
 from jcbench.spec.models import Model
-from jcbench.spec.rubric import load_rubric
 
 BUILD = runpy.run_path(str(shipped.ROOT / "data/build.py"))
 THEMES = BUILD["themes"]()

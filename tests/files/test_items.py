@@ -1,11 +1,11 @@
 import pytest
 
 from jcbench import InputError
+from jcbench.readers.item_files import load_items
+from jcbench.readers.rubric_files import load_rubric
+from jcbench.readers.study_files import load_study
 from jcbench.spec import shipped
 from jcbench.spec.families import known_family
-from jcbench.spec.items import load_items
-from jcbench.spec.rubric import load_rubric
-from jcbench.spec.study import load_study
 
 
 def items_from(tmp_path, text, name="items.jsonl"):

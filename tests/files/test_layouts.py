@@ -12,8 +12,8 @@ import jcbench
 from jcbench import InputError
 from jcbench.importers.sources import read_scores
 from jcbench.readers import limits
+from jcbench.readers.item_files import load_items
 from jcbench.readers.reading import Reading
-from jcbench.spec.items import load_items
 
 HEADER = ["item", "model", "judge", "score"]
 ROWS = [["007", "a", "j", 4.1], ["007", "b", "j", 2], ["7", "a", "j", 3], ["7", "b", "j", 1]]

@@ -9,9 +9,9 @@ from poster_clone import quiz, write_lines
 
 import jcbench
 from jcbench.judging.choices import chosen, is_decided
+from jcbench.readers.study_files import load_study
 from jcbench.spec import jamcqa
 from jcbench.spec.items import Item
-from jcbench.spec.study import load_study
 
 RATINGS = [2, 5, 3, 5, 1, 3]
 
