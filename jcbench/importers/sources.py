@@ -9,7 +9,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from ..errors import InputError, listing
-from ..rating_sheets.filled_sheet import BlankSheet, id_column, read_sheet
+from ..rating_sheets.sheet_reader import BlankSheet, id_column, read_sheet
 from ..readers.cells import Table
 from ..readers.headers import header_strength
 from ..readers.json_files import records_table

@@ -20,11 +20,11 @@ from ..spec.paths import PathLike
 from ..spec.rubric import Rubric
 from ..stats.annotators import FEWEST_TESTED
 from ..stats.sampling import stratified_order
-from ..store.answer_keys import Keyed, Stock, keep_rubrics, load_keyed, load_stock
 from ..store.files import is_database
 from ..store.output_files import check_writable
+from ..store.sheet_answers import RatableAnswers, SheetAnswers, keep_rubrics, load_ratable_answers, load_sheet_answers
 from .sheet_format import rater_name, row_id
-from .workbook import Row, write_workbook
+from .sheet_writer import Row, write_sheet
 
 _ENOUGH = 10  # rated answers per model
 
@@ -53,19 +53,19 @@ def draw_sheets(
         raise InputError(f"--lang takes {' or '.join(LANGUAGES)}, not '{lang}'.")
     if database.exists() and not is_database(database):
         raise InputError(f"{db}: sheets are drawn from a database. Make one with jcbench import {db} --db DB.")
-    files, stock = _files(Path(output), _raters(raters)), load_stock(database)
-    answers, rubrics = _with_rubrics(_population(stock, database, names(axis), names(exclude)), stock, rubric)
+    files, ratable = _files(Path(output), _raters(raters)), load_ratable_answers(database)
+    answers, rubrics = _with_rubrics(_population(ratable, database, names(axis), names(exclude)), ratable, rubric)
     drawn = _drawn(answers, size, seed)
     rubrics = {version: rubrics[version] for version in drawn.sort_values(["axis", "item"])["version"].unique()}
-    if new := {version: one for version, one in rubrics.items() if version not in stock.rubrics}:
+    if new := {version: one for version, one in rubrics.items() if version not in ratable.rubrics}:
         keep_rubrics(database, new)
-    keyed = load_keyed(database, list(drawn["key"]))
+    stored = load_sheet_answers(database, list(drawn["key"]))
     language = lang or str(drawn["version"].map({key: one.language for key, one in rubrics.items()}).mode()[0])
     table = []
     for rater, path in files.items():
-        rows = [_row(key, version, rubrics, keyed, rater) for key, version in drawn[["key", "version"]].to_numpy()]
+        rows = [_row(key, version, rubrics, stored, rater) for key, version in drawn[["key", "version"]].to_numpy()]
         rows.sort(key=lambda row: (bool(row.scores), digest(seed, rater, row.id)))
-        write_workbook(path, rater, rows, list(rubrics.values()), language)
+        write_sheet(path, rater, rows, list(rubrics.values()), language)
         done = sum(bool(row.scores) for row in rows)
         table.append({"rater": HUMAN + rater, "file": str(path), "answers": len(rows), "rated_before": done})
     summary = (
@@ -73,7 +73,7 @@ def draw_sheets(
         f"and {counted(drawn['item'].nunique(), 'item')}. Read the filled sheets with: jcbench import FILE... --db {db}"
     )
     strata = drawn.groupby(["model", "axis"], dropna=False).size().reset_index(name="answers")
-    notes = _notes(answers, drawn, stock, keyed, rubrics.values(), len(files))
+    notes = _notes(answers, drawn, ratable, stored, rubrics.values(), len(files))
     return Result("sheets", pd.DataFrame(table), {"strata": strata}, notes, [summary])
 
 
@@ -107,14 +107,16 @@ def _files(output: Path, raters: list[str]) -> dict[str, Path]:
     return files
 
 
-def _population(stock: Stock, database: Path, axes: tuple[str, ...], excluded: tuple[str, ...]) -> pd.DataFrame:
-    answers = stock.answers
+def _population(
+    ratable: RatableAnswers, database: Path, axes: tuple[str, ...], excluded: tuple[str, ...]
+) -> pd.DataFrame:
+    answers = ratable.answers
     if answers.empty:
         raise InputError(
             f"{database}: it holds no answers with text to rate. Run a study, or import a table with an answer column."
         )
     for option, column, asked in (("--axis", "axis", axes), ("--exclude", "model", excluded)):
-        known = set(stock.answers[column].dropna())
+        known = set(ratable.answers[column].dropna())
         chosen = [part.strip() for text in asked for part in ([text] if text in known else text.split(","))]
         if unknown := [name for name in chosen if name not in known]:
             raise InputError(f"{option}: the answers have no {column} '{unknown[0]}'. {suggestion(unknown[0], known)}")
@@ -125,20 +127,22 @@ def _population(stock: Stock, database: Path, axes: tuple[str, ...], excluded: t
     return answers
 
 
-def _with_rubrics(answers: pd.DataFrame, stock: Stock, told: PathLike | None) -> tuple[pd.DataFrame, dict[str, Rubric]]:
+def _with_rubrics(
+    answers: pd.DataFrame, ratable: RatableAnswers, given: PathLike | None
+) -> tuple[pd.DataFrame, dict[str, Rubric]]:
     """Each item gets the rubric that its judges had, or will have."""
-    if told is not None:
-        rubric = load_rubric(str(told), Path(), "--rubric")
+    if given is not None:
+        rubric = load_rubric(str(given), Path(), "--rubric")
         return answers.assign(version=rubric.version("text")), {rubric.version("text"): rubric}
-    rubrics, own = dict(stock.rubrics), answers["rubric_name"].astype("str").fillna("")
-    by_name = {name: stock.selected.get("*", stock.selected.get(name or "general")) for name in own.unique()}
+    rubrics, own = dict(ratable.rubrics), answers["rubric_name"].astype("str").fillna("")
+    by_name = {name: ratable.selected.get("*", ratable.selected.get(name or "general")) for name in own.unique()}
     for name in {name for name, version in by_name.items() if version is None} & shipped.rubrics().keys():
         rubric = load_rubric(str(shipped.rubrics()[name]), Path(), f"The rubric '{name}'")
         by_name[name], rubrics[rubric.version("text")] = rubric.version("text"), rubric
     version = answers["version"].astype("str").fillna(own.map(by_name).astype("str"))
     if len(lacking := answers["item"][version.isna()].unique()):
-        scored = listing(f"{name} ({low:g}-{high:g})" for name, low, high in stock.criteria)
-        hint = f" The judges scored: {scored}." if stock.criteria else ""
+        scored = listing(f"{name} ({low:g}-{high:g})" for name, low, high in ratable.criteria)
+        hint = f" The judges scored: {scored}." if ratable.criteria else ""
         raise InputError(
             f"The database has no rubric for {counted(len(lacking), 'item')}, such as '{lacking[0]}'. Pass --rubric "
             f"with a rubric file, or one that ships, such as general.{hint}"
@@ -161,9 +165,9 @@ def _drawn(answers: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
     return pd.concat(parts).nsmallest(size, "turn")
 
 
-def _row(key: str, version: str, rubrics: dict[str, Rubric], keyed: Keyed, rater: str) -> Row:
-    found, rubric = keyed.answers.loc[key].dropna(), rubrics[version]
-    given = {name: keyed.given.get((key, HUMAN + rater, name)) for name in rubric.criteria}
+def _row(key: str, version: str, rubrics: dict[str, Rubric], stored: SheetAnswers, rater: str) -> Row:
+    found, rubric = stored.answers.loc[key].dropna(), rubrics[version]
+    given = {name: stored.scores.get((key, HUMAN + rater, name)) for name in rubric.criteria}
     texts = {"prompt": found.get("prompt", ""), "reference": found.get("reference", ""), "answer": found["text"]}
     length = f"{len(found['text'])} / {found['max_chars']}" if "max_chars" in found else ""
     scores = {name: one[0] for name, one in given.items() if one and one[1:] == rubric.scale}
@@ -171,7 +175,12 @@ def _row(key: str, version: str, rubrics: dict[str, Rubric], keyed: Keyed, rater
 
 
 def _notes(
-    answers: pd.DataFrame, drawn: pd.DataFrame, stock: Stock, keyed: Keyed, rubrics: Iterable[Rubric], raters: int
+    answers: pd.DataFrame,
+    drawn: pd.DataFrame,
+    ratable: RatableAnswers,
+    stored: SheetAnswers,
+    rubrics: Iterable[Rubric],
+    raters: int,
 ) -> list[str]:
     notes, models = [], answers["model"].nunique()
     if len(drawn) < min(_ENOUGH * models, len(answers)):
@@ -180,17 +189,19 @@ def _notes(
         )
     if raters < 3 or len(drawn) < FEWEST_TESTED:
         notes.append(f"The annotator test needs {FEWEST_TESTED} answers and two raters, and is better with three.")
-    if stock.textless:
-        notes.append(f"{counted(stock.textless, 'answer')} came without text, and could not be drawn.")
-    judged = {name for name, _, _ in stock.criteria}
-    if judged and (strange := sorted({name for rubric in rubrics for name in rubric.criteria} - judged)):
-        notes.append(f"No judge has scored {listing(strange)}. The judges' criteria are {listing(sorted(judged))}.")
-    signed = 0
-    for model, family, text in keyed.answers[["model", "family", "text"]].fillna("").to_numpy():
+    if ratable.textless:
+        notes.append(f"{counted(ratable.textless, 'answer')} came without text, and could not be drawn.")
+    judged = {name for name, _, _ in ratable.criteria}
+    if judged and (unscored := sorted({name for rubric in rubrics for name in rubric.criteria} - judged)):
+        notes.append(f"No judge has scored {listing(unscored)}. The judges' criteria are {listing(sorted(judged))}.")
+    self_naming = 0
+    for model, family, text in stored.answers[["model", "family", "text"]].fillna("").to_numpy():
         words = {model, family, *re.findall("^[A-Za-z]+", model.rpartition("/")[2])} - {"model"}
-        signed += any(
+        self_naming += any(
             re.search(rf"(?<![a-z]){re.escape(word)}(?![a-z])", text, re.I) for word in words if len(word) > 2
         )
-    if signed:
-        notes.append(f"The text of {counted(signed, 'answer')} seems to name its own model. It is shown unchanged.")
+    if self_naming:
+        notes.append(
+            f"The text of {counted(self_naming, 'answer')} seems to name its own model. It is shown unchanged."
+        )
     return notes

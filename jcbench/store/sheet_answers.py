@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError
-from ..rating_sheets.sheet_format import ANSWER_KEY
 from ..spec.dataset import EXACT_MATCH, HUMAN
 from ..spec.rubric import Rubric
 from . import files, schema
@@ -16,6 +15,7 @@ from .reader import reading
 from .rubrics import stored_rubrics
 from .writer import writing
 
+ANSWER_KEY = 12  # hexadecimal digits
 # Made from the text, so a sheet cannot score an answer that has changed, and it holds in a merged copy too.
 _KEY = f"left(sha256(concat_ws(chr(31), a.item, a.model, a.text_hash)), {ANSWER_KEY})"
 _RATABLE = f"""
@@ -30,7 +30,7 @@ WHERE a.status = 'ok' AND json_extract_string(i.fields, '$.exact_match') IS NULL
 
 
 @dataclass(frozen=True)
-class Stock:
+class RatableAnswers:
     """`answers` has key, item, model, axis, rubric_name, and the `version` of the rubric that most judges used."""
 
     answers: pd.DataFrame
@@ -41,22 +41,22 @@ class Stock:
 
 
 @dataclass(frozen=True)
-class Keyed:
-    """What the database has under some keys."""
+class SheetAnswers:
+    """What the database has under the keys on a sheet."""
 
     answers: pd.DataFrame  # indexed by key: item, model, text, chars, prompt, reference, max_chars, family
     outdated: set[str]
-    given: dict[tuple[str, str, str], tuple[float, float, float]]  # key, person, criterion: a score and its scale
+    scores: dict[tuple[str, str, str], tuple[float, float, float]]  # key, person, criterion: a score and its scale
     rubrics: dict[str, Rubric]
 
 
-def load_stock(path: Path) -> Stock:
+def load_ratable_answers(path: Path) -> RatableAnswers:
     with reading(path) as connection:
         latest = "SELECT rubrics FROM current_selections WHERE role = 'judge' ORDER BY seq DESC LIMIT 1"
         criteria = f"""SELECT DISTINCT criterion, scale_low, scale_high FROM scores
                        WHERE judge <> '{EXACT_MATCH}' AND NOT starts_with(judge, '{HUMAN}') ORDER BY ALL"""
         [(textless,)] = connection.execute(f"SELECT count(*) FROM ({_RATABLE} AND a.text IS NULL)").fetchall()
-        return Stock(
+        return RatableAnswers(
             connection.execute(f"{_RATABLE} AND a.text IS NOT NULL ORDER BY a.item, a.model").df(),
             textless,
             stored_rubrics(connection),
@@ -65,7 +65,7 @@ def load_stock(path: Path) -> Stock:
         )
 
 
-def load_keyed(path: Path, keys: Sequence[str]) -> Keyed:
+def load_sheet_answers(path: Path, keys: Sequence[str]) -> SheetAnswers:
     wanted = f"a.text IS NOT NULL AND {_KEY} IN (SELECT unnest(?::VARCHAR[]))"
     current = f"""SELECT {_KEY} AS key, a.item, a.model, a.text, a.chars, i.prompt, i.reference,
                          json_extract_string(i.fields, '$.max_chars') AS max_chars, m.family
@@ -78,7 +78,7 @@ def load_keyed(path: Path, keys: Sequence[str]) -> Keyed:
         answers = connection.execute(current, [list(keys)]).df().set_index("key")
         ever = connection.execute(f"SELECT {_KEY} FROM stored_answers a WHERE {wanted}", [list(keys)]).fetchall()
         given = {row[:3]: row[3:] for row in connection.execute(scores, [list(keys)]).fetchall()}
-        return Keyed(answers, {key for (key,) in ever} - set(answers.index), given, stored_rubrics(connection))
+        return SheetAnswers(answers, {key for (key,) in ever} - set(answers.index), given, stored_rubrics(connection))
 
 
 def keep_rubrics(path: Path, rubrics: dict[str, Rubric]) -> None:

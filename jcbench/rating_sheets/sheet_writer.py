@@ -29,7 +29,7 @@ class Row:
     scores: dict[str, float]  # that the rater gave on an earlier sheet
 
 
-def write_workbook(path: Path, rater: str, rows: list[Row], rubrics: list[Rubric], language: str) -> None:
+def write_sheet(path: Path, rater: str, rows: list[Row], rubrics: list[Rubric], language: str) -> None:
     with xlsxwriter.Workbook(content := BytesIO(), {"in_memory": True}) as book:
         writer = _Writer(book, rubrics, language)
         writer.answers(rater, rows)

@@ -14,9 +14,8 @@ from ..readers.headers import names_of
 from ..readers.reading import Reading
 from ..spec.dataset import HUMAN, JUDGMENT, SCORE_COLUMNS, Dataset
 from ..spec.rubric import Rubric
-from ..store.answer_keys import Keyed, load_keyed
-from .sheet_cells import id_parts, is_blank, shows
-from .sheet_format import CONTINUES, HEADERS, RUBRIC_KEY, rater_name, score_header
+from ..store.sheet_answers import SheetAnswers, load_sheet_answers
+from .sheet_format import CONTINUES, HEADERS, RUBRIC_KEY, id_parts, is_blank, rater_name, score_header, shows
 
 _LOOKED_AT = 50  # rows; the ids are looked for in every table, however large
 
@@ -25,11 +24,11 @@ class BlankSheet(InputError):
     """Nobody has begun it."""
 
 
-def id_column(table: Table, told: Mapping[str, str]) -> str | None:
+def id_column(table: Table, given: Mapping[str, str]) -> str | None:
     """Where a rating sheet has its ids; None for any other table."""
     found = next((name for name, cells in table.rows.head(_LOOKED_AT).items() if any(map(id_parts, cells))), None)
     marks = (set(HEADERS[role].values()) for role in ("rater", "answer", "comment"))
-    if found is None and all(words & set(table.rows) for words in marks) and not names_of(table, "model") and not told:
+    if found is None and all(words & set(table.rows) for words in marks) and not names_of(table, "model") and not given:
         raise InputError(
             f"{table.name}: it looks like a rating sheet, but has none of the ids that say which answers these are. "
             "Restore them. If it is a table of your own, name its models with --column model=HEADER."
@@ -44,8 +43,8 @@ def read_sheet(table: Table, ids: str, reading: Reading, database: Path | None) 
             "Import it with that one as --db, then study the database."
         )
     table = table.plain()
-    keyed = load_keyed(database, [parts[0] for parts in map(id_parts, table.rows[ids]) if parts])
-    return _Sheet(table, reading, ids, keyed, database.name).dataset()
+    stored = load_sheet_answers(database, [parts[0] for parts in map(id_parts, table.rows[ids]) if parts])
+    return _Sheet(table, reading, ids, stored, database.name).dataset()
 
 
 @dataclass
@@ -53,7 +52,7 @@ class _Sheet:
     table: Table
     reading: Reading
     ids: str
-    keyed: Keyed
+    stored: SheetAnswers
     database: str
     off_scale: list[str] = field(default_factory=list)
 
@@ -66,7 +65,7 @@ class _Sheet:
         }
         named = {parts[1] for parts in map(id_parts, self.table.rows[self.ids]) if parts}
         self.rubrics = {
-            key: one for version, one in self.keyed.rubrics.items() if (key := version[:RUBRIC_KEY]) in named
+            key: one for version, one in self.stored.rubrics.items() if (key := version[:RUBRIC_KEY]) in named
         }
         free = {key: header for key, header in keys.items() if header not in self.columns.values()}
         self.headers: dict[str, str | None] = {}  # the sheet's own, for each that it was given
@@ -81,11 +80,11 @@ class _Sheet:
         rows = self.table.rows.to_dict("index")
         for record in (record for line, row in rows.items() for record in self._records(line, row)):
             key = (record["key"], record["judge"], record["criterion"])
-            self._hold(record, records.setdefault(key, record), self.keyed.given.get(key))
+            self._check_one_score(record, records.setdefault(key, record), self.stored.scores.get(key))
         if not records:
             raise BlankSheet(f"{self.table.name}: no score is filled in.{' '.join(['', *self._notes()])}")
-        found = pd.DataFrame(records.values()).join(self.keyed.answers[["item", "model"]], on="key").assign(repeat=0)
-        answers = self.keyed.answers.loc[found["key"].unique(), ["item", "model", "text", "chars"]]
+        found = pd.DataFrame(records.values()).join(self.stored.answers[["item", "model"]], on="key").assign(repeat=0)
+        answers = self.stored.answers.loc[found["key"].unique(), ["item", "model", "text", "chars"]]
         judgments = found.drop_duplicates(JUDGMENT)[[*JUDGMENT, "reply"]].astype({"reply": "str"})
         names = sorted({*found["model"], *found["judge"]})
         notes = self._notes()
@@ -111,7 +110,7 @@ class _Sheet:
         parts = id_parts(row[self.ids])
         if parts is None and not filled:
             return
-        if parts is None or (parts[0] not in self.keyed.answers.index and parts[0] not in self.keyed.outdated):
+        if parts is None or (parts[0] not in self.stored.answers.index and parts[0] not in self.stored.outdated):
             what = (
                 "no id" if row[self.ids] is None else f"the id {str(row[self.ids])[:40]!r}, which {self.database} lacks"
             )
@@ -127,13 +126,13 @@ class _Sheet:
             raise self._fail(line, self.ids, cause)
         if not filled:
             return
-        if parts[0] in self.keyed.outdated:
+        if parts[0] in self.stored.outdated:
             cause = (
                 "this answer has changed since the sheet was drawn, so the scores are of another text. "
                 "Delete the row, or run the earlier study file again."
             )
             raise self._fail(line, self.ids, cause)
-        if (column := self.columns["answer"]) and not shows(row[column], self.keyed.answers.loc[parts[0], "text"]):
+        if (column := self.columns["answer"]) and not shows(row[column], self.stored.answers.loc[parts[0], "text"]):
             cause = (
                 "the text is not that of the row's id. It was edited, or some columns were sorted without the rest. "
                 "If the scores are still beside their own ids, empty this cell."
@@ -172,7 +171,9 @@ class _Sheet:
         self.off_scale.append(self.table.line(line))
         return None
 
-    def _hold(self, record: dict[str, Any], first: dict[str, Any], stored: tuple[float, float, float] | None) -> None:
+    def _check_one_score(
+        self, record: dict[str, Any], first: dict[str, Any], stored: tuple[float, float, float] | None
+    ) -> None:
         """A person has one score for an answer and a criterion."""
         score, who = record["score"], record["judge"]
         if first["score"] != score:
