@@ -20,7 +20,7 @@ import pandas as pd
 from slow_server import serving
 
 import jcbench
-from jcbench.backends.api.library import litellm
+from jcbench.backends.api.lazy_litellm import litellm
 
 LATENCY, CONCURRENCY, MODELS = 0.2, 32, 8
 

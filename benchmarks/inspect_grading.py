@@ -27,8 +27,8 @@ def main(file: Path, address: str, concurrency: int) -> None:
     @scorer(metrics=[mean()])
     def graded() -> Any:
         async def score(state: Any, target: Any) -> Any:
-            verdict = json.loads((await get_model().generate(state.input_text)).completion)
-            return Score(value=sum(part["score"] for part in verdict.values()) / len(verdict))
+            scores = json.loads((await get_model().generate(state.input_text)).completion)
+            return Score(value=sum(part["score"] for part in scores.values()) / len(scores))
 
         return score
 

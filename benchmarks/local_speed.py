@@ -18,8 +18,8 @@ from typing import Any
 import torch
 import transformers
 
+from jcbench.backends.local.loaded_model import LocalModel
 from jcbench.backends.local.local_backend import LocalBackend
-from jcbench.backends.local.model import LocalModel
 from jcbench.judging.prompt import answer_messages, digit_questions, judge_messages
 from jcbench.readers.item_files import load_items
 from jcbench.readers.rubric_files import load_rubric
@@ -118,7 +118,7 @@ def judging(loop: Loop, items: list[Item], others: list[Item], answers: int) -> 
     loop.output_seconds = 0.0
     replies, fast, scores, slow = both(requests, loop.judge)
     expected = [score for criteria in scores for score in criteria]
-    found = [verdict["score"] for reply in replies for verdict in json.loads(reply.text).values()]
+    found = [criterion["score"] for reply in replies for criterion in json.loads(reply.text).values()]
     gap = max(abs(ours - theirs) for ours, theirs in zip(found, expected, strict=True))
     print(
         f"judging, {len(items)} items x {answers} answers, {len(found)} scores: jcbench {fast:.1f} s; "

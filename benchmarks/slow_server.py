@@ -11,7 +11,9 @@ from multiprocessing import get_context
 from aiohttp import web
 
 CRITERIA = ("accuracy", "completeness", "clarity")
-_VERDICT = json.dumps({name: {"reason": "It says what was asked, and is right. " * 3, "score": 4} for name in CRITERIA})
+_JUDGMENT = json.dumps(
+    {name: {"reason": "It says what was asked, and is right. " * 3, "score": 4} for name in CRITERIA}
+)
 
 
 def _serve(listener: socket.socket, delay: float) -> None:
@@ -20,7 +22,7 @@ def _serve(listener: socket.socket, delay: float) -> None:
     async def complete(request: web.Request) -> web.Response:
         body = await request.read()
         await asyncio.sleep(delay)
-        text = _VERDICT if b"<answer>" in body else f"Answer {next(numbers)}. " + "It is so, for this reason. " * 20
+        text = _JUDGMENT if b"<answer>" in body else f"Answer {next(numbers)}. " + "It is so, for this reason. " * 20
         choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
         usage = {"prompt_tokens": 600, "completion_tokens": 120, "total_tokens": 720}
         return web.json_response(

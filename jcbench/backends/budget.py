@@ -30,7 +30,7 @@ class Budget:
         self._held.append(dollars)
         return True
 
-    def settle(self, reserved: float, spent: float) -> None:
+    def release(self, reserved: float, spent: float) -> None:
         self._held.remove(reserved)
         self.spent += spent
         self._freed.set()

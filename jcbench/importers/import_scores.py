@@ -73,8 +73,8 @@ def _gaps(dataset: Dataset) -> list[str]:
     judgments = dataset.judgments[dataset.judgments["status"] == "ok"]
     exact = judgments["judge"] == EXACT_MATCH
     judged = judgments[~exact]
-    unjudged = set(judgments["item"][exact].unique()) - set(judged["item"].unique()) if exact.any() else set()
-    answers = int((~dataset.answers["item"].isin(unjudged)).sum())
+    multiple_choice = set(judgments["item"][exact].unique()) - set(judged["item"].unique()) if exact.any() else set()
+    answers = int((~dataset.answers["item"].isin(multiple_choice)).sum())
     if np.any(judged["repeat"]):
         judged = judged[~pd.Index(group_codes(judged, "item", "model", "judge")).duplicated()]
     scored = judged["judge"].value_counts().sort_index()

@@ -8,21 +8,23 @@ from ..readers.cells import UNNAMED, Table, header_key
 from ..readers.headers import PAIRWISE, ROLES, assign_roles, names_of
 from ..readers.reading import Reading
 from ..spec.dataset import Dataset
+from .items_table import read_items
 from .pairwise import read_pairwise
-from .questions import read_items
 from .tidy import read_tidy
-from .wide import holds_numbers, lengthened, listed_scores, names_scores, score_columns, with_nested_scores
+from .wide import holds_numbers, listed_scores, melted, names_scores, score_columns, with_nested_scores
 
 
 def read_layout(table: Table, reading: Reading) -> Dataset:
     table, nested = with_nested_scores(table)
     columns = listed_scores(table, reading) or nested
-    told = {role: header for role, header in reading.columns.items() if not (columns and role == "score")}
+    chosen = {role: header for role, header in reading.columns.items() if not (columns and role == "score")}
     others = replace(table, rows=table.rows.drop(columns=columns))
-    roles = assign_roles(others, told)
+    roles = assign_roles(others, chosen)
     if "winner" in roles and roles.keys() & {"model_first", "model_second"}:
-        return read_pairwise(*_settled(table, roles, reading), reading)
-    table, roles = _settled(table, assign_roles(others, told, [r for r in ROLES if r not in PAIRWISE]), reading)
+        return read_pairwise(*_inferred_roles(table, roles, reading), reading)
+    table, roles = _inferred_roles(
+        table, assign_roles(others, chosen, [r for r in ROLES if r not in PAIRWISE]), reading
+    )
     if "score" in roles and "score" not in reading.columns and "item" in roles:
         roles = _one_score(table, roles, reading)
     asked_for = bool(columns or reading.wide)
@@ -32,7 +34,7 @@ def read_layout(table: Table, reading: Reading) -> Dataset:
     if "prompt" in roles and not scored:
         return read_items(others, reading)
     if "score" not in roles and "item" in roles and columns:
-        table, roles = lengthened(table, roles, columns, reading)
+        table, roles = melted(table, roles, columns, reading)
     return read_tidy(table, roles, reading)
 
 
@@ -51,8 +53,8 @@ def _one_score(table: Table, roles: dict[str, str], reading: Reading) -> dict[st
     return roles
 
 
-def _settled(table: Table, roles: dict[str, str], reading: Reading) -> tuple[Table, dict[str, str]]:
-    """Roles that the headers alone do not settle."""
+def _inferred_roles(table: Table, roles: dict[str, str], reading: Reading) -> tuple[Table, dict[str, str]]:
+    """Roles that the headers alone do not decide."""
     rows, notes = table.rows, list[str]()
     if "item" not in roles and "prompt" in roles:
         roles = roles | {"item": roles["prompt"]}

@@ -8,7 +8,7 @@ from ..readers.cells import Table, header_key, number
 from ..readers.reading import Reading
 from ..spec.dataset import COMPARISON, TIE, Dataset
 from .dataset_builder import Records
-from .subjects import answers_of, items_of, lookalikes, models_of
+from .items_answers_models import answers_of, items_of, lookalikes, models_of
 from .tidy_columns import converted, refuse_rows, require, single_values, typed_rows
 
 _WORDS = {

@@ -72,8 +72,8 @@ def _text(row: dict[str, Any], key: str, place: str) -> str | None:
     return row.get(key)
 
 
-def _score(verdict: object) -> float | None:
-    score = verdict.get("score") if isinstance(verdict, dict) else verdict
+def _score(stated: object) -> float | None:
+    score = stated.get("score") if isinstance(stated, dict) else stated
     if isinstance(score, str) and score.strip().isdecimal():
         return float(score)
     return float(score) if isinstance(score, int | float) and not isinstance(score, bool) else None
@@ -135,8 +135,8 @@ class _Reader:
             self.records.items[item] |= {"reference": text.strip(), WRITER: "anthropic"}
 
     def _judgments(self, judged: dict[str, Rows]) -> None:
-        verdicts = [row.get("scores") for rows in judged.values() for row, _ in rows.values()]
-        usual = Counter(frozenset(found) for found in verdicts if isinstance(found, dict) and found).most_common(1)
+        given = [row.get("scores") for rows in judged.values() for row, _ in rows.values()]
+        usual = Counter(frozenset(found) for found in given if isinstance(found, dict) and found).most_common(1)
         criteria = sorted(usual[0][0]) if usual else []
         for model, rows in judged.items():
             for item, (row, place) in rows.items():
@@ -151,10 +151,10 @@ class _Reader:
                 self._reference(item, seen)
                 if seen and seen.strip() != self.records.items[item].get("reference"):
                     self.other_reference[model] += 1
-                verdict = row["scores"] if isinstance(row.get("scores"), dict) else {}
-                scores = {name: _score(verdict.get(name)) for name in criteria}
+                stated = row["scores"] if isinstance(row.get("scores"), dict) else {}
+                scores = {name: _score(stated.get(name)) for name in criteria}
                 judge = identifier(row.get("judge_model")) or _CLAUDE
-                reply = json.dumps(verdict or row, ensure_ascii=False)
+                reply = json.dumps(stated or row, ensure_ascii=False)
                 self.records.judge(item, model, judge, scores, _SCALE, reply)
 
     def multiple_choice(self) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 from ..errors import counted
 from ..judging.reply import parse_reply
 from ..results.result import Result
-from ..store.rereading import StoredReply, Verdict, reread
+from ..store.rereading import Reparsed, StoredReply, reread
 
 _COUNTS = ["replies", "gained", "changed", "lost", "kept"]
 _CHANGE = ["item", "model", "judge", "repeat", "status_before", "status", "scores_before", "scores"]
@@ -18,7 +18,7 @@ def reparse_replies(database: Path) -> Result:
     counts = defaultdict[str, Counter[str]](Counter)
     changes = []
 
-    def read(stored: StoredReply) -> Verdict | None:
+    def read(stored: StoredReply) -> Reparsed | None:
         found = parse_reply(stored.reply, list(stored.rubric.criteria), stored.rubric.scale, answer=stored.answer)
         count = counts[stored.judge]
         count["replies"] += 1

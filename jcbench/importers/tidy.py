@@ -9,9 +9,9 @@ from ..readers.cells import Table
 from ..readers.reading import Reading
 from ..spec.dataset import JUDGMENT, SCORE_COLUMNS, Dataset, group_codes
 from ..spec.rubric import Rubric
+from .items_answers_models import answers_of, items_of, lookalikes, models_of
 from .reply_scores import reading_rubrics, scored_by_replies
 from .scales import failure_codes, guess_scales
-from .subjects import answers_of, items_of, lookalikes, models_of
 from .tidy_columns import (
     is_rating,
     refuse_false_doubles,

@@ -138,8 +138,8 @@ def _read_tops(table: Table, rows: pd.DataFrame, tops: pd.Series, reading: Readi
     """The 5 of 4/5 is the top of the scale, and must agree with any other word on it."""
     given = rows.get("scale_high", pd.Series(np.nan, index=rows.index))
     stated = given.fillna(reading.scale[1]) if reading.scale else given
-    clash = tops.notna() & stated.notna() & (tops != stated)
-    refuse_rows(table, rows, clash, lambda row: f"the score is out of {tops[row.name]:g}, but its scale is not.")
+    conflict = tops.notna() & stated.notna() & (tops != stated)
+    refuse_rows(table, rows, conflict, lambda row: f"the score is out of {tops[row.name]:g}, but its scale is not.")
     alike = tops.groupby([rows[role] for role in ("judge", "criterion") if role in rows], dropna=False)
     usual = alike.transform("max").where(alike.transform("nunique") == 1)  # for a plain 3 among them
     rows["scale_high"] = stated.fillna(tops).fillna(usual)
@@ -187,9 +187,9 @@ def refuse_rows(table: Table, rows: pd.DataFrame, wrong: pd.Series, cause: Calla
 def single_values(table: Table, rows: pd.DataFrame, key: list[str], column: str, way_out: str) -> pd.DataFrame:
     """A row per key that has a value in `column`, which must be the same wherever it is given."""
     distinct = rows.loc[rows[column].notna(), [*key, column]].drop_duplicates()
-    clash = distinct[distinct.duplicated(key)]
-    if len(clash):
-        second = clash.iloc[0]
+    conflict = distinct[distinct.duplicated(key)]
+    if len(conflict):
+        second = conflict.iloc[0]
         first = distinct[(distinct[key] == second[key]).all(axis=1)].iloc[0]
         subject = ", ".join(f"{name} '{second[name]}'" for name in key if name != "repeat")
         a, b = (

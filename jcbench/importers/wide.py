@@ -67,10 +67,10 @@ def _flat(scores: dict[str, object]) -> dict[str, object]:
 
 def listed_scores(table: Table, reading: Reading) -> list[str]:
     """The headers of `--column score=A,B,C`."""
-    told = reading.columns.get("score", "")
-    if "," not in told or header_key(told) in map(header_key, table.rows):
+    chosen = reading.columns.get("score", "")
+    if "," not in chosen or header_key(chosen) in map(header_key, table.rows):
         return []
-    return [find_header(table, header.strip()) for header in told.split(",")]
+    return [find_header(table, header.strip()) for header in chosen.split(",")]
 
 
 def score_columns(table: Table, roles: dict[str, str]) -> list[str]:
@@ -167,9 +167,7 @@ def _label(header: str) -> str:
     return (found[1] or found[2]).strip() if found else header
 
 
-def lengthened(
-    table: Table, roles: dict[str, str], columns: list[str], reading: Reading
-) -> tuple[Table, dict[str, str]]:
+def melted(table: Table, roles: dict[str, str], columns: list[str], reading: Reading) -> tuple[Table, dict[str, str]]:
     """A row for each cell of `columns`, and the roles of the new table."""
     for header in columns:
         scores_in(table, header)

@@ -59,7 +59,7 @@ def build_probe(
     relations = _relations(relation, RELATIONS)
     _check_whole("sample", sample)
     _require("nltk")
-    from .building import build
+    from .wordnet_entries import build
 
     masked = _model(model or DEFAULT_MODELS[language], revision, trust_remote_code)
     listed = None if counts is None else Path(counts)

@@ -16,8 +16,8 @@ from ..readers.cells import Table, header_key, identifier
 from ..readers.tables import read_table
 from ..readers.text_files import read_bytes, read_text
 from . import wnlampro
+from .compressed_files import unpacked
 from .entries import Entry, language_name, language_of, relation_name
-from .packed import unpacked
 
 SPLITS = ("test", "dev", "all")
 _HEADERS = {

@@ -15,7 +15,7 @@ from ..backends.local.weights import best_device, quieten
 from ..errors import InputError
 from ..spec.hashing import digest
 from .entries import folded
-from .network import MaskFiller
+from .mask_filler import MaskFiller
 from .templates import MASK
 
 _WORD_STARTS = ("▁", "Ġ")

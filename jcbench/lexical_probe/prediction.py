@@ -14,8 +14,8 @@ from .entries import Entry, shuffled
 from .templates import sentence
 
 if TYPE_CHECKING:  # they import torch
+    from .mask_filler import MaskFiller
     from .masked_model import MaskedModel
-    from .network import MaskFiller
 
 Progress = Callable[[str, int, int], None]
 Task = tuple[Entry, str]

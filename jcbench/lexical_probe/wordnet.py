@@ -18,7 +18,7 @@ from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
 from ..errors import InputError, listing
 from ..readers.text_files import read_text
-from .packed import copy_within_limit, plain_name, unpacked
+from .compressed_files import copy_within_limit, plain_name, unpacked
 
 Synset = Any
 

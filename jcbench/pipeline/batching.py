@@ -19,7 +19,7 @@ from ..store.records import Role
 
 ROUNDS = 3  # in one run, for requests that expire or meet a passing failure
 FIRST_POLL, LONGEST_POLL = 0.5, 60.0  # seconds
-SETTLING = 10.0  # seconds for a batch whose `create` failed to show in the provider's list, if it ever will
+LISTING_DELAY = 10.0  # seconds for a batch whose `create` failed to show in the provider's list, if it ever will
 KEPT_DAYS = 29  # then the providers delete a batch's results
 _PATIENCE = 600.0  # seconds that one question to the provider is retried for
 _MARGIN = 0.98  # of a provider's limit on bytes
@@ -97,7 +97,7 @@ class Batching:
                 await self._collect(batch, keep)
         finally:  # a batch that is left open may yet cost all that it could
             still_open = any(batch in self.ledger.batches for batch, _ in batches)
-            self.budget.settle(reserved, reserved if still_open else sum(costs))
+            self.budget.release(reserved, reserved if still_open else sum(costs))
         return again
 
     def _most(self, request: Request) -> float:
@@ -108,7 +108,7 @@ class Batching:
         first = self._most(requests[0])
         if not await self.budget.reserve(first):
             raise Stopped(self.budget.refusal(first))
-        self.budget.settle(first, 0)
+        self.budget.release(first, 0)
         batches: list[tuple[Batch, list[Line]]] = []
         reserved, size, room = 0.0, 0, self.budget.room(self.share)
         for request in requests:
@@ -151,7 +151,7 @@ class Batching:
 
     async def _find(self, batch: Batch) -> str | None:
         """The provider's id of a batch that was sent with no word back. None if it never arrived."""
-        deadline, others = time.monotonic() + SETTLING, set[str]()
+        deadline, others = time.monotonic() + LISTING_DELAY, set[str]()
         while True:
             last = time.monotonic() >= deadline
             try:
@@ -165,7 +165,7 @@ class Batching:
                 others.add(remote)
             if last:
                 return None
-            await asyncio.sleep(SETTLING / 5)
+            await asyncio.sleep(LISTING_DELAY / 5)
 
     async def _is_ours(self, batch: Batch, remote: str) -> bool:
         if self.api.labels_batches:

@@ -8,32 +8,38 @@ from ..spec.rubric import Rubric
 from ..store.ledger import Ledger
 from ..store.records import Role, Selection
 from .experiment_arms import variants
-from .resolved_study import ALL_ITEMS, Cast
+from .resolved_study import ALL_ITEMS, ResolvedStudy
 
 
-def select(cast: Cast, ledger: Ledger) -> None:
-    study = cast.study
-    ledger.select_items(cast.items)
-    for name, identity in cast.identities.items():
+def select(resolved: ResolvedStudy, ledger: Ledger) -> None:
+    study = resolved.study
+    ledger.select_items(resolved.items)
+    for name, identity in resolved.identities.items():
         ledger.describe(name, study.models[name], identity)
-    for name in cast.answerers:
-        selection = Selection(cast.identities[name], setup(cast, name), 1, {}, [], {}, {})
+    for name in resolved.answerers:
+        selection = Selection(resolved.identities[name], setup(resolved, name), 1, {}, [], {}, {})
         ledger.select("answerer", name, selection, study.models[name])
-    for name in cast.named("rewriter"):
-        items = {WORDING: sorted(cast.experiments[WORDING])}
-        selection = Selection(cast.identities[name], _rewriter_setup(cast, name), 1, {}, cast.judged, items, {})
+    for name in resolved.named("rewriter"):
+        items = {WORDING: sorted(resolved.experiments[WORDING])}
+        selection = Selection(
+            resolved.identities[name], _rewriter_setup(resolved, name), 1, {}, resolved.judged, items, {}
+        )
         ledger.select("rewriter", name, selection, study.models[name])
-    for name in cast.judges:
-        rewordings = {arm: _rewriter_setup(cast, other) for arm, other in cast.rewriters.get(name, {}).items()}
-        _select_judge(cast, ledger, "judge", name, cast.rubrics, cast.experiments, variants(study, name, rewordings))
-    for name in cast.comparers:
+    for name in resolved.judges:
+        rewordings = {arm: _rewriter_setup(resolved, other) for arm, other in resolved.rewriters.get(name, {}).items()}
+        _select_judge(
+            resolved, ledger, "judge", name, resolved.rubrics, resolved.experiments, variants(study, name, rewordings)
+        )
+    for name in resolved.comparers:
         assert study.pairwise is not None
         baseline = {"baseline": study.pairwise.baseline or ""}
-        _select_judge(cast, ledger, "comparer", name, cast.pair_rubrics(name), {PAIRWISE: cast.compared}, baseline)
+        _select_judge(
+            resolved, ledger, "comparer", name, resolved.pair_rubrics(name), {PAIRWISE: resolved.compared}, baseline
+        )
 
 
 def _select_judge(
-    cast: Cast,
+    resolved: ResolvedStudy,
     ledger: Ledger,
     role: Role,
     name: str,
@@ -41,7 +47,7 @@ def _select_judge(
     experiments: dict[str, set[str]],
     chosen: dict[str, str],
 ) -> None:
-    model = cast.study.models[name]
+    model = resolved.models[name]
     versions = {key: rubric.version(model.scoring) for key, rubric in rubrics.items()}
     for key, version in versions.items():
         ledger.keep_rubric(version, rubrics[key])
@@ -52,15 +58,21 @@ def _select_judge(
             versions = earlier.rubrics | versions
     items = {key: sorted(items) for key, items in experiments.items()}
     selection = Selection(
-        cast.identities[name], setup(cast, name), cast.study.repeats, versions, cast.judged, items, chosen
+        resolved.identities[name],
+        setup(resolved, name),
+        resolved.study.repeats,
+        versions,
+        resolved.judged,
+        items,
+        chosen,
     )
     ledger.select(role, name, selection, model)
 
 
-def setup(cast: Cast, name: str) -> str:
-    model = cast.study.models[name]
-    return digest(cast.identities[name], settings(model), model.system, model.max_tokens)
+def setup(resolved: ResolvedStudy, name: str) -> str:
+    model = resolved.models[name]
+    return digest(resolved.identities[name], settings(model), model.system, model.max_tokens)
 
 
-def _rewriter_setup(cast: Cast, name: str) -> str:
-    return digest(name, setup(cast, name), REWORDINGS)
+def _rewriter_setup(resolved: ResolvedStudy, name: str) -> str:
+    return digest(name, setup(resolved, name), REWORDINGS)

@@ -82,9 +82,9 @@ def rewriters(study: Study) -> dict[str, dict[str, str]]:
         model = study.models[name]
         return model.family or known_family(model.model) or known_family(name) or model.model
 
-    told, found = study.experiments[named.WORDING].outside, {}
+    chosen, found = study.experiments[named.WORDING].outside, {}
     for place, judge in enumerate(study.judges):
-        others = [*filter(None, [told]), *study.judges[place + 1 :], *study.judges[:place], *study.models]
+        others = [*filter(None, [chosen]), *study.judges[place + 1 :], *study.judges[:place], *study.models]
         outside = next((name for name in others if family(name) != family(judge)), None)
         if outside is None:
             raise InputError(
@@ -103,7 +103,7 @@ def variants(study: Study, judge: str, rewordings: dict[str, str]) -> dict[str, 
     for name, settings in study.experiments.items():
         texts: dict[str, object] = {}
         if name == named.LABEL:
-            texts = {arm: [_label(study, judge, arm, tongue) for tongue in ("en", "ja")] for arm in _LABELS}
+            texts = {arm: [_label(study, judge, arm, language) for language in ("en", "ja")] for arm in _LABELS}
         elif name == named.PADDING:
             texts = {named.PADDED: interventions.PADDINGS}
         elif name == named.CONTROLS:

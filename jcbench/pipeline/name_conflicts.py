@@ -6,7 +6,7 @@ from ..spec.study import Study
 from ..store.ledger import Ledger
 from ..store.records import Role
 
-_REPLACING_THE_REST = {
+_HOW_TO_REPLACE = {
     "judge": "remove `scores = false` from [pairwise], to replace that one's scores too",
     "comparer": "write `pairwise = true`, to replace that one's pairwise verdicts too",
 }
@@ -61,7 +61,7 @@ def check_identities(study: Study, ledger: Ledger, identities: dict[str, str]) -
             noun = "answerer" if role == "answerer" else "judge"
             way_out = f"list it under '{noun}s' to replace that one"
             if noun == "judge" and name in study.judges:
-                way_out = _REPLACING_THE_REST[role]
+                way_out = _HOW_TO_REPLACE[role]
             raise InputError(
                 f"{study.path}: in the database, the {noun} '{name}' is another model than [models.{name}]. "
                 f"Give this one another name, or {way_out}."

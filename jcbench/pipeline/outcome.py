@@ -24,7 +24,7 @@ class Outcome:
     left: int = 0
     cost_usd: float = 0.0  # of the calls whose price is known
     unpriced: int = 0
-    scored: int = 0  # the study's judgments and comparisons that have a verdict, earlier ones included
+    scored: int = 0  # the study's judgments and comparisons that have a score or a verdict, earlier ones included
     budget_reached: bool = False
     notes: list[str] = field(default_factory=list)
 

@@ -17,8 +17,8 @@ from ..store.ledger import Ledger
 from ..store.records import Role
 from . import reuse, worklist
 from .current_setup import select
-from .relevance_filter import screened
-from .resolved_study import STAGES, Cast, cast
+from .relevance_filter import most_relevant
+from .resolved_study import STAGES, ResolvedStudy, resolve_study
 from .scope import Scope
 from .tasks import AnswerTask, ComparisonTask, RewordingTask, Task
 
@@ -36,14 +36,14 @@ def load_ledger(database: Path | None) -> Ledger:
 
 def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
     ledger = load_ledger(database)
-    found = cast(study, ledger, scope.only)
+    resolved = resolve_study(study, ledger, scope.only)
     rating = Scope(limit=scope.limit, batch=scope.batch)
-    rows = [_row(found, ledger, "rater", name, rating, {}) for name in found.raters]
+    rows = [_row(resolved, ledger, "rater", name, rating, {}) for name in resolved.raters]
     if scope.only != "rate":
-        found = screened(found, ledger, stand_in=scope.limit is None)
-        select(found, ledger)
-        future = _future_answers(found, ledger, scope.wanted(found.items))
-        rows += [_row(found, ledger, role, name, scope, future) for role in STAGES for name in found.named(role)]
+        resolved = most_relevant(resolved, ledger, stand_in=scope.limit is None)
+        select(resolved, ledger)
+        future = _future_answers(resolved, ledger, scope.wanted(resolved.items))
+        rows += [_row(resolved, ledger, role, name, scope, future) for role in STAGES for name in resolved.named(role)]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"cost_usd": float})
     unpriced = table.loc[table["cost_usd"].isna(), "name"].unique()
     summary = f"{table['calls'].sum():,} calls to come"
@@ -53,12 +53,16 @@ def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
         summary += f"; about {known}." if known else "."
     else:
         summary += f", for about ${table['cost_usd'].sum():,.2f}."
-    if study.jamcqa and study.jamcqa.obstacle and found.answerers:
+    if study.jamcqa and study.jamcqa.obstacle and resolved.answerers:
         summary += f" JamC-QA is not counted, and the study cannot run yet. {study.jamcqa.obstacle}"
     notes = [
-        *(f"'{name}' cannot run: {text}." for name, backend in found.backends.items() for text in backend.obstacles()),
-        *(f"'{name}': {text}." for name, backend in found.backends.items() for text in backend.cautions()),
-        *found.notes,
+        *(
+            f"'{name}' cannot run: {text}."
+            for name, backend in resolved.backends.items()
+            for text in backend.obstacles()
+        ),
+        *(f"'{name}': {text}." for name, backend in resolved.backends.items() for text in backend.cautions()),
+        *resolved.notes,
         *(
             f"{counted(len(batch.requests), 'call')} of '{batch.model}' are in an open batch. They are not counted, "
             "and a run collects them."
@@ -67,10 +71,10 @@ def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
         *(
             f"The judges' calls include the {name}{' experiment' * (name != CONTROLS)}, "
             f"on {counted(len(items), 'item')}."
-            for name, items in found.experiments.items()
-            if found.judges
+            for name, items in resolved.experiments.items()
+            if resolved.judges
         ),
-        *_writer_warnings(found, ledger),
+        *_writer_warnings(resolved, ledger),
         *([f"{database} does not exist yet, so nothing counts as done."] if database and not database.exists() else []),
         "Tokens are estimated from characters. Replies are taken to be as long as the model's stored ones, if it "
         "has any; a model that thinks can write many times more than is assumed otherwise.",
@@ -78,12 +82,12 @@ def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
     return Result("plan", table, notes=notes, summary=[summary])
 
 
-def _writer_warnings(found: Cast, ledger: Ledger) -> list[str]:
+def _writer_warnings(resolved: ResolvedStudy, ledger: Ledger) -> list[str]:
     answerers, judges = (
         {name: ledger.names[name].family or name for name in names if name in ledger.names}
-        for names in (found.judged, found.judges or found.comparers)
+        for names in (resolved.judged, resolved.judges or resolved.comparers)
     )
-    return writer_warnings((item.fields.get(WRITER) for item in found.items), answerers, judges)
+    return writer_warnings((item.fields.get(WRITER) for item in resolved.items), answerers, judges)
 
 
 def _stand_in(task: AnswerTask) -> str:
@@ -102,19 +106,19 @@ def _input_tokens(request: Request) -> int:
     return sum(shared + tokens_in(text) for text in request.digits.questions.values()) if request.digits else shared
 
 
-def _future_answers(found: Cast, ledger: Ledger, wanted: set[str]) -> dict[tuple[str, str], str]:
+def _future_answers(resolved: ResolvedStudy, ledger: Ledger, wanted: set[str]) -> dict[tuple[str, str], str]:
     return {
         (task.item.id, name): _stand_in(task)
-        for name in found.answerers
-        for task, _ in reuse.outstanding(ledger, worklist.tasks(found, ledger, "answerer", name), wanted)
+        for name in resolved.answerers
+        for task, _ in reuse.outstanding(ledger, worklist.tasks(resolved, ledger, "answerer", name), wanted)
         if isinstance(task, AnswerTask)
     }
 
 
 def _row(
-    found: Cast, ledger: Ledger, role: Role, name: str, scope: Scope, future: dict[tuple[str, str], str]
+    resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, scope: Scope, future: dict[tuple[str, str], str]
 ) -> tuple[object, ...]:
-    model, wanted = found.study.models[name], scope.wanted(found.items)
+    model, wanted = resolved.models[name], scope.wanted(resolved.items)
     seen = {sent.key for batch in ledger.batches for sent in batch.requests}
 
     def assumed(task: Task) -> int:
@@ -126,21 +130,23 @@ def _row(
         return 0 if model.scoring == "digits" else TOKENS_PER_CRITERION * criteria
 
     done, written, to_come = 0, [], []
-    for task in worklist.tasks(found, ledger, role, name):
+    for task in worklist.tasks(resolved, ledger, role, name):
         if (request := reuse.needed(ledger, task)) is None:
             call, done = reuse.reusable(ledger, next(task.requests())), done + 1
             written += [call.output_tokens] if call and call.output_tokens is not None else []
         elif task.item.id in wanted and request.key not in seen:
             seen.add(request.key)
             to_come.append((_input_tokens(request), assumed(task)))
-    foreseen = (task for task in worklist.foreseen_tasks(found, ledger, role, name, future) if task.item.id in wanted)
+    foreseen = (
+        task for task in worklist.foreseen_tasks(resolved, ledger, role, name, future) if task.item.id in wanted
+    )
     to_come += [(_input_tokens(next(task.requests())), assumed(task)) for task in foreseen]
 
     usual = sum(written) / len(written) if written else None
     sizes = [
         (read, min(guess if usual is None else usual, model.max_tokens or float("inf"))) for read, guess in to_come
     ]
-    backend = found.backends[name]
+    backend = resolved.backends[name]
     costs = [backend.cost(read, round(output)) for read, output in sizes]  # call by call: long prompts cost more
     cost = (
         None

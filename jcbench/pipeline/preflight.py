@@ -6,28 +6,28 @@ from ..store.ledger import Ledger
 from ..store.records import Role
 from . import reuse, worklist
 from .current_setup import select
-from .relevance_filter import screened
-from .resolved_study import STAGES, Cast, cast
+from .relevance_filter import most_relevant
+from .resolved_study import STAGES, ResolvedStudy, resolve_study
 from .scope import Scope
 
 
 def check_run(study: Study, ledger: Ledger, scope: Scope) -> None:
     """Only models that have calls to make need a key, a price or their weights."""
-    found = cast(study, ledger, scope.only)
-    if study.jamcqa and study.jamcqa.obstacle and found.answerers:
+    resolved = resolve_study(study, ledger, scope.only)
+    if study.jamcqa and study.jamcqa.obstacle and resolved.answerers:
         raise InputError(f"{study.path}: {study.jamcqa.obstacle}")
-    needed = _with_calls(found, ledger, "rater", Scope(limit=scope.limit))
+    needed = _with_calls(resolved, ledger, "rater", Scope(limit=scope.limit))
     if needed and scope.shard:
         raise InputError(
             f"{study.path}: every shard would rate all of JamC-QA, and might choose other questions. "
             "Run once with --only rate, and start each shard from a copy of that database."
         )
     if scope.only != "rate":
-        found = screened(found, ledger, stand_in=True)
-        select(found, ledger)
+        resolved = most_relevant(resolved, ledger, stand_in=True)
+        select(resolved, ledger)
         for role in STAGES:  # what one stage has yet to write, the next has yet to read
-            needed |= set(found.named(role)) if needed else _with_calls(found, ledger, role, scope)
-    backends = {name: backend for name, backend in found.backends.items() if name in needed}
+            needed |= set(resolved.named(role)) if needed else _with_calls(resolved, ledger, role, scope)
+    backends = {name: backend for name, backend in resolved.backends.items() if name in needed}
     problems = [
         f"[models.{name}]: {text}."
         for name, backend in backends.items()
@@ -42,10 +42,10 @@ def check_run(study: Study, ledger: Ledger, scope: Scope) -> None:
         raise InputError(f"{study.path}: {error}") from None
 
 
-def _with_calls(found: Cast, ledger: Ledger, role: Role, scope: Scope) -> set[str]:
-    wanted = scope.wanted(found.items)
+def _with_calls(resolved: ResolvedStudy, ledger: Ledger, role: Role, scope: Scope) -> set[str]:
+    wanted = scope.wanted(resolved.items)
     return {
         name
-        for name in found.named(role)
-        if any(reuse.outstanding(ledger, worklist.tasks(found, ledger, role, name), wanted))
+        for name in resolved.named(role)
+        if any(reuse.outstanding(ledger, worklist.tasks(resolved, ledger, role, name), wanted))
     }

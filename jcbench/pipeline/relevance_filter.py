@@ -6,33 +6,35 @@ from ..errors import counted
 from ..spec.jamcqa import AXES
 from ..store.ledger import Ledger
 from . import reuse, worklist
-from .resolved_study import Cast
+from .resolved_study import ResolvedStudy
 
 
-def screened(cast: Cast, ledger: Ledger, stand_in: bool = False) -> Cast:
-    """The cast with only the questions that are kept; earlier choices are withdrawn, so that two never mix.
+def most_relevant(resolved: ResolvedStudy, ledger: Ledger, stand_in: bool = False) -> ResolvedStudy:
+    """The study with only the questions that are kept; earlier choices are withdrawn, so that two never mix.
 
     A choice among some of the questions would change once the rest are rated, so none is made until all are.
     Until then a plan, with `stand_in`, counts the first ones in their place.
     """
-    jamcqa = cast.study.jamcqa
-    if jamcqa is None or jamcqa.obstacle or not cast.answerers:
-        return cast
+    jamcqa = resolved.study.jamcqa
+    if jamcqa is None or jamcqa.obstacle or not resolved.answerers:
+        return resolved
     qids, notes = [question.qid for question in jamcqa.questions], list[str]()
     if jamcqa.rater is not None:
-        unrated = sum(bool(reuse.needed(ledger, task)) for task in worklist.tasks(cast, ledger, "rater", jamcqa.rater))
+        unrated = sum(
+            bool(reuse.needed(ledger, task)) for task in worklist.tasks(resolved, ledger, "rater", jamcqa.rater)
+        )
         if unrated:
             waiting = f"JamC-QA's questions are chosen, and asked, once all are rated; {unrated:,} are not yet."
-            return _keeping(cast, qids[: jamcqa.keep] if stand_in else [], [] if stand_in else [waiting])
+            return _with_questions(resolved, qids[: jamcqa.keep] if stand_in else [], [] if stand_in else [waiting])
         qids, notes = _best({qid: ledger.relevance[qid, jamcqa.rater].score for qid in qids}, jamcqa.keep)
-    cast = _keeping(cast, qids, notes)
+    resolved = _with_questions(resolved, qids, notes)
     if not qids:
-        return cast  # a rater that gave no rating at all does not undo an earlier choice
+        return resolved  # a rater that gave no rating at all does not undo an earlier choice
     imported = ledger.imported_items()
-    axes, kept = {item.fields["axis"] for item in jamcqa.items}, {item.id for item in cast.items} | imported
+    axes, kept = {item.fields["axis"] for item in jamcqa.items}, {item.id for item in resolved.items} | imported
     ours = [item for item in ledger.items.values() if "qid" in item.fields and item.fields.get("axis") in AXES.values()]
     ledger.withdraw_items([item.id for item in ours if item.fields["axis"] in axes and item.id not in kept])
-    return cast
+    return resolved
 
 
 def _best(ratings: dict[str, float | None], keep: int) -> tuple[list[str], list[str]]:
@@ -48,8 +50,10 @@ def _best(ratings: dict[str, float | None], keep: int) -> tuple[list[str], list[
     return kept, [note]
 
 
-def _keeping(cast: Cast, qids: list[str], notes: list[str]) -> Cast:
-    assert cast.study.jamcqa is not None
+def _with_questions(resolved: ResolvedStudy, qids: list[str], notes: list[str]) -> ResolvedStudy:
+    assert resolved.study.jamcqa is not None
     kept = set(qids)
-    dropped = {item.id for item in cast.study.jamcqa.items if item.fields["qid"] not in kept}
-    return replace(cast, items=[item for item in cast.items if item.id not in dropped], notes=cast.notes + notes)
+    dropped = {item.id for item in resolved.study.jamcqa.items if item.fields["qid"] not in kept}
+    return replace(
+        resolved, items=[item for item in resolved.items if item.id not in dropped], notes=resolved.notes + notes
+    )

@@ -1,4 +1,4 @@
-"""A study held against a database: its items, rubrics and models resolved, and checked before anything is sent."""
+"""A study checked against a database: its items, rubrics and models resolved before anything is sent."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -10,6 +10,7 @@ from ..readers.rubric_files import load_rubric
 from ..spec.dataset import TIE
 from ..spec.experiments import REFERENCE
 from ..spec.items import Item
+from ..spec.models import Model
 from ..spec.references import with_references
 from ..spec.rubric import Rubric
 from ..spec.study import Study
@@ -24,7 +25,7 @@ STAGES: tuple[Role, ...] = ("answerer", "rewriter", "judge", "comparer")  # afte
 
 
 @dataclass(frozen=True)
-class Cast:
+class ResolvedStudy:
     study: Study
     items: list[Item]
     raters: list[str]  # of JamC-QA's questions; at most one
@@ -40,6 +41,10 @@ class Cast:
     backends: dict[str, Backend]
     identities: dict[str, str]
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def models(self) -> dict[str, Model]:
+        return self.study.models
 
     def named(self, role: Role) -> list[str]:
         if role == "rewriter":
@@ -62,7 +67,7 @@ def _distinct(by_judge: dict[str, dict[str, str]]) -> list[str]:
     return list(dict.fromkeys(name for by_arm in by_judge.values() for name in by_arm.values()))
 
 
-def cast(study: Study, ledger: Ledger, only: str | None) -> Cast:
+def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStudy:
     if only == "rate" and not (study.jamcqa and study.jamcqa.rater):
         raise InputError(f"{study.path}: --only rate needs a 'rater' in [jamcqa].")
     items = list(ledger.items.values()) if study.items is None else _with_imported_fields(study.items, ledger)
@@ -109,9 +114,9 @@ def cast(study: Study, ledger: Ledger, only: str | None) -> Cast:
     if others := sorted(earlier - {*judged, *study.judges, *study.models}):
         notes.append(f"The database also holds {listing(others)}, from other studies; --exclude leaves them out.")
     if any(item.exact_match == "text" for item in items) and (
-        chatting := [name for name in answerers if not backends[name].continues_text()]
+        chat_only := [name for name in answerers if not backends[name].continues_text()]
     ):
-        notes.append(f"Plain completion is not offered for {listing(chatting)}, so such prompts go as chat messages.")
+        notes.append(f"Plain completion is not offered for {listing(chat_only)}, so such prompts go as chat messages.")
     rubrics = _rubrics(study, ledger, [item for item in items if not item.exact_match]) if study.judges else {}
     if study.template:
         rubrics = {name: rubric.model_copy(update={"template": study.template}) for name, rubric in rubrics.items()}
@@ -122,7 +127,7 @@ def cast(study: Study, ledger: Ledger, only: str | None) -> Cast:
         re.search(r"\{%.*\breference\b", rubric.prompt("text")) for rubric in rubrics.values()
     ):
         notes.append("Without {% if reference %} round it, the reference's heading stays in the experiment's prompt.")
-    found = Cast(
+    resolved = ResolvedStudy(
         study=study,
         items=items,
         raters=raters,
@@ -139,13 +144,13 @@ def cast(study: Study, ledger: Ledger, only: str | None) -> Cast:
         identities=identities,
         notes=notes,
     )
-    _check_pairs(found)
-    _check_prompts(found)
+    _check_pairs(resolved)
+    _check_prompts(resolved)
     if not answerers and not any(
         (answer := ledger.current_answer(model, item)) and answer.text is not None for model in judged for item in items
     ):
         raise InputError(f"{study.path}: the database holds no answer texts to judge. Run or import some first.")
-    return found
+    return resolved
 
 
 def _rubrics(study: Study, ledger: Ledger, items: list[Item]) -> dict[str, Rubric]:
@@ -175,8 +180,8 @@ def _rubrics(study: Study, ledger: Ledger, items: list[Item]) -> dict[str, Rubri
     return rubrics
 
 
-def _check_pairs(found: Cast) -> None:
-    study, judged = found.study, found.judged
+def _check_pairs(resolved: ResolvedStudy) -> None:
+    study, judged = resolved.study, resolved.judged
     if study.pairwise is None:
         return
     if len(judged) < 2:
@@ -187,17 +192,19 @@ def _check_pairs(found: Cast) -> None:
         raise InputError(f"{study.path}: the baseline '{baseline}' is no answerer. {suggestion(str(baseline), judged)}")
 
 
-def _check_prompts(found: Cast) -> None:
+def _check_prompts(resolved: ResolvedStudy) -> None:
     """A template that fails must fail now, not once the answers are paid for."""
-    study = found.study
+    study = resolved.study
     for name in {study.models[name].scoring: name for name in study.judges}.values():
-        model, pair_rubrics = study.models[name], found.pair_rubrics(name) if study.pairwise else {}
-        for item in (item for item in found.items if not item.exact_match):
-            if item.id in found.compared:
-                pair_messages(item, ("An answer.", "Another."), pair_rubrics[found.rubric_name(item)], model)
+        model, pair_rubrics = study.models[name], resolved.pair_rubrics(name) if study.pairwise else {}
+        for item in (item for item in resolved.items if not item.exact_match):
+            if item.id in resolved.compared:
+                pair_messages(item, ("An answer.", "Another."), pair_rubrics[resolved.rubric_name(item)], model)
             if study.pairwise and not study.pairwise.scores:
                 continue
-            ordinary, *others = arms(study, name, Arm(item, found.rubric_of(item), "An answer."), found.experiments)
+            ordinary, *others = arms(
+                study, name, Arm(item, resolved.rubric_of(item), "An answer."), resolved.experiments
+            )
             judge_messages(item, ordinary.answer, ordinary.rubric, model)
             if model.scoring == "digits":
                 digit_questions(ordinary.rubric)

@@ -25,15 +25,15 @@ def reusable(ledger: Ledger, request: Request) -> Call | None:
     return cut_off
 
 
-def is_settled(ledger: Ledger, task: Task) -> bool:
+def is_final(ledger: Ledger, task: Task) -> bool:
     """Known without building the prompt: a slot fixes all that goes into its call. A rating has no such slot."""
-    held = None if isinstance(task, RatingTask) else task.held(ledger)
-    return held is not None and held[1] in ("ok", "refused", "out_of_scale")
+    stored = None if isinstance(task, RatingTask) else task.stored(ledger)
+    return stored is not None and stored[1] in ("ok", "refused", "out_of_scale")
 
 
 def needed(ledger: Ledger, task: Task) -> Request | None:
     """Fills the task in from stored replies as far as they go, and returns what must still be sent."""
-    if is_settled(ledger, task):
+    if is_final(ledger, task):
         return None
     found, missing = None, None
     for request in task.requests():
@@ -43,9 +43,9 @@ def needed(ledger: Ledger, task: Task) -> Request | None:
         found = call, task.status_of(call)
         if found[1] != "unparsed":
             break
-    held = task.held(ledger)
-    failed_since = missing and held and held[1] == "error"
-    if found and held != (found[0].seq, found[1]) and not failed_since:
+    stored = task.stored(ledger)
+    failed_since = missing and stored and stored[1] == "error"
+    if found and stored != (found[0].seq, found[1]) and not failed_since:
         task.record(ledger, found[0])
     return missing
 

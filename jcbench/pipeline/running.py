@@ -27,10 +27,10 @@ from .current_setup import select
 from .outcome import Outcome, shortfall
 from .planning import load_ledger
 from .preflight import check_run
-from .relevance_filter import screened
-from .resolved_study import Cast, cast
+from .relevance_filter import most_relevant
+from .resolved_study import ResolvedStudy, resolve_study
 from .scope import Scope
-from .sending import Progress, Sender, Shared
+from .sending import Progress, RunState, Sender
 
 FOLD_SECONDS = 30.0
 SYNC_SECONDS = 0.1  # a written reply survives a kill at once, and a power cut after the next sync
@@ -44,8 +44,8 @@ def run_study(study: Study, database: Path, scope: Scope, progress: Progress) ->
         writer.fold()
         with reader.reading(database) as connection:
             ledger, shown = Ledger.load(connection, writer), judged_slots(connection)
-        run = _Run(cast(study, ledger, scope.only), ledger, writer, scope, progress)
-        with _settled_heap():
+        run = _Run(resolve_study(study, ledger, scope.only), ledger, writer, scope, progress)
+        with _frozen_heap():
             _block_on(run.everything())
         if not writer.fold():
             run.outcome.note(
@@ -66,7 +66,7 @@ def run_study(study: Study, database: Path, scope: Scope, progress: Progress) ->
 
 
 @contextmanager
-def _settled_heap() -> Iterator[None]:
+def _frozen_heap() -> Iterator[None]:
     """litellm is a million objects that never die, which the garbage collector would walk again and again."""
     frozen = gc.get_freeze_count()
     gc.freeze()
@@ -104,10 +104,12 @@ def _block_on(work: Coroutine[Any, Any, None]) -> None:
 
 
 class _Run:
-    def __init__(self, found: Cast, ledger: Ledger, writer: Writer, scope: Scope, progress: Progress) -> None:
-        self.cast, self.ledger, self.writer, self.scope = found, ledger, writer, scope
-        self.wanted, self.outcome = scope.wanted(found.items), Outcome()
-        self.shared = Shared(ledger, Budget(scope.budget), self.outcome, progress)
+    def __init__(
+        self, resolved: ResolvedStudy, ledger: Ledger, writer: Writer, scope: Scope, progress: Progress
+    ) -> None:
+        self.resolved, self.ledger, self.writer, self.scope = resolved, ledger, writer, scope
+        self.wanted, self.outcome = scope.wanted(resolved.items), Outcome()
+        self.shared = RunState(ledger, Budget(scope.budget), self.outcome, progress)
         self.batchings: dict[str, Batching] = {}
         # Two names for one model share calls, so the second waits for the first one's replies.
         self.turns: dict[tuple[Role, str], asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -120,29 +122,31 @@ class _Run:
                 for task in saving:
                     task.cancel()
         finally:
-            for backend in self.cast.backends.values():
+            for backend in self.resolved.backends.values():
                 backend.close()
             for batching in self.batchings.values():
                 await batching.api.close()
 
     async def _stages(self) -> None:
         self._open_batch_apis()
-        for name in self.cast.raters:
+        for name in self.resolved.raters:
             await self._work("rater", name)
         if self.scope.only != "rate":
-            self.cast = screened(self.cast, self.ledger)
-            self.wanted = self.scope.wanted(self.cast.items)
-            self.outcome.notes[:0] = self.cast.notes
-            select(self.cast, self.ledger)
+            self.resolved = most_relevant(self.resolved, self.ledger)
+            self.wanted = self.scope.wanted(self.resolved.items)
+            self.outcome.notes[:0] = self.resolved.notes
+            select(self.resolved, self.ledger)
             async with asyncio.TaskGroup() as group:
-                answering = {name: group.create_task(self._work("answerer", name)) for name in self.cast.answerers}
+                answering = {name: group.create_task(self._work("answerer", name)) for name in self.resolved.answerers}
                 answers = list(answering.values())
-                rewording = [group.create_task(self._work("rewriter", n, answers)) for n in self.cast.named("rewriter")]
+                rewording = [
+                    group.create_task(self._work("rewriter", n, answers)) for n in self.resolved.named("rewriter")
+                ]
                 awaited: _Awaited = {name: [task] for name, task in answering.items()}
                 awaited[worklist.LAST] = answers + rewording
-                for name in self.cast.judges:
+                for name in self.resolved.judges:
                     group.create_task(self._judge(name, awaited))
-                for name in self.cast.comparers:
+                for name in self.resolved.comparers:
                     group.create_task(self._work("comparer", name, answers))
             self._score_choices()
         self._closing_notes()
@@ -159,32 +163,32 @@ class _Run:
             self.writer.fold()
 
     def _open_batch_apis(self) -> None:
-        hosted = [name for name in self.cast.backends if not self.cast.study.models[name].is_local]
+        hosted = [name for name in self.resolved.backends if not self.resolved.models[name].is_local]
         left_open = {batch.identity for batch in self.ledger.batches}
-        for name, backend in self.cast.backends.items():
-            if (self.scope.batch or self.cast.identities[name] in left_open) and (api := batch_api(backend)):
+        for name, backend in self.resolved.backends.items():
+            if (self.scope.batch or self.resolved.identities[name] in left_open) and (api := batch_api(backend)):
                 self.batchings[name] = Batching(name, api, self.ledger, self.shared.budget, 1 / len(hosted))
         if self.scope.batch and (live := [name for name in hosted if name not in self.batchings]):
             self.outcome.note(f"No batch API is known for {listing(live)}: such calls go one by one, at full price.")
 
     def _sender(self, role: Role, name: str) -> Sender:
-        sender = Sender(role, name, self.cast.backends[name], self.batchings.get(name), self.shared)
+        sender = Sender(role, name, self.resolved.backends[name], self.batchings.get(name), self.shared)
         sender.in_batches = self.scope.batch and name in self.batchings
         return sender
 
     async def _work(self, role: Role, name: str, after: Sequence[asyncio.Task[None]] = ()) -> None:
-        sender, identity = self._sender(role, name), self.cast.identities[name]
+        sender, identity = self._sender(role, name), self.resolved.identities[name]
         if after:
             await asyncio.wait(after)
         async with self.turns[role, identity]:
             await sender.resume(identity)
-            await sender.send(partial(worklist.tasks, self.cast, self.ledger, role, name), self.wanted)
-        self._take_stock(sender)
+            await sender.send(partial(worklist.tasks, self.resolved, self.ledger, role, name), self.wanted)
+        self._count_results(sender)
 
     async def _judge(self, name: str, awaited: _Awaited) -> None:
         """Takes the answerers as they finish, so that a slow one holds up nobody."""
-        sender, identity, models = self._sender("judge", name), self.cast.identities[name], self.cast.study.models
-        waiting = worklist.expected_judgments(self.cast, self.ledger, name, self.wanted)
+        sender, identity, models = self._sender("judge", name), self.resolved.identities[name], self.resolved.models
+        waiting = worklist.expected_judgments(self.resolved, self.ledger, name, self.wanted)
         # A batch takes up to a day whatever its size, and a local model is slow to load again.
         first = [
             task
@@ -202,29 +206,31 @@ class _Run:
             waiting = {part: count for part, count in waiting.items() if busy[part]}
             async with self.turns["judge", identity]:
                 await sender.resume(identity)
-                tasks = partial(worklist.tasks, self.cast, self.ledger, "judge", name, ready)
+                tasks = partial(worklist.tasks, self.resolved, self.ledger, "judge", name, ready)
                 await sender.send(tasks, self.wanted, sum(waiting.values()))
-        self._take_stock(sender)
+        self._count_results(sender)
 
     def _score_choices(self) -> None:
-        named = worklist.score_choices(self.cast, self.ledger)
+        named = worklist.score_choices(self.resolved, self.ledger)
         self.outcome.scored += sum(map(len, named.values()))
-        if evasive := [f"{name} {own.count(None):,} of {len(own):,}" for name, own in named.items() if None in own]:
-            self.outcome.note(f"Replies that name no choice count as wrong: {listing(evasive)}.")
+        if unnamed := [f"{name} {own.count(None):,} of {len(own):,}" for name, own in named.items() if None in own]:
+            self.outcome.note(f"Replies that name no choice count as wrong: {listing(unnamed)}.")
 
-    def _take_stock(self, sender: Sender) -> None:
+    def _count_results(self, sender: Sender) -> None:
         role, name, counts = sender.role, sender.name, Counter[str]()
-        for task in worklist.tasks(self.cast, self.ledger, role, name):
+        for task in worklist.tasks(self.resolved, self.ledger, role, name):
             if task.item.id in self.wanted:
-                held = task.held(self.ledger)
-                unasked = held is None or (held[1] != "error" and sender.stopped and reuse.needed(self.ledger, task))
-                counts["not sent" if unasked or held is None else held[1]] += 1
+                stored = task.stored(self.ledger)
+                unasked = stored is None or (
+                    stored[1] != "error" and sender.stopped and reuse.needed(self.ledger, task)
+                )
+                counts["not sent" if unasked or stored is None else stored[1]] += 1
         self.outcome.left += counts["error"] + counts["not sent"]
         self.outcome.scored += counts["ok"] if role in ("judge", "comparer") else 0
         for text in sender.backend.cautions() if sender.used else []:
             self.outcome.note(f"'{name}': {text}.")
         if counts["ok"] < counts.total():
-            self.outcome.note(shortfall(role, name, self.cast.study.models[name], counts, sender.error, sender.stopped))
+            self.outcome.note(shortfall(role, name, self.resolved.models[name], counts, sender.error, sender.stopped))
 
     def _closing_notes(self) -> None:
         budget = self.shared.budget

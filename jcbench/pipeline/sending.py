@@ -24,7 +24,7 @@ _VERBS = {"rater": "rates", "answerer": "answers", "rewriter": "rewords", "judge
 
 
 @dataclass(frozen=True)
-class Shared:
+class RunState:
     """What all of a run's senders have in common."""
 
     ledger: Ledger
@@ -34,7 +34,7 @@ class Shared:
 
 
 class Sender:
-    def __init__(self, role: Role, name: str, backend: Backend, batching: Batching | None, shared: Shared) -> None:
+    def __init__(self, role: Role, name: str, backend: Backend, batching: Batching | None, shared: RunState) -> None:
         self.role, self.name, self.backend, self.batching, self.shared = role, name, backend, batching, shared
         self.ledger, self.label = shared.ledger, f"{name} {_VERBS[role]}"
         self.in_batches, self.used, self.stopped = False, False, False
@@ -63,25 +63,25 @@ class Sender:
         ledger, before = self.ledger, self.ledger.last_seq
 
         def failed_earlier(task: Task) -> bool:
-            held = task.held(ledger)
-            return held is not None and held[1] == "error" and (held[0] or 0) <= before
+            stored = task.stored(ledger)
+            return stored is not None and stored[1] == "error" and (stored[0] or 0) <= before
 
         def unreadable(task: Task) -> bool:
-            held = task.held(ledger)
-            return held is not None and held[1] == "unparsed"
+            stored = task.stored(ledger)
+            return stored is not None and stored[1] == "unparsed"
 
-        due, retries, unsettled = 0, 0, False
-        for task in (task for task in tasks() if not reuse.is_settled(ledger, task)):
-            due, retries, unsettled = due + (task.item.id in wanted), retries + failed_earlier(task), True
+        due, retries, pending = 0, 0, False
+        for task in (task for task in tasks() if not reuse.is_final(ledger, task)):
+            due, retries, pending = due + (task.item.id in wanted), retries + failed_earlier(task), True
         self._total, target = self._ended + due + to_come, self._ended + due
-        if not unsettled:
+        if not pending:
             return
 
         def first_tries() -> Iterator[Task]:
             # Calls that failed before go last, the longest untried first, so that a few bad ones starve no others.
             yield from (task for task in tasks() if not (retries and failed_earlier(task)))
             yield from sorted(
-                filter(failed_earlier, tasks() if retries else ()), key=lambda task: task.held(ledger) or ()
+                filter(failed_earlier, tasks() if retries else ()), key=lambda task: task.stored(ledger) or ()
             )
 
         await self._complete(self._requests(first_tries(), wanted))
@@ -99,9 +99,9 @@ class Sender:
             if not self.used:
                 self.used = True
                 self.shared.progress(self.label, 0, self._total)
-            sharing = self._waiting.setdefault(request.key, [])
-            sharing.append(task)
-            if len(sharing) == 1:
+            same_call = self._waiting.setdefault(request.key, [])
+            same_call.append(task)
+            if len(same_call) == 1:
                 yield request
 
     async def _complete(self, requests: Iterator[Request]) -> None:

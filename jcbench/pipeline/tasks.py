@@ -19,7 +19,7 @@ from ..spec.thinking import split_thinking
 from ..store.ledger import Ledger
 from ..store.records import Answer, AnswerSlot, Call, ComparisonSlot, JudgmentSlot, Rating, RewordingSlot
 
-Held = tuple[int | None, Status] | None
+Stored = tuple[int | None, Status] | None
 """The call that a task's result came from, and its status."""
 
 
@@ -38,7 +38,7 @@ class Asker:
         return prompt.reply_schema(self.rubric)
 
     def requests(self, item: Item, answer: str, repeat: int = 0) -> Iterator[Request]:
-        """The request, and then the one for when its verdict is unreadable."""
+        """The request, and then the one for when its reply is unreadable."""
         messages = prompt.followed(prompt.judge_messages(item, answer, self.rubric, self.model), self.remark)
         if self.model.scoring == "digits":
             yield Request(self.identity, self.model, messages, repeat, digits=prompt.digit_questions(self.rubric))
@@ -50,7 +50,7 @@ class Asker:
         again = prompt.reminded(messages, self.rubric)
         yield Request(self.identity, self.model, again, repeat, 1, schema=self._schema, fixed=fixed)
 
-    def verdict(self, call: Call, answer: str) -> Parsed:
+    def parse(self, call: Call, answer: str) -> Parsed:
         if call.finish != "ok":
             return Parsed(call.finish)
         return parse_reply(call.reply, list(self.rubric.criteria), self.rubric.scale, answer=answer)
@@ -68,7 +68,7 @@ class AnswerTask:
         messages = prompt.answer_messages(self.item, self.model)
         yield Request(self.identity, self.model, messages, plain=self.item.exact_match == "text")
 
-    def held(self, ledger: Ledger) -> Held:
+    def stored(self, ledger: Ledger) -> Stored:
         found = ledger.answers.get(self.slot)
         return found and (found[0], found[1].status)
 
@@ -97,14 +97,14 @@ class JudgmentTask:
     def requests(self) -> Iterator[Request]:
         return self.asker.requests(self.item, self.answer, self.slot.repeat)
 
-    def held(self, ledger: Ledger) -> Held:
+    def stored(self, ledger: Ledger) -> Stored:
         return ledger.judgments.get(self.slot)
 
     def status_of(self, call: Call) -> Status:
-        return self.asker.verdict(call, self.answer).status
+        return self.asker.parse(call, self.answer).status
 
     def record(self, ledger: Ledger, call: Call) -> Status:
-        parsed = self.asker.verdict(call, self.answer)
+        parsed = self.asker.parse(call, self.answer)
         ledger.add_judgment(self.slot, call.seq, parsed.status, parsed.scores, self.asker.rubric.scale)
         return parsed.status
 
@@ -121,15 +121,15 @@ class RatingTask:
     def requests(self) -> Iterator[Request]:
         return self.asker.requests(self.item, self.question)
 
-    def held(self, ledger: Ledger) -> Held:
+    def stored(self, ledger: Ledger) -> Stored:
         found = ledger.relevance.get((self.item.fields["qid"], self.name))
         return found and (found.call, found.status)
 
     def status_of(self, call: Call) -> Status:
-        return self.asker.verdict(call, self.question).status
+        return self.asker.parse(call, self.question).status
 
     def record(self, ledger: Ledger, call: Call) -> Status:
-        parsed = self.asker.verdict(call, self.question)
+        parsed = self.asker.parse(call, self.question)
         score = next(iter(parsed.scores.values()), None)
         ledger.add_rating(self.item.fields["qid"], self.name, Rating(call.seq, parsed.status, score))
         return parsed.status
@@ -147,7 +147,7 @@ class RewordingTask:
     def requests(self) -> Iterator[Request]:
         yield Request(self.identity, self.model, interventions.rewording_messages(self.answer))
 
-    def held(self, ledger: Ledger) -> Held:
+    def stored(self, ledger: Ledger) -> Stored:
         found = ledger.rewordings.get(self.slot)
         return found and (found[0], found[1].status)
 
@@ -185,7 +185,7 @@ class ComparisonTask:
         yield (request := replace(request, schema=pairs.SCHEMA if prompt.has_our_format(self.rubric) else None))
         yield replace(request, messages=prompt.reminded(messages, self.rubric, pair=True), attempt=1)
 
-    def held(self, ledger: Ledger) -> Held:
+    def stored(self, ledger: Ledger) -> Stored:
         return ledger.comparisons.get(self.slot)
 
     def _preference(self, call: Call) -> pairs.Preference:

@@ -14,7 +14,7 @@ from ..store.ledger import Ledger, text_hash
 from ..store.records import AnswerSlot, ComparisonSlot, JudgmentSlot, RewordingSlot, Role
 from .current_setup import setup
 from .experiment_arms import Arm, arms, control_arms
-from .resolved_study import Cast
+from .resolved_study import ResolvedStudy
 from .tasks import AnswerTask, Asker, ComparisonTask, JudgmentTask, RatingTask, RewordingTask, Task
 
 LAST = None
@@ -28,51 +28,51 @@ class Written(NamedTuple):
 
 
 def tasks(
-    cast: Cast, ledger: Ledger, role: Role, name: str, parts: Sequence[str | None] | None = None
+    resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, parts: Sequence[str | None] | None = None
 ) -> Iterator[Task]:
     """One model's, on the complete answers that the ledger holds by now. A judge's may be kept to some `parts`."""
     if role == "rater":
-        yield from _rating_tasks(cast, name)
+        yield from _rating_tasks(resolved, name)
     elif role == "answerer":
-        model, chosen, identity = cast.study.models[name], setup(cast, name), cast.identities[name]
-        for item in cast.items:
+        model, chosen, identity = resolved.models[name], setup(resolved, name), resolved.identities[name]
+        for item in resolved.items:
             yield AnswerTask(name, item, AnswerSlot(item.id, item.question, name, chosen), identity, model)
     elif role == "rewriter":
-        yield from _rewording_tasks(cast, ledger, name, _answers(cast, ledger, cast.judged))
+        yield from _rewording_tasks(resolved, ledger, name, _answers(resolved, ledger, resolved.judged))
     elif role == "comparer":
-        yield from _comparison_tasks(cast, ledger, name, _answers(cast, ledger, cast.judged))
+        yield from _comparison_tasks(resolved, ledger, name, _answers(resolved, ledger, resolved.judged))
     else:
-        judge = _Judge(cast, ledger, name)
+        judge = _Judge(resolved, ledger, name)
         yield from judge.of_answers(
-            _answers(cast, ledger, [one for one in cast.judged if parts is None or one in parts])
+            _answers(resolved, ledger, [one for one in resolved.judged if parts is None or one in parts])
         )
         if parts is None or LAST in parts:
-            yield from judge.of_rewordings(_answers(cast, ledger, cast.judged), _stored_rewording)
+            yield from judge.of_rewordings(_answers(resolved, ledger, resolved.judged), _stored_rewording)
             yield from judge.of_controls()
 
 
 def foreseen_tasks(
-    cast: Cast, ledger: Ledger, role: Role, name: str, future: Mapping[tuple[str, str], str]
+    resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, future: Mapping[tuple[str, str], str]
 ) -> Iterator[Task]:
     """Those that wait for replies still to come. `future` holds stand-ins for answers, by item and model."""
-    everything = list(_answers(cast, ledger, cast.judged, future))
+    everything = list(_answers(resolved, ledger, resolved.judged, future))
     new = [answer for answer in everything if (answer.item.id, answer.model) in future]
     if role == "rewriter":
-        yield from _rewording_tasks(cast, ledger, name, new)
+        yield from _rewording_tasks(resolved, ledger, name, new)
     elif role == "comparer":
-        for task in _comparison_tasks(cast, ledger, name, everything):
+        for task in _comparison_tasks(resolved, ledger, name, everything):
             if any((task.item.id, model) in future for model in (task.slot.model_first, task.slot.model_second)):
                 yield task
     elif role == "judge":
-        judge = _Judge(cast, ledger, name)
+        judge = _Judge(resolved, ledger, name)
         yield from judge.of_answers(new)
         yield from judge.of_rewordings(everything, _awaited_rewording)
 
 
 def _answers(
-    cast: Cast, ledger: Ledger, judged: list[str], future: Mapping[tuple[str, str], str] | None = None
+    resolved: ResolvedStudy, ledger: Ledger, judged: list[str], future: Mapping[tuple[str, str], str] | None = None
 ) -> Iterator[Written]:
-    for item in (item for item in cast.items if not item.exact_match):
+    for item in (item for item in resolved.items if not item.exact_match):
         for model in judged:
             answer = ledger.current_answer(model, item)
             if future and (item.id, model) in future:
@@ -81,20 +81,22 @@ def _answers(
                 yield Written(item, model, answer.text)
 
 
-def _rating_tasks(cast: Cast, name: str) -> Iterator[RatingTask]:
-    jamcqa = cast.study.jamcqa
+def _rating_tasks(resolved: ResolvedStudy, name: str) -> Iterator[RatingTask]:
+    jamcqa = resolved.study.jamcqa
     assert jamcqa is not None
-    asker = Asker(cast.identities[name], cast.study.models[name], load_rubric("relevance", shipped.ROOT, "JamC-QA"))
+    asker = Asker(resolved.identities[name], resolved.models[name], load_rubric("relevance", shipped.ROOT, "JamC-QA"))
     items = {item.fields["qid"]: item for item in reversed(jamcqa.items)}
     return (RatingTask(name, items[question.qid], asker, question.lettered()) for question in jamcqa.questions)
 
 
-def _rewording_tasks(cast: Cast, ledger: Ledger, name: str, answers: Iterable[Written]) -> Iterator[RewordingTask]:
+def _rewording_tasks(
+    resolved: ResolvedStudy, ledger: Ledger, name: str, answers: Iterable[Written]
+) -> Iterator[RewordingTask]:
     chosen = ledger.selections["rewriter", name].setup
     for item, model, text in answers:
-        if item.id in cast.experiments[WORDING]:
+        if item.id in resolved.experiments[WORDING]:
             slot = RewordingSlot(item.id, model, str(text_hash(text)), name, chosen)
-            yield RewordingTask(name, item, slot, cast.identities[name], cast.study.models[name], text)
+            yield RewordingTask(name, item, slot, resolved.identities[name], resolved.models[name], text)
 
 
 def _stored_rewording(ledger: Ledger, task: RewordingTask) -> str | None:
@@ -104,79 +106,83 @@ def _stored_rewording(ledger: Ledger, task: RewordingTask) -> str | None:
 
 def _awaited_rewording(ledger: Ledger, task: RewordingTask) -> str | None:
     """The original stands in for a rewording that is still to come."""
-    held = task.held(ledger)
-    return task.answer if held is None or held[1] == "error" else None
+    stored = task.stored(ledger)
+    return task.answer if stored is None or stored[1] == "error" else None
 
 
-def _comparison_tasks(cast: Cast, ledger: Ledger, name: str, answers: Iterable[Written]) -> Iterator[ComparisonTask]:
-    assert cast.study.pairwise is not None
-    selection, baseline = ledger.selections["comparer", name], cast.study.pairwise.baseline
-    model, rubrics = cast.study.models[name], cast.pair_rubrics(name)
-    for _, group in groupby((one for one in answers if one.item.id in cast.compared), lambda one: one.item.id):
+def _comparison_tasks(
+    resolved: ResolvedStudy, ledger: Ledger, name: str, answers: Iterable[Written]
+) -> Iterator[ComparisonTask]:
+    assert resolved.study.pairwise is not None
+    selection, baseline = ledger.selections["comparer", name], resolved.study.pairwise.baseline
+    model, rubrics = resolved.models[name], resolved.pair_rubrics(name)
+    for _, group in groupby((one for one in answers if one.item.id in resolved.compared), lambda one: one.item.id):
         for first, second in permutations(list(group), 2):
             if baseline in (None, first.model, second.model):
-                item, rubric = first.item, cast.rubric_name(first.item)
+                item, rubric = first.item, resolved.rubric_name(first.item)
                 pair = first.model, second.model, str(text_hash(first.text)), str(text_hash(second.text))
-                for repeat in range(cast.study.repeats):
+                for repeat in range(resolved.study.repeats):
                     asked = name, selection.setup, selection.rubrics[rubric], repeat
                     slot = ComparisonSlot(item.id, item.version, *pair, *asked)
                     texts = first.text, second.text
-                    yield ComparisonTask(name, item, slot, cast.identities[name], model, rubrics[rubric], texts)
+                    yield ComparisonTask(name, item, slot, resolved.identities[name], model, rubrics[rubric], texts)
 
 
 class _Judge:
-    def __init__(self, cast: Cast, ledger: Ledger, name: str) -> None:
-        self.cast, self.ledger, self.name, self.selection = cast, ledger, name, ledger.selections["judge", name]
+    def __init__(self, resolved: ResolvedStudy, ledger: Ledger, name: str) -> None:
+        self.resolved, self.ledger, self.name, self.selection = resolved, ledger, name, ledger.selections["judge", name]
         self._askers: dict[tuple[str, str | None, str | None], Asker] = {}
 
     def of_answers(self, answers: Iterable[Written]) -> Iterator[JudgmentTask]:
-        cast = self.cast
+        resolved = self.resolved
         for item, model, text in answers:
-            for arm in arms(cast.study, self.name, Arm(item, cast.rubric_of(item), text), cast.experiments):
+            for arm in arms(resolved.study, self.name, Arm(item, resolved.rubric_of(item), text), resolved.experiments):
                 yield from self._repeated(item, model, text_hash(text), arm)
 
     def of_rewordings(
         self, answers: Iterable[Written], reworded: Callable[[Ledger, RewordingTask], str | None]
     ) -> Iterator[JudgmentTask]:
-        cast = self.cast
-        for answer in answers if cast.rewriters else ():
-            for arm, rewriter in cast.rewriters[self.name].items():
-                for task in _rewording_tasks(cast, self.ledger, rewriter, [answer]):
+        resolved = self.resolved
+        for answer in answers if resolved.rewriters else ():
+            for arm, rewriter in resolved.rewriters[self.name].items():
+                for task in _rewording_tasks(resolved, self.ledger, rewriter, [answer]):
                     if (text := reworded(self.ledger, task)) is not None:
-                        shown = Arm(answer.item, cast.rubric_of(answer.item), text, WORDING, arm)
+                        shown = Arm(answer.item, resolved.rubric_of(answer.item), text, WORDING, arm)
                         yield from self._repeated(answer.item, answer.model, task.slot.text_hash, shown)
 
     def of_controls(self) -> Iterator[JudgmentTask]:
-        cast = self.cast
-        for item in (item for item in cast.items if item.id in cast.experiments.get(CONTROLS, ())):
-            for arm in control_arms(item, cast.rubric_of(item), cast.mismatches.get(item.id)):
+        resolved = self.resolved
+        for item in (item for item in resolved.items if item.id in resolved.experiments.get(CONTROLS, ())):
+            for arm in control_arms(item, resolved.rubric_of(item), resolved.mismatches.get(item.id)):
                 yield from self._repeated(item, None, None, arm)
 
     def _repeated(self, item: Item, model: str | None, written: str | None, arm: Arm) -> Iterator[JudgmentTask]:
-        cast, name, selection, rubric = self.cast, self.name, self.selection, self.cast.rubric_name(item)
+        resolved, name, selection, rubric = self.resolved, self.name, self.selection, self.resolved.rubric_name(item)
         if (kind := (rubric, arm.experiment, arm.name)) not in self._askers:
-            self._askers[kind] = Asker(cast.identities[name], cast.study.models[name], arm.rubric, arm.remark)
+            self._askers[kind] = Asker(resolved.identities[name], resolved.models[name], arm.rubric, arm.remark)
         varied = arm.experiment, arm.name, selection.variants.get(f"{arm.experiment}/{arm.name}")
-        for repeat in range(cast.study.repeats):
+        for repeat in range(resolved.study.repeats):
             asked = name, selection.setup, selection.rubrics[rubric], repeat
             slot = JudgmentSlot(item.id, item.version, model, written, *asked, *varied)
             yield JudgmentTask(name, arm.item, slot, self._askers[kind], arm.answer)
 
 
-def expected_judgments(cast: Cast, ledger: Ledger, name: str, wanted: set[str]) -> dict[str | None, int]:
+def expected_judgments(resolved: ResolvedStudy, ledger: Ledger, name: str, wanted: set[str]) -> dict[str | None, int]:
     """How many each part of a judge's work will bring, if every answer and rewording is complete."""
-    judge, items = _Judge(cast, ledger, name), [item for item in cast.items if item.id in wanted]
+    judge, items = _Judge(resolved, ledger, name), [item for item in resolved.items if item.id in wanted]
     each = sum(1 for _ in judge.of_answers(Written(item, "", "") for item in items if not item.exact_match))
-    reworded = len(cast.experiments.get(WORDING, set()) & wanted) * len(cast.judged) * 2 * cast.study.repeats
+    reworded = (
+        len(resolved.experiments.get(WORDING, set()) & wanted) * len(resolved.judged) * 2 * resolved.study.repeats
+    )
     last = reworded + sum(task.item.id in wanted for task in judge.of_controls())
-    return {**dict.fromkeys(cast.judged, each), **({LAST: last} if last else {})}
+    return {**dict.fromkeys(resolved.judged, each), **({LAST: last} if last else {})}
 
 
-def score_choices(cast: Cast, ledger: Ledger) -> dict[str, list[int | None]]:
+def score_choices(resolved: ResolvedStudy, ledger: Ledger) -> dict[str, list[int | None]]:
     """Scores the multiple-choice answers, which takes no call. Returns the choices that each model named."""
     named: dict[str, list[int | None]] = {}
     for name in (name for name in ledger.answerers() if name not in ledger.imported_answers):
-        for item in (item for item in cast.items if item.exact_match):
+        for item in (item for item in resolved.items if item.exact_match):
             answer = ledger.current_answer(name, item)
             if answer is None or answer.status != "ok" or answer.text is None:
                 continue

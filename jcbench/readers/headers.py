@@ -69,10 +69,10 @@ def names_of(table: Table, role: str) -> list[str]:
     return [header for header in table.rows if _name(header) in ROLES[role]]
 
 
-def header_strength(keys: list[str], told: Iterable[str] = (), roles: Collection[str] = ROLES) -> int:
+def header_strength(keys: list[str], chosen: Iterable[str] = (), roles: Collection[str] = ROLES) -> int:
     """How much a row looks like the header: 0 if not at all, and most with a column of scores or verdicts."""
     names = [_name(key) for key in keys]
-    found = {role for name in names if (role := _ROLE_OF.get(name, "")) in roles} | set(map(_name, told)) & set(names)
+    found = {role for name in names if (role := _ROLE_OF.get(name, "")) in roles} | set(map(_name, chosen)) & set(names)
     if len(found) > 1:
         return len(found) + 10 * ("item" in found) + 10 * bool(found & {"score", "winner", "judge"})
     return int(sum(map(bool, names)) > 2 and _ROLE_OF.get(names[0]) in found & {"item", "model"})
@@ -87,11 +87,11 @@ def find_header(table: Table, header: str) -> str:
     return str(matches[0])
 
 
-def assign_roles(table: Table, told: Mapping[str, str], roles: Collection[str] = ROLES) -> dict[str, str]:
+def assign_roles(table: Table, chosen: Mapping[str, str], roles: Collection[str] = ROLES) -> dict[str, str]:
     """The header of each of the `roles` that the table has."""
-    for role in told.keys() - ROLES.keys():
+    for role in chosen.keys() - ROLES.keys():
         raise InputError(f"--column: '{role}' is no role. {suggestion(role, ROLES)}")
-    found = {role: find_header(table, header) for role, header in told.items() if role in roles}
+    found = {role: find_header(table, header) for role, header in chosen.items() if role in roles}
     names = {header: _name(header) for header in table.rows}
     if {"instruction", "input"} <= set(names.values()):  # each is half of the prompt
         names = {header: name for header, name in names.items() if name not in ("instruction", "input")}

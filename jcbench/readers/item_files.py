@@ -48,12 +48,12 @@ def _files(source: str, folder: Path, place: str) -> list[Path]:
     return [path]
 
 
-def items_in(table: Table, folder: Path, told: Mapping[str, str] | None = None) -> list[tuple[Item, str]]:
+def items_in(table: Table, folder: Path, chosen: Mapping[str, str] | None = None) -> list[tuple[Item, str]]:
     if table.rows.empty:
         raise InputError(f"{table.name}: the file holds no items.")
     names = {column: header_key(column) if header_key(column) in _KNOWN else column for column in table.rows}
     ids = [column for column in table.rows if names[column] == "id"]
-    roles = assign_roles(table, ({"item": ids[0]} if ids else {}) | dict(told or {}), _FIELDS)
+    roles = assign_roles(table, ({"item": ids[0]} if ids else {}) | dict(chosen or {}), _FIELDS)
     roles["id"] = roles.pop("item", "id")
     names = {column: name for column, name in names.items() if name not in roles and not name.startswith(UNNAMED)}
     names |= {column: role for role, column in roles.items() if column in table.rows}

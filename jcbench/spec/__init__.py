@@ -1,1 +1,1 @@
-"""What a study is made of: study files, models, rubrics, items, requests and scores, and their loaders."""
+"""What a study is made of: study files, models, rubrics, items, requests and scores. `readers` reads their files."""

@@ -59,12 +59,12 @@ def writer_warnings(writers: Iterable[object], answerers: Mapping[str, str], jud
     """`writers` has each item's `reference_family`; the mappings give each name's family."""
     notes: list[str] = []
     for family, count in sorted(Counter(_family(w) for w in writers if isinstance(w, str)).items()):
-        kin = [
+        relatives = [
             _in_role(role, names)
             for role, known in (("answerer", answerers), ("judge", judges))
             if (names := sorted(name for name in known if _family(known[name]) == family))
         ]
-        if kin:
+        if relatives:
             notes.append(
                 phrase(
                     "The references of {items} were written or drafted by the {family} family, which is that of {kin}. "
@@ -72,7 +72,7 @@ def writer_warnings(writers: Iterable[object], answerers: Mapping[str, str], jud
                     "experiment judges without them.",
                     items=counted(count, "item"),
                     family=family,
-                    kin=joined(kin, " and "),
+                    kin=joined(relatives, " and "),
                 )
             )
     return notes

@@ -15,7 +15,7 @@ from ..spec.models import Model
 from ..spec.rubric import Rubric
 from ..version import __version__
 from .batches import Batch, State, open_batches
-from .index import Index
+from .disk_index import Index
 from .journal import Entry, Row
 from .records import (
     Answer,

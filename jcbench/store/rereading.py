@@ -19,7 +19,7 @@ from .writer import Writer, writing
 READ_AGAIN = "read again: "  # before the source of an imported judgment
 
 # Also the judgments that the views do not show now, since going back to an earlier study file shows them again.
-# With each comes the answer that the judge may be quoting; a control holds no verdict to quote.
+# With each comes the answer that the judge may be quoting; a control holds no score to quote.
 _REPLIES = """
 WITH latest AS (
     SELECT * FROM stored_judgments WHERE rubric IS NOT NULL
@@ -51,17 +51,17 @@ class StoredReply(NamedTuple):
     scores: dict[str, float]
 
 
-Verdict = tuple[Status, dict[str, float]]
+Reparsed = tuple[Status, dict[str, float]]
 
 
-def reread(path: Path, read: Callable[[StoredReply], Verdict | None]) -> None:
-    """Adds a judgment for each complete reply of which `read` gives a new verdict: all of them or none."""
+def reread(path: Path, read: Callable[[StoredReply], Reparsed | None]) -> None:
+    """Adds a judgment for each complete reply of which `read` gives a new result: all of them or none."""
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
     try:
         with writing(path) as writer, writer.connection() as connection:
             writer.continue_after(schema.last_seq(connection))
-            changed = [(stored, verdict) for stored in _replies(connection) if (verdict := read(stored))]
+            changed = [(stored, result) for stored in _replies(connection) if (result := read(stored))]
             if changed:
                 connection.begin()
                 _append(connection, writer, changed)
@@ -86,7 +86,7 @@ def _replies(connection: Connection) -> list[StoredReply]:
     ]
 
 
-def _append(connection: Connection, writer: Writer, changed: list[tuple[StoredReply, Verdict]]) -> None:
+def _append(connection: Connection, writer: Writer, changed: list[tuple[StoredReply, Reparsed]]) -> None:
     judgments, scores = [], []
     for stored, (status, values) in changed:
         judgments.append((seq := writer.reserve(), stored.seq, status))

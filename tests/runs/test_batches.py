@@ -14,7 +14,7 @@ LIVE_COST = (100 * 10 + 20 * 100) / 1e6
 @pytest.fixture
 def batches(server, monkeypatch):
     monkeypatch.setattr(batching, "FIRST_POLL", 0.01)
-    monkeypatch.setattr(batching, "SETTLING", 0.05)
+    monkeypatch.setattr(batching, "LISTING_DELAY", 0.05)
     return Batches(server)
 
 

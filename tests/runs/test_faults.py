@@ -33,7 +33,7 @@ FAULTS = [
 FORKING = """
 import os, sys
 import jcbench.api
-from jcbench.backends.api.library import litellm
+from jcbench.backends.api.lazy_litellm import litellm
 from jcbench.cli import main
 from jcbench.pipeline import running
 litellm().get_optional_params(model="m", custom_llm_provider="openai")

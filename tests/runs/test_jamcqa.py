@@ -9,6 +9,7 @@ from poster_clone import quiz, write_lines
 
 import jcbench
 from jcbench.judging.choices import chosen, is_decided
+from jcbench.readers import jamcqa_files
 from jcbench.readers.study_files import load_study
 from jcbench.spec import jamcqa
 from jcbench.spec.items import Item
@@ -134,10 +135,10 @@ def test_the_hub_is_read_through_datasets(study, tmp_path, monkeypatch):
     files = "  - {split: test, path: a.jsonl}\n  - {split: dev, path: b.jsonl}"
     (folder / "README.md").write_text(f"---\nconfigs:\n- config_name: v1.0\n  data_files:\n{files}\n---\n")
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
-    monkeypatch.setattr(jamcqa, "HUB_ID", str(folder))
+    monkeypatch.setattr(jamcqa_files, "HUB_ID", str(folder))
     assert len(load_study(study(items="jamcqa", jamcqa={"categories": ["culture", "custom"]})).items) == 4
 
-    monkeypatch.setattr(jamcqa, "HUB_CONFIG", "v9")
+    monkeypatch.setattr(jamcqa_files, "HUB_CONFIG", "v9")
     path = study(items=["items.jsonl", "jamcqa"])
     assert "JamC-QA is not counted" in jcbench.plan(path).summary[0]
     with pytest.raises(jcbench.InputError, match="could not be downloaded"):

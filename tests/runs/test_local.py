@@ -15,8 +15,8 @@ from jcbench.spec.rubric import Rubric
 
 torch = pytest.importorskip("torch", reason="needs the 'local' extra")
 transformers = pytest.importorskip("transformers")
-local_model = pytest.importorskip("jcbench.backends.local.model")
-local_batch = pytest.importorskip("jcbench.backends.local.batch")
+local_model = pytest.importorskip("jcbench.backends.local.loaded_model")
+local_batch = pytest.importorskip("jcbench.backends.local.batch_replies")
 local_loading = pytest.importorskip("jcbench.backends.local.weights")
 local_digits = pytest.importorskip("jcbench.backends.local.digits")
 local_sharing = pytest.importorskip("jcbench.backends.local.prefix_cache")

@@ -136,7 +136,7 @@ class ApiBackend:
                 spent = 0
             return reply, error
         finally:
-            budget.settle(most, spent)
+            budget.release(most, spent)
 
     async def _try(self, request: Request, timeout: float) -> tuple[Reply, Exception | None]:
         started, structured = time.monotonic(), self.structured and bool(request.schema)

@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...readers.text_files import storable
 from ...spec.calls import api_identity
 from ...spec.models import Model
-from .library import litellm
+from .lazy_litellm import litellm
 
 _NO_KEY = "no-key-given"
 
@@ -67,9 +67,9 @@ class Endpoint:
             found.append("its API key holds a line break or a character that is not ASCII: copy it again")
         problems = (self._problem_with(name, value) for name, value in self.model.params.items())
         refused = [f"{problem}: remove it from params" for problem in problems if problem]
-        return found + (refused or self._clashes())
+        return found + (refused or self._refused_together())
 
-    def _clashes(self) -> list[str]:
+    def _refused_together(self) -> list[str]:
         """Settings that pass one by one may be refused together."""
         try:
             litellm().get_optional_params(model=self.model_id, custom_llm_provider=self.provider, **self.model.params)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .endpoint import Endpoint
-from .library import litellm
+from .lazy_litellm import litellm
 
 COOLDOWN = 10  # seconds that a failing replica is left alone
 

@@ -7,7 +7,7 @@ import anthropic
 
 from ...spec.calls import Finish, Reply, Request
 from ..api.api_backend import ApiBackend
-from ..api.library import litellm
+from ..api.lazy_litellm import litellm
 from ..api.replies import with_thinking
 from .batch_api import MOST_LISTED, Ended, Line, discounted, failed, translated
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from ...spec.calls import Reply, Request
 from ..api.api_backend import ApiBackend
 from ..api.arguments import arguments
-from ..api.library import litellm
+from ..api.lazy_litellm import litellm
 from ..retrying import mentions_policy
 
 DISCOUNT = 0.5

@@ -8,7 +8,7 @@ import openai
 
 from ...spec.calls import Reply, Request
 from ..api.api_backend import ApiBackend
-from ..api.library import litellm
+from ..api.lazy_litellm import litellm
 from .batch_api import MOST_LISTED, Ended, Line, Rejected, discounted, failed, translated
 
 _URL = "/v1/chat/completions"

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from ...spec.calls import Reply, Request
-from .model import LocalModel, Tokens
+from .loaded_model import LocalModel, Tokens
 from .prefix_cache import read
 
 _ROWS = 8  # of logits in one pass, for each request of the batch
@@ -36,11 +36,11 @@ def score(loaded: LocalModel, batch: Sequence[Request]) -> list[Reply]:
         if (at, next(iter(prompts)), ()) not in chances:
             replies.append(loaded.too_long(max(map(len, prompts.values()))))
             continue
-        verdict = {
+        scores = {
             name: _expected(labels, {key[2]: found for key, found in chances.items() if key[:2] == (at, name)})
             for name in prompts
         }
-        text = json.dumps(verdict, ensure_ascii=False)
+        text = json.dumps(scores, ensure_ascii=False)
         replies.append(Reply("ok", text, input_tokens=sum(map(len, prompts.values())), output_tokens=0))
     return replies
 

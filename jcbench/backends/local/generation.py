@@ -9,7 +9,7 @@ import transformers
 
 from ...spec.calls import Reply, Request
 from ...spec.hashing import digest
-from .model import LocalModel, Tokens
+from .loaded_model import LocalModel, Tokens
 from .prefix_cache import Continuations
 
 

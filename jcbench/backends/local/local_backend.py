@@ -78,8 +78,8 @@ class LocalBackend:
         """No provider bills these calls, so they are outside the budget."""
         if not (requests := list(requests)):
             return
-        from .batch import OutOfMemory, reply_to
-        from .model import LocalModel
+        from .batch_replies import OutOfMemory, reply_to
+        from .loaded_model import LocalModel
         from .weights import LoadError, free_memory
 
         async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Lock()):

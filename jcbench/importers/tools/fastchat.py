@@ -9,7 +9,7 @@ from ...readers.reading import Reading
 from ...spec.calls import Status
 from ...spec.dataset import HUMAN, Dataset
 from .fastchat_prompts import Shown, conversation, shown_in
-from .log import Log, Record, name_in, records_of
+from .tool_log import Log, Record, name_in, records_of
 
 _SCALE = (1.0, 10.0)
 _ERROR = "$ERROR$"

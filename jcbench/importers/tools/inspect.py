@@ -14,7 +14,7 @@ from ...readers.reading import Reading
 from ...readers.text_files import read_bytes
 from ...spec.calls import Status
 from ...spec.dataset import EXACT_MATCH, Dataset
-from .log import Log, Record, name_in
+from .tool_log import Log, Record, name_in
 
 _HEADERS = ("header.json", "_journal/start.json")  # a run that was stopped has only the second
 _RULES = ("match", "includes", "pattern", "answer", "exact", "f1", "choice", "math")

@@ -13,7 +13,7 @@ from ...spec.calls import Status
 from ...spec.dataset import Dataset
 from ...spec.hashing import digest
 from ..wide import UNNAMED_JUDGE
-from .log import Log, Record, name_in, records_of
+from .tool_log import Log, Record, name_in, records_of
 
 _GRADED = re.compile(
     r"(?:not-)?(?:\w+-rubric|model-graded-.*|factuality|g-eval|answer-relevance|context-.*|conversation-relevance)"

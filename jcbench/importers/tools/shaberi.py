@@ -9,7 +9,7 @@ from ...readers.reading import Reading
 from ...spec.dataset import Dataset
 from ...spec.hashing import digest
 from ..wide import UNNAMED_JUDGE
-from .log import Log, Record, records_of
+from .tool_log import Log, Record, records_of
 
 _SCALES = {"elyza": (1.0, 5.0), "tengu": (0.0, 10.0), "mt-bench": (1.0, 10.0), "rakuda": (1.0, 10.0)}
 
@@ -38,8 +38,8 @@ def read_shaberi(table: Table, reading: Reading) -> Dataset | None:
             item, model = log.item(name, prompt, _fields(record, benchmark), question), _slashed(path.stem)
             log.answer(item, model, text, "error" if text is None else "ok")
             if "score" in keys:
-                verdict = record["score"] if isinstance(record["score"], dict) else record
-                score, reply = verdict["score"], verdict.get("judge_output")
+                judgment = record["score"] if isinstance(record["score"], dict) else record
+                score, reply = judgment["score"], judgment.get("judge_output")
                 value = number(score)
                 failed = value is not None and value != value
                 log.score(item, model, judge, score, scale, status="unparsed" if failed else "ok", reply=reply)

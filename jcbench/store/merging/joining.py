@@ -98,7 +98,7 @@ def _join(files: Files) -> Merged:
         changes = precedence.joint_descriptions(files)
         for table in schema.TABLES:
             rows.add_rows(files, table)
-        precedence.settle(files, changes)
+        precedence.apply_precedence(files, changes)
     return Merged(added, _rival_replies(files))
 
 

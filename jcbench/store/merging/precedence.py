@@ -54,7 +54,7 @@ def _selection(rows: list[dict[str, Any]]) -> dict[str, Any]:
     return {"repeats": repeats} | {name: json.dumps(value, sort_keys=True) for name, value in joint.items()}
 
 
-def settle(files: Files, changes: list[Change]) -> None:
+def apply_precedence(files: Files, changes: list[Change]) -> None:
     for table, seq, values in changes:
         replaced = ", ".join(f"${name} AS {name}" for name in values)
         files.connection.execute(

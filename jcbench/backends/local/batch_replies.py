@@ -7,7 +7,7 @@ import torch
 from ...spec.calls import Reply, Request
 from .digits import score
 from .generation import generate
-from .model import LocalModel
+from .loaded_model import LocalModel
 from .weights import LoadError, free_memory
 
 
