@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from ..language import Note
 from ..spec.calls import Status
 from ..spec.dataset import JUDGMENT, SCORE_COLUMNS, Dataset
 from .scales import Scale
@@ -17,7 +18,7 @@ class Records:
     items: dict[str, dict[str, object]] = field(default_factory=dict)  # each one's fields
     answers: dict[tuple[str, str], str | None] = field(default_factory=dict)  # texts, by item and model
     models: dict[str, dict[str, str]] = field(default_factory=dict)  # what is known: family, identity, base
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     _judgments: list[tuple[object, ...]] = field(default_factory=list)
     _scores: list[tuple[object, ...]] = field(default_factory=list)
 

@@ -9,6 +9,7 @@ import pandas as pd
 from ..analysis.options import Options
 from ..analysis.relatives import Relatives
 from ..errors import InputError, counted, listing
+from ..language import Note
 from ..readers.reading import Reading
 from ..results.result import Result
 from ..spec.dataset import EXACT_MATCH, HUMAN, Dataset, group_codes
@@ -57,19 +58,27 @@ def _counts(dataset: Dataset, added: Added) -> dict[str, object]:
     } | ({} if verdicts is None else {"comparisons": len(verdicts), "new_comparisons": added.comparisons})
 
 
-def _sentence(dataset: Dataset, counts: dict[str, object], added: Added) -> str:
+def _sentence(dataset: Dataset, counts: dict[str, object], added: Added) -> Note:
     nouns = ["comparison" if "comparisons" in counts else "score", "item", "model", "judge"]
     read = ", ".join(counted(int(str(counts[f"{noun}s"])), noun) for noun in nouns)
     scales = [f"{low:g} to {high:g}" for low, high in sorted(scales_of(dataset))]
-    news = "" if any(vars(added).values()) else " The database had them all already."
-    return f"{dataset.name}: read {read}{f'; scale {listing(scales)}' if scales else ''}.{news}"
+    scale = f"; scale {listing(scales)}" if scales else ""
+    note = Note("imported", "{source}: read {read}{scale}.", source=dataset.name, read=read, scale=scale)
+    return note if any(vars(added).values()) else note.then(Note("nothing_new", "The database had them all already."))
 
 
-def _gaps(dataset: Dataset) -> list[str]:
+def _gaps(dataset: Dataset) -> list[Note]:
     notes = []
     if len(failures := _failures(dataset).value_counts().sort_index()):
         each = listing(f"{count:,} {status}" for status, count in failures.items())
-        notes.append(f"{dataset.name}: judgments that failed are kept with their status, and give no score: {each}.")
+        notes.append(
+            Note(
+                "failures_imported",
+                "{source}: judgments that failed are kept with their status, and give no score: {counts}.",
+                source=dataset.name,
+                counts=each,
+            )
+        )
     judgments = dataset.judgments[dataset.judgments["status"] == "ok"]
     exact = judgments["judge"] == EXACT_MATCH
     judged = judgments[~exact]
@@ -79,18 +88,33 @@ def _gaps(dataset: Dataset) -> list[str]:
         judged = judged[~pd.Index(group_codes(judged, "item", "model", "judge")).duplicated()]
     scored = judged["judge"].value_counts().sort_index()
     if counts := [f"{judge} {count:,}" for judge, count in scored[scored < answers].items()]:
-        notes.append(f"Of {counted(answers, 'answer')}, some judges scored only part: {listing(counts)}.")
+        notes.append(
+            Note(
+                "partly_scored",
+                "Of {answers}, some judges scored only part: {counts}.",
+                answers=counted(answers, "answer"),
+                counts=listing(counts),
+            )
+        )
     return notes
 
 
-def _matches(relatives: pd.DataFrame) -> list[str]:
+def _matches(relatives: pd.DataFrame) -> list[Note]:
     notes, apart = [], []
     for row in relatives[relatives["judge"] != EXACT_MATCH].to_dict("records"):
         parts = {"own_model": "is the answerer", "siblings": f"shares the family '{row['family']}' with"}
         if found := [f"{words} {row[column]}" for column, words in parts.items() if pd.notna(row[column])]:
-            notes.append(f"The judge {row['judge']} {' and '.join(found)}.")
+            notes.append(
+                Note("judge_matched", "The judge {judge} {ties}.", judge=row["judge"], ties=" and ".join(found))
+            )
         elif not row["judge"].startswith(HUMAN):
             apart.append(row["judge"])
     if apart:
-        notes.append(f"Judges matched to no answerer: {listing(apart)}. A study's --own and --family say otherwise.")
+        notes.append(
+            Note(
+                "judges_unmatched",
+                "Judges matched to no answerer: {judges}. A study's --own and --family say otherwise.",
+                judges=listing(apart),
+            )
+        )
     return notes

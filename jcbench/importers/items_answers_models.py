@@ -5,23 +5,24 @@ from collections.abc import Collection
 import pandas as pd
 
 from ..errors import listing
-from ..language import phrase
+from ..language import Note, phrase
 from ..readers.cells import UNNAMED, Table
 from .tidy_columns import converted, field_value, single_values
 
 _ITEM_FIELDS = ("prompt", "reference", "axis", "theme", "max_chars")
 
 
-def items_of(table: Table, rows: pd.DataFrame, used: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
+def items_of(table: Table, rows: pd.DataFrame, used: Collection[str]) -> tuple[pd.DataFrame, list[Note]]:
     """The items, with a field for each column that is not `used`. Ids that recur across axes are changed in `rows`."""
     others = [name for name in table.rows if name not in used and not name.startswith(UNNAMED)]
-    extras, notes = {name: converted(table.rows[name], field_value) for name in others}, list[str]()
+    extras, notes = {name: converted(table.rows[name], field_value) for name in others}, list[Note]()
     if "axis" in rows and rows.groupby("item")["axis"].nunique().max() > 1:
         extras["source_item"], rows["item"] = rows["item"], rows["axis"].fillna("") + "/" + rows["item"]
         notes.append(
-            phrase(
+            Note(
+                "ids_prefixed_with_axis",
                 "Item ids recur across axes, so each was prefixed with its axis. If they are the same questions, pass "
-                "--cluster source_item."
+                "--cluster source_item.",
             )
         )
     rows = rows[rows["item"].notna()]
@@ -43,7 +44,8 @@ def items_of(table: Table, rows: pd.DataFrame, used: Collection[str]) -> tuple[p
             items[name] = items["item"].map(distinct.set_index("item")["value"])
     if varying:
         notes.append(
-            phrase(
+            Note(
+                "varying_columns_left_out",
                 "Columns that vary within an item are no item fields, and were left out: {columns}.",
                 columns=listing(varying),
             )
@@ -87,14 +89,15 @@ def models_of(table: Table, rows: pd.DataFrame, answerers: pd.Series, judges: pd
     return pd.DataFrame({"name": names, **described})
 
 
-def lookalikes(**names_by_role: pd.Series) -> list[str]:
-    notes: list[str] = []
+def lookalikes(**names_by_role: pd.Series) -> list[Note]:
+    notes: list[Note] = []
     for role, cells in names_by_role.items():
         names = pd.Series(sorted(cells.dropna().unique()), dtype="str")
         alike = names[names.str.casefold().str.rstrip(".").duplicated(keep=False)]
         if len(alike):
             notes.append(
-                phrase(
+                Note(
+                    "similar_names",
                     "These {role} names differ only in case or a full stop, and are kept apart: {names}.",
                     role=phrase(role),
                     names=listing(alike),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..errors import InputError
-from ..language import phrase
+from ..language import Note
 from ..readers.cells import UNNAMED, Table, header_key
 from ..readers.headers import PAIRWISE, ROLES, assign_roles, names_of
 from ..readers.reading import Reading
@@ -55,10 +55,16 @@ def _one_score(table: Table, roles: dict[str, str], reading: Reading) -> dict[st
 
 def _inferred_roles(table: Table, roles: dict[str, str], reading: Reading) -> tuple[Table, dict[str, str]]:
     """Roles that the headers alone do not decide."""
-    rows, notes = table.rows, list[str]()
+    rows, notes = table.rows, list[Note]()
     if "item" not in roles and "prompt" in roles:
         roles = roles | {"item": roles["prompt"]}
-        notes.append(phrase("The table has no item ids, so '{prompt}' tells the items apart.", prompt=roles["prompt"]))
+        notes.append(
+            Note(
+                "prompts_as_ids",
+                "The table has no item ids, so '{prompt}' tells the items apart.",
+                prompt=roles["prompt"],
+            )
+        )
     if "item" not in roles:
         return table, roles
     if "item" not in reading.columns and header_key(roles["item"]) == "id" and "model" in roles:
@@ -66,7 +72,8 @@ def _inferred_roles(table: Table, roles: dict[str, str], reading: Reading) -> tu
         ids = rows[roles["item"]].astype("str")
         if "prompt" in roles and ids.is_unique and rows[roles["prompt"]].astype("str").nunique() <= len(rows) / 2:
             notes.append(
-                phrase(
+                Note(
+                    "row_numbers_as_ids",
                     "'{item}' numbers the rows, so '{prompt}' tells the items apart.",
                     item=roles["item"],
                     prompt=roles["prompt"],
@@ -75,7 +82,8 @@ def _inferred_roles(table: Table, roles: dict[str, str], reading: Reading) -> tu
             rows, roles = rows.rename(columns={roles["item"]: f"{UNNAMED}id"}), roles | {"item": roles["prompt"]}
         elif ids.is_unique and rows[roles["model"]].astype("str").nunique() > 1:
             notes.append(
-                phrase(
+                Note(
+                    "no_shared_items",
                     "No two rows share an '{item}', so no two models share an item. If it only numbers the rows, "
                     "name the items with --column item=HEADER.",
                     item=roles["item"],
@@ -86,7 +94,8 @@ def _inferred_roles(table: Table, roles: dict[str, str], reading: Reading) -> tu
         texts = rows[roles["answer"]].astype("str").groupby(rows[roles["item"]].astype("str"))
         if texts.nunique().max() == 1:
             notes.append(
-                phrase(
+                Note(
+                    "answer_column_chosen",
                     "'{column}' is the same for every model, so '{answer}' was read as the answer.",
                     column=roles["answer"],
                     answer=rivals[0],

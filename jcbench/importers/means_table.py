@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ..errors import InputError, listing
-from ..language import phrase
+from ..language import Note, phrase
 from ..readers.cells import Table, header_key, identifier
 from ..readers.headers import assign_roles
 from ..readers.reading import Reading
@@ -29,7 +29,9 @@ def means_as_scores(table: Table, reading: Reading) -> Dataset:
     means, records, judge = read_means(table, reading), Records(), identifier(reading.judge) or UNNAMED_JUDGE
     if 0 < len(totals := [axis for axis in means if header_key(axis) in TOTALS]) < len(means.columns):
         means = means.drop(columns=totals)
-        records.notes.append(phrase("Columns of totals were left out: {columns}.", columns=listing(totals)))
+        records.notes.append(
+            Note("totals_left_out", "Columns of totals were left out: {columns}.", columns=listing(totals))
+        )
     for axis, column in means.items():
         item, given = f"{reading.prefix}{axis}", column.dropna()
         if given.empty:
@@ -42,7 +44,8 @@ def means_as_scores(table: Table, reading: Reading) -> Dataset:
             records.answers[item, model] = None
             records.judge(item, model, judge, {OVERALL: mean}, (low, high), None)
     records.notes.append(
-        phrase(
+        Note(
+            "read_as_means",
             "It was read as a table of means: each column is one item and an axis, on {scale}. Means have no "
             "intervals.",
             scale=phrase("the given scale" if reading.scale else "the smallest usual scale that holds it"),

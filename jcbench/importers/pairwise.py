@@ -2,14 +2,13 @@
 
 import pandas as pd
 
-from ..errors import InputError, counted
-from ..language import phrase
+from ..errors import InputError
 from ..readers.cells import Table, header_key, number
 from ..readers.reading import Reading
 from ..spec.dataset import COMPARISON, TIE, Dataset
 from .dataset_builder import Records
 from .items_answers_models import answers_of, items_of, lookalikes, models_of
-from .tidy_columns import converted, refuse_rows, require, single_values, typed_rows
+from .tidy_columns import converted, duplicates_note, refuse_rows, require, single_values, typed_rows
 
 _WORDS = {
     "first": "first a 1 left model_first model_a model_1 answer_a response_a [[a]] モデルa 回答a 左 前者",
@@ -36,7 +35,7 @@ def read_pairwise(table: Table, roles: dict[str, str], reading: Reading) -> Data
     stated = verdicts.assign(winner=verdicts["winner"].fillna(verdicts["status"]))
     single_values(table, stated, COMPARISON, "winner", "If both are meant, number them in a 'repeat' column.")
     if doubled := int(verdicts.duplicated(COMPARISON).sum()):
-        notes.append(phrase("{rows} repeated an earlier row exactly, and counted once.", rows=counted(doubled, "row")))
+        notes.append(duplicates_note(doubled))
     verdicts = verdicts.drop_duplicates(COMPARISON).reindex(columns=[*COMPARISON, "status", "winner", "reply"])
     sides = [
         rows[["item", "judge"]].assign(model=rows[f"model_{side}"], answer=rows.get(f"answer_{side}"))

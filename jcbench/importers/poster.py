@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import InputError, counted, listing
 from ..judging import choices
-from ..language import phrase
+from ..language import Note, phrase
 from ..readers.cells import identifier
 from ..readers.jamcqa_files import read_questions
 from ..readers.tables import read_table
@@ -180,7 +180,8 @@ class _Reader:
         self.records.items |= {item.id: item.fields for item in items}
         if any(item.prompt is None for item in items):
             self.records.notes.append(
-                phrase(
+                Note(
+                    "no_jamcqa_examples",
                     "JamC-QA cannot be asked afresh without the examples in {file}.",
                     file=(folder / "dev.jsonl").relative_to(self.root),
                 )
@@ -197,23 +198,23 @@ class _Reader:
             key: text or "" for key, text in records.answers.items() if "exact_match" not in records.items[key[0]]
         }
         broken = Counter(model for (_, model), text in written.items() if not text.strip() or has_thinking(text))
-        for counts, sentence in (
-            (self.rewritten, phrase("differ from the text that was scored, which is the one imported")),
-            (self.textless, phrase("are null in their files, and are imported only where a score holds their text")),
-            (self.other_reference, phrase("were scored against another reference than the one in answers_human.jsonl")),
-            (
-                broken,
-                phrase("are empty or hold thinking. They are kept as they are, and the audit shows results both ways"),
+        faults = {
+            "answers_rewritten": phrase("differ from the text that was scored, which is the one imported"),
+            "null_answers": phrase("are null in their files, and are imported only where a score holds their text"),
+            "other_reference": phrase("were scored against another reference than the one in answers_human.jsonl"),
+            "empty_or_thinking_answers": phrase(
+                "are empty or hold thinking. They are kept as they are, and the audit shows results both ways"
             ),
-        ):
-            if counts := +counts:
-                each = listing(
-                    phrase("{name} {count:,}", name=model, count=count) for model, count in sorted(counts.items())
+        }
+        for kind, counts in zip(faults, (self.rewritten, self.textless, self.other_reference, broken), strict=True):
+            if each := [phrase("{name} {count:,}", name=model, count=n) for model, n in sorted(counts.items()) if n]:
+                records.notes.append(
+                    Note(kind, "Some answers ({counts}) {fault}.", counts=listing(each), fault=faults[kind])
                 )
-                records.notes.append(phrase("Some answers ({counts}) {fault}.", counts=each, fault=sentence))
         drafted = sum(WRITER in fields for fields in records.items.values())
         records.notes.append(
-            phrase(
+            Note(
+                "drafted_references",
                 "{references} are marked as the anthropic family's, since the repository's references were largely "
                 "drafted by Claude. Its summary and comparison files are not read: some are older than its scores, so "
                 "means can differ from the published ones.",

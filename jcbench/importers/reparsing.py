@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..errors import counted
 from ..judging.reply import parse_reply
+from ..language import Note
 from ..results.result import Result
 from ..store.rereading import Reparsed, StoredReply, reread
 
@@ -36,8 +37,17 @@ def reparse_replies(database: Path) -> Result:
     table = pd.DataFrame(
         [[judge, *(counts[judge][name] for name in _COUNTS)] for judge in sorted(counts)], columns=["judge", *_COUNTS]
     )
-    summary = f"Stored replies read again: {table['replies'].sum():,}. {counted(len(changes), 'judgment')} changed."
+    replies, changed = table["replies"].sum(), counted(len(changes), "judgment")
+    summary = Note(
+        "reparsed", "Stored replies read again: {count:,}. {changed} changed.", count=replies, changed=changed
+    )
     kept = int(table["kept"].sum())
-    notes = [f"{counted(kept, 'imported score')} could not be read from the reply, and stay as the source gave them."]
+    notes = [
+        Note(
+            "imported_scores_kept",
+            "{scores} could not be read from the reply, and stay as the source gave them.",
+            scores=counted(kept, "imported score"),
+        )
+    ]
     details = {"changes": pd.DataFrame(changes, columns=_CHANGE)}
     return Result("reparse", table, details, notes if kept else [], [summary])

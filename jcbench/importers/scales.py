@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 from ..errors import counted, listing
-from ..language import Phrase, phrase
+from ..language import Note, Phrase, phrase
 from ..readers.reading import Scale
 from ..spec.dataset import EXACT_MATCH
 
@@ -36,7 +36,7 @@ def covering_scale(score: pd.Series) -> Scale:
     return int(low >= 1 and tops[0] <= 10), tops[0]
 
 
-def guess_scales(rows: pd.DataFrame, known: Scale | None) -> tuple[pd.DataFrame, list[str]]:
+def guess_scales(rows: pd.DataFrame, known: Scale | None) -> tuple[pd.DataFrame, list[Note]]:
     """`scale_low` and `scale_high` for each row, and notes that own up to the guess.
 
     `known` is a database's scale, which new scores are taken to be on if they fit it.
@@ -69,15 +69,17 @@ def guess_scales(rows: pd.DataFrame, known: Scale | None) -> tuple[pd.DataFrame,
             own_scales = (phrase("{scale} for {name}", scale=_in_words(own), name=name) for name, own in narrow.items())
             text = phrase("{scale}, but {others}", scale=text, others=listing(own_scales))
             break
-    notes: list[str] = [
-        phrase(
+    notes = [
+        Note(
+            "scale_guessed",
             "No scale was given, so it was taken from the scores: {scale}. If that is wrong, pass --scale LOW HIGH.",
             scale=text,
         )
     ]
     if 0 < (negative := int((score < 0).sum())) < 0.05 * len(score):
         notes.append(
-            phrase(
+            Note(
+                "negative_scores",
                 "{scores} below zero were kept. If they stand for failures, pass --scale LOW HIGH with --off-scale "
                 "missing.",
                 scores=counted(negative, "score"),

@@ -92,7 +92,7 @@ def read_all(
         datasets.append(found)
     if not datasets:
         raise blank[0]
-    datasets[-1].notes.extend(map(str, blank))
+    datasets[-1].notes.extend(error.note for error in blank)
     return datasets
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, counted
-from ..language import phrase
+from ..errors import InputError
+from ..language import Note
 from ..readers.cells import Table
 from ..readers.reading import Reading
 from ..spec.dataset import JUDGMENT, SCORE_COLUMNS, Dataset, group_codes
@@ -13,6 +13,7 @@ from .items_answers_models import answers_of, items_of, lookalikes, models_of
 from .reply_scores import reading_rubrics, scored_by_replies
 from .scales import failure_codes, guess_scales
 from .tidy_columns import (
+    duplicates_note,
     is_rating,
     refuse_false_doubles,
     refuse_rows,
@@ -67,9 +68,9 @@ def read_tidy(
     )
 
 
-def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.DataFrame, list[str]]:
+def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.DataFrame, list[Note]]:
     """The rows that hold a score or a failure, once each, with their scale and a number for their judgment."""
-    key, notes = [*JUDGMENT, "criterion"], list[str]()
+    key, notes = [*JUDGMENT, "criterion"], list[Note]()
     rated = rated.assign(judgment=group_codes(rated, *JUDGMENT))
     codes, criteria = pd.factorize(rated["criterion"])
     if not pd.Index(rated["judgment"] * len(criteria) + codes).is_unique:
@@ -77,9 +78,7 @@ def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.Data
             single_values(table, rated, key, column, "If both are meant, number them in a 'repeat' column.")
         single_values(table, rated, key, "status", "If one is a second try, number them in a 'repeat' column.")
         doubled = rated.duplicated(key)
-        notes.append(
-            phrase("{rows} repeated an earlier row exactly, and counted once.", rows=counted(int(doubled.sum()), "row"))
-        )
+        notes.append(duplicates_note(int(doubled.sum())))
         rated = rated[~doubled]
     ends = ["scale_low", "scale_high"]
     rated[ends] = rated.reindex(columns=ends)
@@ -94,12 +93,20 @@ def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.Data
         )
         if rated.loc[unscaled, "scale_high"].notna().all():
             guess_notes = [
-                phrase("No lowest score was given, so it was taken to be {low:g}.", low=guessed["scale_low"].min())
+                Note(
+                    "lowest_score_assumed",
+                    "No lowest score was given, so it was taken to be {low:g}.",
+                    low=guessed["scale_low"].min(),
+                )
             ]
         rated[ends], notes = rated[ends].fillna(guessed), notes + guess_notes
     if coded.any():
         notes.append(
-            phrase("{code:g} was read as a failure code, not as a score.", code=rated.loc[coded, "score"].iloc[0])
+            Note(
+                "failure_code",
+                "{code:g} was read as a failure code, not as a score.",
+                code=rated.loc[coded, "score"].iloc[0],
+            )
         )
     refuse_rows(
         table,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, counted, listing
+from ..language import Note
 from ..readers.cells import UNNAMED, Table, factorized, header_key, identifier
 from ..readers.headers import header_scale
 from ..readers.reading import Reading
@@ -169,6 +170,12 @@ def refuse_false_doubles(table: Table, rows: pd.DataFrame, key: list[str], used:
             "If both are meant, give them different items, or number them in a 'repeat' column."
         )
         refuse_rows(table, rows, distinct.duplicated(key), lambda _, cause=cause: cause)
+
+
+def duplicates_note(count: int) -> Note:
+    return Note(
+        "duplicate_rows", "{rows} repeated an earlier row exactly, and counted once.", rows=counted(count, "row")
+    )
 
 
 def is_rating(rows: pd.DataFrame) -> pd.Series:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing
-from ..language import joined, phrase
+from ..language import Note, joined, phrase
 from ..readers.cells import UNNAMED, Table, factorized, header_key, identifier, number
 from ..readers.headers import find_header, header_scale
 from ..readers.reading import Reading
@@ -175,17 +175,24 @@ def melted(table: Table, roles: dict[str, str], columns: list[str], reading: Rea
     labels = _labels(table, roles, columns, reading)
     kinds = joined(map(phrase, labels), " and ")
     notes = [
-        phrase(
-            "These columns were read as scores, one per {kinds}: {columns}.", kinds=kinds, columns=listing(columns, 12)
+        Note(
+            "read_as_wide",
+            "These columns were read as scores, one per {kinds}: {columns}.",
+            kinds=kinds,
+            columns=listing(columns, 12),
         )
     ]
     if not reading.wide:
         way_out = phrase("If that is wrong, pass --wide judge, criterion or model, or --column score=A,B,C.")
-        notes[0] = joined([notes[0], way_out])
+        notes[0] = notes[0].then(way_out)
     for role, name in (("judge", UNNAMED_JUDGE), ("model", UNNAMED_MODEL)):
         if role not in roles and role not in labels and not (role == "judge" and reading.judge):
             labels[role] = [name] * len(columns)
-            notes.append(phrase("The table names no {role}, so it is called '{name}'.", role=phrase(role), name=name))
+            notes.append(
+                Note(
+                    "role_unnamed", "The table names no {role}, so it is called '{name}'.", role=phrase(role), name=name
+                )
+            )
     reasons = {found[1]: name for name in table.rows if (found := _REASON.fullmatch(header_key(name)))}
     replies = [reasons.get(header_key(_label(name))) for name in columns]
     source = np.repeat(table.rows.index, len(columns))

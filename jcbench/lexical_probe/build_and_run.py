@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ..analysis.options import Keywords, Names, Options, names
 from ..errors import InputError, counted, listing, suggestion
+from ..language import Note
 from ..results.result import Result, frame
 from ..spec.paths import PathLike, Paths, as_paths
 from ..store.files import is_database
@@ -72,10 +73,17 @@ def build_probe(
     table = frame({"relation": name} | {band: sizes[name, band] for band in _BANDS} for name in relations)
     notes = []
     if counts is None and not as_paths(corpus):
-        notes.append("Without --counts or --corpus, every keyword's band is unknown.")
+        notes.append(Note("no_counts", "Without --counts or --corpus, every keyword's band is unknown."))
     elif unknown := table["unknown"].sum():
-        notes.append(f"{counted(unknown, 'keyword')} had no count. Their band is unknown, which does not mean rare.")
-    return Result("probe build", table, notes=notes, summary=[f"Wrote {_entries(len(entries))} to {path}."])
+        notes.append(
+            Note(
+                "uncounted_keywords",
+                "{keywords} had no count. Their band is unknown, which does not mean rare.",
+                keywords=counted(unknown, "keyword"),
+            )
+        )
+    summary = Note("entries_written", "Wrote {entries} to {path}.", entries=_entries(len(entries)), path=path)
+    return Result("probe build", table, notes=notes, summary=[summary])
 
 
 def run_probe(
@@ -113,7 +121,14 @@ def run_probe(
     done = run_job(job, masked, name or masked.name, Path(db), device, progress)
     row = {"model": name or masked.name, "n_entries": len(job.entries)}
     reused = f" and found {done.reused:,} done already" if done.reused else ""
-    summary = f"Filled {counted(done.predicted, 'sentence')}{reused}, for {_entries(len(job.entries))}. Database: {db}"
+    summary = Note(
+        "sentences_filled",
+        "Filled {sentences}{reused}, for {entries}. Database: {db}",
+        sentences=counted(done.predicted, "sentence"),
+        reused=reused,
+        entries=_entries(len(job.entries)),
+        db=db,
+    )
     table = frame([row | {"predicted": done.predicted, "reused": done.reused}])
     return Result("probe run", table, notes=found.notes + done.notes, summary=[summary])
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError, counted, listing
+from ..language import Note
 from ..readers.cells import Table, header_key, identifier
 from ..readers.tables import read_table
 from ..readers.text_files import read_bytes, read_text
@@ -36,7 +37,7 @@ _BETWEEN = re.compile(r"[|｜;；、，\r\n]|(?<!\d),|,(?!\d)")
 class EntryFile:
     entries: list[Entry]
     is_wnlampro: bool
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
 
 def text_of(path: Path) -> str | None:
@@ -70,8 +71,8 @@ def _from_wnlampro(path: Path, text: str, language: str | None, split: str | Non
             (f"{path}, line {number}", Entry(language, relation_name(relation), keyword, pos, targets, count))
         )
     left = counted(len(lines) - len(kept), "line")
-    notes = [f"{left} of the dev split left out; --split chooses."] if not split and len(kept) < len(lines) else []
-    return EntryFile(_joined(entries), True, notes)
+    note = Note("dev_split_left_out", "{lines} of the dev split left out; --split chooses.", lines=left)
+    return EntryFile(_joined(entries), True, [note] if not split and len(kept) < len(lines) else [])
 
 
 def roles_of(columns: Iterable[object], headers: Mapping[str, Sequence[str]]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, counted
+from ..language import Note
 from ..store.journal import Row
 from ..store.probing import Key, ProbeLedger
 from ..store.writer import writing
@@ -39,7 +40,7 @@ class Job:
 class Done:
     predicted: int
     reused: int
-    notes: list[str]
+    notes: list[Note]
 
 
 def run_job(job: Job, model: "MaskedModel", name: str, db: Path, device: str | None, progress: Progress | None) -> Done:
@@ -100,7 +101,7 @@ def predictions(
         ]
 
 
-def _select(ledger: ProbeLedger, job: Job, model: "MaskedModel", name: str) -> list[str]:
+def _select(ledger: ProbeLedger, job: Job, model: "MaskedModel", name: str) -> list[Note]:
     """Makes the job what the views show, and says what that displaces."""
     own = {"model": name, "identity": model.identity}
     runs: list[Row] = [
@@ -126,13 +127,27 @@ def _select(ledger: ProbeLedger, job: Job, model: "MaskedModel", name: str) -> l
         for entry in job.entries
     ]
     notes = [
-        f"{name} had other {what} for {run['relation']} ({run['language']}). The views now show these; the earlier "
-        "predictions are kept, and --name shows both side by side."
+        Note(
+            "probe_setup_changed",
+            "{name} had other {what} for {relation} ({language}). The views now show these; the earlier "
+            "predictions are kept, and --name shows both side by side.",
+            name=name,
+            what=what,
+            relation=run["relation"],
+            language=run["language"],
+        )
         for run in runs
         for column, what in (("identity", "weights"), ("templates", "templates"))
         if (earlier := ledger.earlier(run)) and earlier[column] != run[column]
     ]
     listed: dict[Key, tuple[str, int | None]] = {entry.key: (entry.hash, entry.count) for entry in job.listed}
     if gone := ledger.select(runs, entries, job.source, listed):
-        notes.append(f"{job.source} has lost or changed {counted(gone, 'keyword')}, which the views now leave out.")
+        notes.append(
+            Note(
+                "keywords_withdrawn",
+                "{source} has lost or changed {keywords}, which the views now leave out.",
+                source=job.source,
+                keywords=counted(gone, "keyword"),
+            )
+        )
     return notes

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..errors import InputError, counted, listing
+from ..language import Note
 from ..results.result import Result, frame
 from ..store.merging import Added, merge_databases
 from .status import cost_in_words
@@ -18,19 +19,20 @@ def merge_files(sources: list[Path], database: Path) -> Result:
     merged = merge_databases(others, database)
     added = {path: merged.added.get(path, Added()) for path in distinct}
     table = frame({"source": str(path), **asdict(counts)} for path, counts in added.items()).drop(columns="rows")
-    summary = [_in_words(path, added[path]) if path in others else f"{path} is the target." for path in distinct]
+    summary = [_in_words(path, added[path], is_target=path not in others) for path in distinct]
     notes = []
-    for role, then in (
-        ("judge", ""),
-        ("comparer", ""),
-        ("rewriter", ""),
-        ("rater", " Run the study again to choose the questions by those."),
-    ):
+    for role in ("judge", "comparer", "rewriter", "rater"):
         if counts := {name: count for (own, name), count in merged.rival_replies.items() if own == role}:
+            note = Note(
+                "replies_differ",
+                "{calls} to a {role} got different replies in different files ({counts}). All are kept in `calls`; "
+                "the other views show the earliest.",
+                calls=counted(sum(counts.values()), "call"),
+                role=role,
+                counts=listing(f"{name} {count:,}" for name, count in counts.items()),
+            )
             notes.append(
-                f"{counted(sum(counts.values()), 'call')} to a {role} got different replies in different files "
-                f"({listing(f'{name} {count:,}' for name, count in counts.items())}). All are kept in `calls`; "
-                f"the other views show the earliest.{then}"
+                note.then("Run the study again to choose the questions by those.") if role == "rater" else note
             )
     return Result("merge", table, notes=notes, summary=summary)
 
@@ -47,9 +49,12 @@ def _distinct(sources: list[Path]) -> list[Path]:
     return distinct
 
 
-def _in_words(path: Path, added: Added) -> str:
+def _in_words(path: Path, added: Added, is_target: bool) -> Note:
+    if is_target:
+        return Note("merge_target", "{source} is the target.", source=path)
     parts: list[str] = [counted(count, noun) for noun in _NOUNS if (count := getattr(added, f"{noun}s"))]
     if added.calls:
         cost = cost_in_words(added.cost_usd, added.unpriced_calls, added.calls)
         parts.append(f"{counted(added.calls, 'call')} {cost}")
-    return f"{path} added {', '.join(parts) or ('no results, only records of its runs' if added.rows else 'nothing')}."
+    rows = ", ".join(parts) or ("no results, only records of its runs" if added.rows else "nothing")
+    return Note("merged", "{source} added {rows}.", source=path, rows=rows)

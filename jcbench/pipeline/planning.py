@@ -1,5 +1,6 @@
 """What a run would send and cost. Nothing is sent, and nothing is written."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +8,7 @@ import pandas as pd
 from ..backends.batch import has_batch_api
 from ..backends.batch.batch_api import DISCOUNT
 from ..errors import counted, listing
+from ..language import Note
 from ..results.result import Result
 from ..spec.calls import Request, tokens_in
 from ..spec.experiments import CONTROLS
@@ -17,6 +19,7 @@ from ..store.ledger import Ledger
 from ..store.records import Role
 from . import reuse, worklist
 from .current_setup import select
+from .outcome import caution
 from .relevance_filter import most_relevant
 from .resolved_study import STAGES, ResolvedStudy, resolve_study
 from .scope import Scope
@@ -45,49 +48,53 @@ def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
         future = _future_answers(resolved, ledger, scope.wanted(resolved.items))
         rows += [_row(resolved, ledger, role, name, scope, future) for role in STAGES for name in resolved.named(role)]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"cost_usd": float})
-    unpriced = table.loc[table["cost_usd"].isna(), "name"].unique()
-    summary = f"{table['calls'].sum():,} calls to come"
-    if len(unpriced):
-        known = f"${table['cost_usd'].sum():,.2f} for the others" if table["cost_usd"].sum() else ""
-        summary += f". The price of {listing(unpriced)} is unknown (give input_price and output_price)"
-        summary += f"; about {known}." if known else "."
-    else:
-        summary += f", for about ${table['cost_usd'].sum():,.2f}."
+    summary = _total(table)
     if study.jamcqa and study.jamcqa.obstacle and resolved.answerers:
-        summary += f" JamC-QA is not counted, and the study cannot run yet. {study.jamcqa.obstacle}"
-    notes = [
-        *(
-            f"'{name}' cannot run: {text}."
-            for name, backend in resolved.backends.items()
-            for text in backend.obstacles()
-        ),
-        *(f"'{name}': {text}." for name, backend in resolved.backends.items() for text in backend.cautions()),
-        *resolved.notes,
-        *(
-            f"{counted(len(batch.requests), 'call')} of '{batch.model}' are in an open batch. They are not counted, "
-            "and a run collects them."
-            for batch in ledger.batches
-        ),
-        *(
-            f"The judges' calls include the {name}{' experiment' * (name != CONTROLS)}, "
-            f"on {counted(len(items), 'item')}."
-            for name, items in resolved.experiments.items()
-            if resolved.judges
-        ),
-        *_writer_warnings(resolved, ledger),
-        *([f"{database} does not exist yet, so nothing counts as done."] if database and not database.exists() else []),
-        "Tokens are estimated from characters. Replies are taken to be as long as the model's stored ones, if it "
-        "has any; a model that thinks can write many times more than is assumed otherwise.",
-    ]
-    return Result("plan", table, notes=notes, summary=[summary])
+        summary = summary.then("JamC-QA is not counted, and the study cannot run yet.", study.jamcqa.obstacle)
+    return Result("plan", table, notes=list(_notes(resolved, ledger, database)), summary=[summary])
 
 
-def _writer_warnings(resolved: ResolvedStudy, ledger: Ledger) -> list[str]:
+def _total(table: pd.DataFrame) -> Note:
+    calls, cost, unpriced = table["calls"].sum(), table["cost_usd"].sum(), table["name"][table["cost_usd"].isna()]
+    if unpriced.empty:
+        return Note("calls_to_come", "{calls:,} calls to come, for about ${cost:,.2f}.", calls=calls, cost=cost)
+    return Note(
+        "calls_to_come_unpriced",
+        "{calls:,} calls to come. The price of {names} is unknown (give input_price and output_price){others}.",
+        calls=calls,
+        names=listing(unpriced.unique()),
+        others=f"; about ${cost:,.2f} for the others" if cost else "",
+    )
+
+
+def _notes(resolved: ResolvedStudy, ledger: Ledger, database: Path | None) -> Iterator[Note]:
+    for name, backend in resolved.backends.items():
+        for text in backend.obstacles():
+            yield Note("model_cannot_run", "'{name}' cannot run: {text}.", name=name, text=text)
+    yield from (caution(name, text) for name, backend in resolved.backends.items() for text in backend.cautions())
+    yield from resolved.notes
+    for batch in ledger.batches:
+        yield Note(
+            "calls_in_open_batch",
+            "{calls} of '{name}' are in an open batch. They are not counted, and a run collects them.",
+            calls=counted(len(batch.requests), "call"),
+            name=batch.model,
+        )
+    for name, items in resolved.experiments.items() if resolved.judges else ():
+        what, size = name if name == CONTROLS else f"{name} experiment", counted(len(items), "item")
+        yield Note("experiment_included", "The judges' calls include the {what}, on {items}.", what=what, items=size)
     answerers, judges = (
         {name: ledger.names[name].family or name for name in names if name in ledger.names}
         for names in (resolved.judged, resolved.judges or resolved.comparers)
     )
-    return writer_warnings((item.fields.get(WRITER) for item in resolved.items), answerers, judges)
+    yield from writer_warnings((item.fields.get(WRITER) for item in resolved.items), answerers, judges)
+    if database and not database.exists():
+        yield Note("no_database_yet", "{db} does not exist yet, so nothing counts as done.", db=database)
+    yield Note(
+        "tokens_estimated",
+        "Tokens are estimated from characters. Replies are taken to be as long as the model's stored ones, if it "
+        "has any; a model that thinks can write many times more than is assumed otherwise.",
+    )
 
 
 def _stand_in(task: AnswerTask) -> str:

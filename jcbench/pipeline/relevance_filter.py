@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ..errors import counted
+from ..language import Note
 from ..spec.jamcqa import AXES
 from ..store.ledger import Ledger
 from . import reuse, worklist
@@ -18,13 +19,17 @@ def most_relevant(resolved: ResolvedStudy, ledger: Ledger, stand_in: bool = Fals
     jamcqa = resolved.study.jamcqa
     if jamcqa is None or jamcqa.obstacle or not resolved.answerers:
         return resolved
-    qids, notes = [question.qid for question in jamcqa.questions], list[str]()
+    qids, notes = [question.qid for question in jamcqa.questions], list[Note]()
     if jamcqa.rater is not None:
         unrated = sum(
             bool(reuse.needed(ledger, task)) for task in worklist.tasks(resolved, ledger, "rater", jamcqa.rater)
         )
         if unrated:
-            waiting = f"JamC-QA's questions are chosen, and asked, once all are rated; {unrated:,} are not yet."
+            waiting = Note(
+                "questions_unrated",
+                "JamC-QA's questions are chosen, and asked, once all are rated; {count:,} are not yet.",
+                count=unrated,
+            )
             return _with_questions(resolved, qids[: jamcqa.keep] if stand_in else [], [] if stand_in else [waiting])
         qids, notes = _best({qid: ledger.relevance[qid, jamcqa.rater].score for qid in qids}, jamcqa.keep)
     resolved = _with_questions(resolved, qids, notes)
@@ -37,20 +42,23 @@ def most_relevant(resolved: ResolvedStudy, ledger: Ledger, stand_in: bool = Fals
     return resolved
 
 
-def _best(ratings: dict[str, float | None], keep: int) -> tuple[list[str], list[str]]:
+def _best(ratings: dict[str, float | None], keep: int) -> tuple[list[str], list[Note]]:
     """The highest rated, by a stable sort."""
     scores = {qid: score for qid, score in ratings.items() if score is not None}
     ordered = sorted(scores, key=lambda qid: -scores[qid])
     kept = ordered[:keep]
-    note = f"JamC-QA: the {len(kept):,} most relevant of {counted(len(ratings), 'question')} are asked."
+    rated = counted(len(ratings), "question")
+    note = Note(
+        "most_relevant", "JamC-QA: the {kept:,} most relevant of {rated} are asked.", kept=len(kept), rated=rated
+    )
     if tied := [qid for qid in ordered[keep:] if scores[qid] == scores[kept[-1]]]:
-        note += f" Another {len(tied):,} were rated {scores[kept[-1]]:g} too, and came later in the data set."
+        note = note.then(f"Another {len(tied):,} were rated {scores[kept[-1]]:g} too, and came later in the data set.")
     if len(scores) < len(ratings):
-        note += f" {len(ratings) - len(scores):,} got no valid rating, and could not be chosen."
+        note = note.then(f"{len(ratings) - len(scores):,} got no valid rating, and could not be chosen.")
     return kept, [note]
 
 
-def _with_questions(resolved: ResolvedStudy, qids: list[str], notes: list[str]) -> ResolvedStudy:
+def _with_questions(resolved: ResolvedStudy, qids: list[str], notes: list[Note]) -> ResolvedStudy:
     assert resolved.study.jamcqa is not None
     kept = set(qids)
     dropped = {item.id for item in resolved.study.jamcqa.items if item.fields["qid"] not in kept}

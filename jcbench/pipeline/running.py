@@ -15,6 +15,7 @@ import numpy as np
 from ..backends.batch import batch_api
 from ..backends.budget import Budget
 from ..errors import counted, listing
+from ..language import Note
 from ..spec.study import Study
 from ..store import reader
 from ..store.ledger import Ledger
@@ -24,7 +25,7 @@ from ..store.writer import Writer, writing
 from . import reuse, worklist
 from .batching import Batching
 from .current_setup import select
-from .outcome import Outcome, shortfall
+from .outcome import Outcome, caution, shortfall
 from .planning import load_ledger
 from .preflight import check_run
 from .relevance_filter import most_relevant
@@ -49,8 +50,13 @@ def run_study(study: Study, database: Path, scope: Scope, progress: Progress) ->
             _block_on(run.everything())
         if not writer.fold():
             run.outcome.note(
-                f"{database} could not be written to; another program may hold it, or the disk is full. Every reply "
-                f"is safe in {database.name}.journal, which the next jcbench command folds in."
+                Note(
+                    "journal_not_folded",
+                    "{db} could not be written to; another program may hold it, or the disk is full. Every reply "
+                    "is safe in {name}.journal, which the next jcbench command folds in.",
+                    db=database,
+                    name=database.name,
+                )
             )
         if shown:
             with reader.reading(database) as connection:
@@ -58,9 +64,13 @@ def run_study(study: Study, database: Path, scope: Scope, progress: Progress) ->
             hidden = {judge: len(np.setdiff1d(slots, now[judge])) for judge, slots in sorted(shown.items())}
             if counts := [f"{judge} {count:,}" for judge, count in hidden.items() if count]:
                 run.outcome.note(
-                    "Some earlier judgments were of another version of an item, answer, rubric or judge, and the "
-                    f"views no longer show them: {listing(counts)}. They are kept, and come back with the study file "
-                    "that made them."
+                    Note(
+                        "judgments_hidden",
+                        "Some earlier judgments were of another version of an item, answer, rubric or judge, and the "
+                        "views no longer show them: {counts}. They are kept, and come back with the study file "
+                        "that made them.",
+                        counts=listing(counts),
+                    )
                 )
         return run.outcome
 
@@ -169,7 +179,13 @@ class _Run:
             if (self.scope.batch or self.resolved.identities[name] in left_open) and (api := batch_api(backend)):
                 self.batchings[name] = Batching(name, api, self.ledger, self.shared.budget, 1 / len(hosted))
         if self.scope.batch and (live := [name for name in hosted if name not in self.batchings]):
-            self.outcome.note(f"No batch API is known for {listing(live)}: such calls go one by one, at full price.")
+            self.outcome.note(
+                Note(
+                    "no_batch_api",
+                    "No batch API is known for {names}: such calls go one by one, at full price.",
+                    names=listing(live),
+                )
+            )
 
     def _sender(self, role: Role, name: str) -> Sender:
         sender = Sender(role, name, self.resolved.backends[name], self.batchings.get(name), self.shared)
@@ -214,7 +230,11 @@ class _Run:
         named = worklist.score_choices(self.resolved, self.ledger)
         self.outcome.scored += sum(map(len, named.values()))
         if unnamed := [f"{name} {own.count(None):,} of {len(own):,}" for name, own in named.items() if None in own]:
-            self.outcome.note(f"Replies that name no choice count as wrong: {listing(unnamed)}.")
+            self.outcome.note(
+                Note(
+                    "no_choice_named", "Replies that name no choice count as wrong: {counts}.", counts=listing(unnamed)
+                )
+            )
 
     def _count_results(self, sender: Sender) -> None:
         role, name, counts = sender.role, sender.name, Counter[str]()
@@ -228,7 +248,7 @@ class _Run:
         self.outcome.left += counts["error"] + counts["not sent"]
         self.outcome.scored += counts["ok"] if role in ("judge", "comparer") else 0
         for text in sender.backend.cautions() if sender.used else []:
-            self.outcome.note(f"'{name}': {text}.")
+            self.outcome.note(caution(name, text))
         if counts["ok"] < counts.total():
             self.outcome.note(shortfall(role, name, self.resolved.models[name], counts, sender.error, sender.stopped))
 
@@ -237,11 +257,21 @@ class _Run:
         if budget.reached:
             self.outcome.budget_reached = True
             unsure = budget.spent - self.outcome.cost_usd
-            self.outcome.note(
-                f"The budget of ${budget.limit:g} is reached. A call is sent only if its dearest outcome fits, so a "
-                "lower max_tokens lets more of a budget be used."
-                + (f" ${unsure:.4f} is set aside for calls whose bill is unknown." if unsure > 1e-6 else "")
+            note = Note(
+                "budget_reached",
+                "The budget of ${budget:g} is reached. A call is sent only if its dearest outcome fits, so a "
+                "lower max_tokens lets more of a budget be used.",
+                budget=budget.limit,
             )
+            aside = f"${unsure:.4f} is set aside for calls whose bill is unknown."
+            self.outcome.note(note.then(aside) if unsure > 1e-6 else note)
         if batches := self.ledger.batches:
             names = listing(sorted({batch.model for batch in batches}))
-            self.outcome.note(f"Still open: {counted(len(batches), 'batch', 'es')}, which a run with {names} collects.")
+            self.outcome.note(
+                Note(
+                    "open_batches",
+                    "Still open: {batches}, which a run with {names} collects.",
+                    batches=counted(len(batches), "batch", "es"),
+                    names=names,
+                )
+            )

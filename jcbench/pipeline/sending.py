@@ -8,6 +8,7 @@ from ..backends.batch.batch_api import Ended
 from ..backends.budget import Budget
 from ..backends.protocol import Stopped
 from ..errors import counted
+from ..language import Note
 from ..spec.calls import Reply, Request, Sent
 from ..spec.thinking import split_thinking
 from ..store.ledger import Ledger
@@ -127,7 +128,13 @@ class Sender:
             )
         except NoBatchApi:
             self.in_batches = False
-            self.shared.outcome.note(f"'{self.name}': its server takes no batches, so its calls went one by one.")
+            self.shared.outcome.note(
+                Note(
+                    "batches_refused",
+                    "'{name}': its server takes no batches, so its calls went one by one.",
+                    name=self.name,
+                )
+            )
             return requests
         return apart
 

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ..errors import counted
+from ..language import Note
 from ..results.result import Result
 
 _NOUNS = {
@@ -22,14 +23,30 @@ def progress(counts: pd.DataFrame, errors: pd.DataFrame) -> Result:
         if own.empty and role not in ("answerer", "judge"):
             continue
         failed = ", ".join(f"{own[status].sum():,} {status}" for status in _FAILURES if own[status].sum())
+        done, missing, failed = own["ok"].sum(), own["missing"].sum(), failed or "none failed"
         summary.append(
-            f"{noun}: {own['ok'].sum():,} done, {own['missing'].sum():,} missing, {failed or 'none failed'}."
+            Note(
+                "progress",
+                "{noun}: {done:,} done, {missing:,} missing, {failed}.",
+                noun=noun,
+                done=done,
+                missing=missing,
+                failed=failed,
+            )
         )
-    calls, unpriced, cost = counts["calls"].sum(), counts["unpriced_calls"].sum(), counts["cost_usd"].sum()
-    summary.append(f"{counted(calls, 'call')} so far, {cost_in_words(cost, unpriced, calls)}.")
-    notes = [f"{row['name']}, {counted(row['calls'], 'call')}: {row['error']}" for row in errors.to_dict("records")]
+    calls = counts["calls"].sum()
+    cost = cost_in_words(counts["cost_usd"].sum(), counts["unpriced_calls"].sum(), calls)
+    summary.append(Note("calls_so_far", "{calls} so far, {cost}.", calls=counted(calls, "call"), cost=cost))
+    notes = [
+        Note("call_error", "{name}, {calls}: {error}", name=name, calls=counted(count, "call"), error=error)
+        for name, count, error in errors[["name", "calls", "error"]].itertuples(index=False)
+    ]
     if counts["truncated"].sum():
-        notes.append("Truncated replies are sent again once max_tokens is raised in the model's params.")
+        notes.append(
+            Note(
+                "truncated_replies", "Truncated replies are sent again once max_tokens is raised in the model's params."
+            )
+        )
     return Result("status", counts, {"errors": errors}, notes, summary)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..analysis.options import Names, Options, names
 from ..errors import InputError, counted, listing, suggestion
-from ..language import LANGUAGES
+from ..language import LANGUAGES, Note
 from ..readers.rubric_files import load_rubric
 from ..results.result import Result
 from ..spec import shipped
@@ -68,9 +68,15 @@ def draw_sheets(
         write_sheet(path, rater, rows, list(rubrics.values()), language)
         done = sum(bool(row.scores) for row in rows)
         table.append({"rater": HUMAN + rater, "file": str(path), "answers": len(rows), "rated_before": done})
-    summary = (
-        f"Drew {len(drawn):,} of {counted(len(answers), 'answer')}, from {counted(drawn['model'].nunique(), 'model')} "
-        f"and {counted(drawn['item'].nunique(), 'item')}. Read the filled sheets with: jcbench import FILE... --db {db}"
+    summary = Note(
+        "sheets_drawn",
+        "Drew {size:,} of {answers}, from {models} and {items}. Read the filled sheets with: jcbench import FILE... "
+        "--db {db}",
+        size=len(drawn),
+        answers=counted(len(answers), "answer"),
+        models=counted(drawn["model"].nunique(), "model"),
+        items=counted(drawn["item"].nunique(), "item"),
+        db=db,
     )
     strata = drawn.groupby(["model", "axis"], dropna=False).size().reset_index(name="answers")
     notes = _notes(answers, drawn, ratable, stored, rubrics.values(), len(files))
@@ -181,19 +187,43 @@ def _notes(
     stored: SheetAnswers,
     rubrics: Iterable[Rubric],
     raters: int,
-) -> list[str]:
+) -> list[Note]:
     notes, models = [], answers["model"].nunique()
     if len(drawn) < min(_ENOUGH * models, len(answers)):
         notes.append(
-            f"Corrected means are rough below {_ENOUGH} answers a model; --size {_ENOUGH * models} gives that."
+            Note(
+                "too_few_for_corrected_means",
+                "Corrected means are rough below {least} answers a model; --size {size} gives that.",
+                least=_ENOUGH,
+                size=_ENOUGH * models,
+            )
         )
     if raters < 3 or len(drawn) < FEWEST_TESTED:
-        notes.append(f"The annotator test needs {FEWEST_TESTED} answers and two raters, and is better with three.")
+        notes.append(
+            Note(
+                "too_few_for_annotator_test",
+                "The annotator test needs {least} answers and two raters, and is better with three.",
+                least=FEWEST_TESTED,
+            )
+        )
     if ratable.textless:
-        notes.append(f"{counted(ratable.textless, 'answer')} came without text, and could not be drawn.")
+        notes.append(
+            Note(
+                "textless_not_drawn",
+                "{answers} came without text, and could not be drawn.",
+                answers=counted(ratable.textless, "answer"),
+            )
+        )
     judged = {name for name, _, _ in ratable.criteria}
     if judged and (unscored := sorted({name for rubric in rubrics for name in rubric.criteria} - judged)):
-        notes.append(f"No judge has scored {listing(unscored)}. The judges' criteria are {listing(sorted(judged))}.")
+        notes.append(
+            Note(
+                "criteria_not_judged",
+                "No judge has scored {criteria}. The judges' criteria are {judged}.",
+                criteria=listing(unscored),
+                judged=listing(sorted(judged)),
+            )
+        )
     self_naming = 0
     for model, family, text in stored.answers[["model", "family", "text"]].fillna("").to_numpy():
         words = {model, family, *re.findall("^[A-Za-z]+", model.rpartition("/")[2])} - {"model"}
@@ -202,6 +232,10 @@ def _notes(
         )
     if self_naming:
         notes.append(
-            f"The text of {counted(self_naming, 'answer')} seems to name its own model. It is shown unchanged."
+            Note(
+                "answers_not_blind",
+                "The text of {answers} seems to name its own model. It is shown unchanged.",
+                answers=counted(self_naming, "answer"),
+            )
         )
     return notes

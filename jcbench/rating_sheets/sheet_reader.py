@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError, counted, listing
+from ..language import Note
 from ..readers.cells import UNNAMED, Table, header_key, identifier, number
 from ..readers.headers import names_of
 from ..readers.reading import Reading
@@ -21,7 +22,11 @@ _LOOKED_AT = 50  # rows; the ids are looked for in every table, however large
 
 
 class BlankSheet(InputError):
-    """Nobody has begun it."""
+    """Nobody has begun it. Beside other files, that is only a note."""
+
+    @property
+    def note(self) -> Note:
+        return self.args[0]
 
 
 def id_column(table: Table, given: Mapping[str, str]) -> str | None:
@@ -82,16 +87,30 @@ class _Sheet:
             key = (record["key"], record["judge"], record["criterion"])
             self._check_one_score(record, records.setdefault(key, record), self.stored.scores.get(key))
         if not records:
-            raise BlankSheet(f"{self.table.name}: no score is filled in.{' '.join(['', *self._notes()])}")
+            raise BlankSheet(
+                Note("blank_sheet", "{source}: no score is filled in.", source=self.table.name).then(*self._notes())
+            )
         found = pd.DataFrame(records.values()).join(self.stored.answers[["item", "model"]], on="key").assign(repeat=0)
         answers = self.stored.answers.loc[found["key"].unique(), ["item", "model", "text", "chars"]]
         judgments = found.drop_duplicates(JUDGMENT)[[*JUDGMENT, "reply"]].astype({"reply": "str"})
         names = sorted({*found["model"], *found["judge"]})
         notes = self._notes()
         if empty := sum(id_parts(row[self.ids]) is not None for row in rows.values()) - found["line"].nunique():
-            notes.append(f"No score in {counted(empty, 'row')}. Import the sheet again when it has more.")
+            notes.append(
+                Note(
+                    "unrated_rows",
+                    "No score in {rows}. Import the sheet again when it has more.",
+                    rows=counted(empty, "row"),
+                )
+            )
         if len(raters := sorted(set(found["judge"]))) > 1:
-            notes.append(f"Its rows name several raters, who are kept apart: {listing(raters)}.")
+            notes.append(
+                Note(
+                    "several_raters",
+                    "Its rows name several raters, who are kept apart: {raters}.",
+                    raters=listing(raters),
+                )
+            )
         return Dataset(
             found[SCORE_COLUMNS],
             judgments.assign(status="ok", rubric=pd.Series(dtype="str")).reset_index(drop=True),
@@ -99,7 +118,7 @@ class _Sheet:
             answers[["item"]].drop_duplicates().reset_index(drop=True),
             pd.DataFrame({"name": names, "family": None, "identity": None, "base": None}),
             self.table.name,
-            [f"{self.table.name}: {note}" for note in notes],
+            [Note(note.kind, "{source}: {note}", source=self.table.name, note=note) for note in notes],
         )
 
     def _fail(self, line: object, column: str, cause: str) -> InputError:
@@ -189,8 +208,8 @@ class _Sheet:
             )
             raise self._fail(record["line"], record["header"], cause)
 
-    def _notes(self) -> list[str]:
-        notes = [note for note in self.table.notes if not note.startswith("Of the sheets")]
+    def _notes(self) -> list[Note]:
+        notes = [note for note in self.table.notes if note.kind != "sheets_chosen"]
         known = {self.ids, *self.columns.values(), *self.scored}
         others = [name for name in self.table.rows if name not in known and CONTINUES not in name]
         others = [name for name in others if self.table.rows[name].notna().any()]
@@ -201,10 +220,18 @@ class _Sheet:
                     f"{self.table.name}: the column '{lacking[0]}' is missing, and '{renamed}' may be its scores. "
                     "Restore the header, or delete that column. Nothing was imported."
                 )
-            notes.append(f"Score columns are missing: {listing(lacking)}.")
+            notes.append(
+                Note("score_columns_missing", "Score columns are missing: {columns}.", columns=listing(lacking))
+            )
         if others:
             shown = [name if not name.startswith(UNNAMED) else "one without a header" for name in others]
-            notes.append(f"Added columns were not read: {listing(shown)}.")
+            notes.append(Note("added_columns", "Added columns were not read: {columns}.", columns=listing(shown)))
         if self.off_scale:
-            notes.append(f"Scores outside the scale were left out: {listing(self.off_scale)}.")
+            notes.append(
+                Note(
+                    "off_scale_left_out",
+                    "Scores outside the scale were left out: {rows}.",
+                    rows=listing(self.off_scale),
+                )
+            )
         return notes

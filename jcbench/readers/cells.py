@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..language import Note
 from .text_files import storable
 
 UNNAMED = "Unnamed: "  # and its position: a column without a header, called what pandas would call it
@@ -46,7 +47,7 @@ class Table:
     unit: str = "line"
     decimal_comma: bool = False  # a comma cannot be a thousands mark, since it is not the delimiter either
     lines: pd.Series | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def plain(self) -> "Table":
         """With each cell as a Python object, and None where it is empty."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError, counted, listing, suggestion
+from ..language import Note
 from ..spec.jamcqa import LETTERS, SHOTS, JamcQa, Question, Settings, item_for
 from .cells import Table, header_key, identifier
 from .tables import read_table
@@ -46,11 +47,21 @@ def load_jamcqa(settings: Settings, folder: Path, place: str) -> JamcQa:
     notes = []
     if shared := len(set(test) & set(dev)):
         notes.append(
-            f"The JamC-QA examples include {counted(shared, 'question')} being asked. None is shown as its own "
-            "example: one of another category takes its place."
+            Note(
+                "examples_among_questions",
+                "The JamC-QA examples include {questions} being asked. None is shown as its own example: one of "
+                "another category takes its place.",
+                questions=counted(shared, "question"),
+            )
         )
     if settings.rater is None:
-        notes.append(f"[jamcqa] names no rater, so all {len(test):,} questions are asked, whatever their theme.")
+        notes.append(
+            Note(
+                "no_relevance_rater",
+                "[jamcqa] names no rater, so all {count:,} questions are asked, whatever their theme.",
+                count=len(test),
+            )
+        )
     return JamcQa(test, items, settings.rater, settings.keep, notes)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ..errors import InputError, counted, listing, suggestion
-from ..language import phrase
+from ..language import Note
 from .archives import open_archive
 from .cells import Table
 from .grids import HEADER_WITHIN, HeaderTest, body, header_rank
@@ -46,7 +46,8 @@ def workbook_table(path: Path, is_header: HeaderTest, sheet: str | None) -> Tabl
         raise InputError(f"{path}: the sheets {listing(tables)} could each be the table. Choose with --sheet NAME.")
     if len(headers) > 1:
         notes.append(
-            phrase(
+            Note(
+                "sheets_chosen",
                 "Of the sheets {sheets}, this reads {read}. --sheet NAME chooses one.",
                 sheets=listing(headers),
                 read=listing(tables),
@@ -59,9 +60,9 @@ def workbook_table(path: Path, is_header: HeaderTest, sheet: str | None) -> Tabl
     return Table(str(path), rows, "row", lines=lines, notes=tuple(notes))
 
 
-def _inspected(path: Path) -> list[str]:
+def _inspected(path: Path) -> list[Note]:
     """Holds the workbook to the limits before any of it is loaded, and returns notes on what loading hides."""
-    notes: list[str] = []
+    notes: list[Note] = []
     with open_archive(path) as archive:
         if "xl/workbook.xml" not in archive.names:
             raise InputError(f"{path}: a ZIP archive, but no Excel workbook. Save the table as .xlsx or CSV.")
@@ -74,10 +75,15 @@ def _inspected(path: Path) -> list[str]:
                 width = max(sum((code - 64) * 26**at for at, code in enumerate(letters[::-1])) for letters in far)
                 check_cells(str(path), max(map(int, _FILLED_ROW.findall(part)), default=1), width)
             if errors := part.count(b' t="e"'):
-                notes.append(phrase("Errors such as #DIV/0! ({cells}) count as empty.", cells=counted(errors, "cell")))
+                notes.append(
+                    Note(
+                        "error_cells", "Errors such as #DIV/0! ({cells}) count as empty.", cells=counted(errors, "cell")
+                    )
+                )
             if b"<f>" in part and (found := _UNCALCULATED.search(part)):
                 notes.append(
-                    phrase(
+                    Note(
+                        "uncalculated_formulas",
                         "Formulas such as that in {cell} were never calculated, and count as empty. To have their "
                         "values, open the workbook in a spreadsheet and save it.",
                         cell=found[1].decode(),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from ..language import Note
 from .rubric import Rubric
 
 HUMAN = "human:"
@@ -29,7 +30,7 @@ class Dataset:
     items: pd.DataFrame  # item, and a column per field
     models: pd.DataFrame  # name, family (where known), identity (equal for one model under two names), base
     name: str = ""
-    notes: list[str] = field(default_factory=list)  # what the reader had to assume or leave out
+    notes: list[Note] = field(default_factory=list)  # what the reader had to assume or leave out
     experiment_scores: pd.DataFrame | None = None  # experiment, arm, SCORE_COLUMNS
     experiment_judgments: pd.DataFrame | None = None  # experiment, arm, JUDGMENT, status
     rewordings: pd.DataFrame | None = None  # judge, arm, rewriter, item, model, failed, unchanged, length_ratio

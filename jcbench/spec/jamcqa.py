@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from ..language import Note
 from .items import Item
 from .section import Names, Section, as_list
 
@@ -54,7 +55,7 @@ class JamcQa:
     items: list[Item]
     rater: str | None
     keep: int
-    notes: list[str]
+    notes: list[Note]
     obstacle: str | None = None  # why it could not be downloaded; the rest of a study can still be planned
 
 

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ..errors import InputError, counted, listing
-from ..language import Phrase, joined, phrase
+from ..language import Note, Phrase, joined, phrase
 from .families import known_family
 from .items import Item
 
@@ -55,9 +55,9 @@ def _in_role(role: str, names: list[str]) -> Phrase:
     return phrase("the answerers {names}" if len(names) > 1 else "the answerer {names}", names=listing(names))
 
 
-def writer_warnings(writers: Iterable[object], answerers: Mapping[str, str], judges: Mapping[str, str]) -> list[str]:
+def writer_warnings(writers: Iterable[object], answerers: Mapping[str, str], judges: Mapping[str, str]) -> list[Note]:
     """`writers` has each item's `reference_family`; the mappings give each name's family."""
-    notes: list[str] = []
+    notes: list[Note] = []
     for family, count in sorted(Counter(_family(w) for w in writers if isinstance(w, str)).items()):
         relatives = [
             _in_role(role, names)
@@ -66,7 +66,8 @@ def writer_warnings(writers: Iterable[object], answerers: Mapping[str, str], jud
         ]
         if relatives:
             notes.append(
-                phrase(
+                Note(
+                    "references_by_relative",
                     "The references of {items} were written or drafted by the {family} family, which is that of {kin}. "
                     "That can favour the family's answers under every judge, where no panel can see it. The reference "
                     "experiment judges without them.",

@@ -3,7 +3,7 @@
 import re
 
 from ...errors import InputError
-from ...language import phrase
+from ...language import Note
 from ...readers.cells import Table, number
 from ...readers.reading import Reading
 from ...spec.calls import Status
@@ -43,7 +43,11 @@ def read_fastchat(table: Table, reading: Reading) -> Dataset | None:
     dataset = log.dataset(parsed=True)
     if unknown := int(dataset.answers["text"].isna().sum()):
         dataset.notes.append(
-            phrase("The text of {count:,} of the answers could not be told from the judge's prompt.", count=unknown)
+            Note(
+                "answer_text_unknown",
+                "The text of {count:,} of the answers could not be told from the judge's prompt.",
+                count=unknown,
+            )
         )
     return dataset
 

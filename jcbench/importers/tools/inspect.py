@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...language import phrase
+from ...language import Note
 from ...readers.archives import Archive, open_archive
 from ...readers.cells import Table, number
 from ...readers.json_files import json_values
@@ -55,7 +55,8 @@ def _read(name: str, header: Record, samples: Iterable[tuple[object, Record]], r
         task, model = name_in(header["eval"], "task"), name_in(header["eval"], "model")
         if header.get("status") != "success":
             log.notes.append(
-                phrase(
+                Note(
+                    "unfinished_log",
                     "The run did not finish ({status}), so samples may be missing.",
                     status=header.get("status") or "started",
                 )
@@ -96,7 +97,12 @@ def _sample(log: Log, header: Record, task: str, model: str, sample: Record) -> 
     item = log.item(question if epoch == 1 else f"{question}-epoch{epoch}", prompt, fields, question)
     asked = 1 if isinstance(sample["input"], str) else sum(message["role"] == "user" for message in sample["input"])
     if sum(message["role"] == "user" for message in sample.get("messages") or []) > asked:
-        log.notes.append(phrase("Some conversations go on after the sample's input, which alone is the item's prompt."))
+        log.notes.append(
+            Note(
+                "longer_conversations",
+                "Some conversations go on after the sample's input, which alone is the item's prompt.",
+            )
+        )
     choice = next(iter((sample.get("output") or {}).get("choices") or []), None)
     text = _text(choice["message"]["content"], sample) if choice else None
     finish = _CUT_OFF.get(choice.get("stop_reason"), "ok") if choice and not sample.get("error") else "error"

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ...errors import listing
-from ...language import phrase
+from ...language import Note
 from ...readers.cells import Table
 from ...readers.reading import Reading
 from ...spec.calls import Status
@@ -43,7 +43,11 @@ def read_promptfoo(table: Table, reading: Reading) -> Dataset | None:
                 step(result)
     if reader.checks:
         reader.log.notes.append(
-            phrase("Checks that are no judge's score were left out: {checks}.", checks=listing(sorted(reader.checks)))
+            Note(
+                "checks_left_out",
+                "Checks that are no judge's score were left out: {checks}.",
+                checks=listing(sorted(reader.checks)),
+            )
         )
     return reader.log.dataset(usual=(0.0, 1.0))
 

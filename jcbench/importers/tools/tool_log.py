@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ...errors import InputError, counted, listing
-from ...language import phrase
+from ...language import Note
 from ...readers.cells import Table, identifier
 from ...readers.headers import ROLES
 from ...readers.reading import Reading
@@ -39,7 +39,7 @@ def name_in(record: Record, *keys: str) -> str:
 class Log:
     def __init__(self, name: str, tool: str, unit: str, reading: Reading) -> None:
         self.name, self.tool, self.unit, self.reading = name, tool, unit, reading
-        self.notes: list[str] = [phrase("Recognised as the output of {tool}.", tool=tool)]
+        self.notes = [Note("tool_recognised", "Recognised as the output of {tool}.", tool=tool)]
         self._rows: list[Record] = []
         self._lines: list[object] = []
         self._line: object = None
@@ -157,7 +157,8 @@ class Log:
             rows.loc[rows["judge"].isin(meant), "judge"] = self.reading.judge
         elif UNNAMED_JUDGE in judges:
             self.notes.append(
-                phrase(
+                Note(
+                    "judge_unnamed",
                     "It does not name its judge, which is called '{name}'. Import with --judge NAME.",
                     name=UNNAMED_JUDGE,
                 )
@@ -166,11 +167,16 @@ class Log:
     def _explain_names(self) -> None:
         if names := sorted(self._renamed["item"]):
             self.notes.append(
-                phrase("One id stands for different questions, so the later ones are {items}.", items=listing(names))
+                Note(
+                    "items_renamed",
+                    "One id stands for different questions, so the later ones are {items}.",
+                    items=listing(names),
+                )
             )
         if names := sorted(self._renamed["model"]):
             self.notes.append(
-                phrase(
+                Note(
+                    "models_renamed",
                     "One model has different answers to one item. Scores of different texts are not scores of one "
                     "answer, so the later ones are by {models}. --exclude leaves them out.",
                     models=listing(names),
@@ -178,7 +184,8 @@ class Log:
             )
         if again := sum(count - 1 for count in self._repeats.values()):
             self.notes.append(
-                phrase(
+                Note(
+                    "judged_again",
                     "{records} judged the same answer again, and became a further repeat.",
                     records=counted(again, "record"),
                 )
