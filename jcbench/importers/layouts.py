@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..errors import InputError
 from ..language import Note
 from ..readers.cells import UNNAMED, Table, header_key
-from ..readers.headers import PAIRWISE, ROLES, assign_roles, names_of
+from ..readers.headers import PAIRWISE, ROLES, assign_roles, column_option, names_of
 from ..readers.reading import Reading
 from ..spec.dataset import Dataset
 from .items_table import read_items
@@ -46,7 +46,7 @@ def _one_score(table: Table, roles: dict[str, str], reading: Reading) -> dict[st
     if rivals := [name for name in names_of(table, "score") if name != roles["score"] and holds_numbers(table, name)]:
         raise InputError(
             f"{table.name}: '{roles['score']}' and '{rivals[0]}' could both be the score. "
-            "Choose with --column score=HEADER."
+            f"Choose with {column_option('score')}."
         )
     if header_key(roles["score"]) == "judge_score" and "judge" not in roles and not reading.judge:
         return rest if any(map(names_scores, score_columns(table, roles))) else roles  # as beside 'human_score'

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ..errors import InputError, listing
+from ..errors import InputError, listing, option
 from ..language import Note, phrase
 from ..readers.cells import Table, header_key, identifier
-from ..readers.headers import assign_roles
+from ..readers.headers import assign_roles, column_option
 from ..readers.reading import Reading
 from ..spec.dataset import OVERALL, SAME_QUESTION, Dataset
 from ..spec.families import known_family
@@ -64,12 +64,13 @@ def read_means(table: Table, reading: Reading) -> pd.DataFrame:
         raise InputError(f"{table.name}: it holds neither scores nor a table of means.")
     names = rows[header].map(identifier).astype("str")
     if "model" not in roles and pd.to_numeric(names, errors="coerce").notna().all():
-        raise InputError(f"{table.name}: no column names the models. Choose one with --column model=HEADER.")
+        raise InputError(f"{table.name}: no column names the models. Choose one with {column_option('model')}.")
     across = [name for name in rows.columns[1:] if known_family(name)]
     if "model" not in roles and 2 * len(across) >= len(rows.columns) and not any(map(known_family, names.dropna())):
         raise InputError(
             f"{table.name}: the columns {listing(across)} look like models. If '{header}' names the items, pass "
-            "--column item=HEADER and --wide model; if it names the models, --column model=HEADER."
+            f"{column_option('item')} and {option('wide', 'model')}; if it names the models, "
+            f"{column_option('model')}."
         )
     for wrong, cause in (
         (names.isna(), "the model is empty"),
@@ -79,7 +80,7 @@ def read_means(table: Table, reading: Reading) -> pd.DataFrame:
         if wrong.any():
             raise InputError(
                 f"{table.place(wrong.idxmax())}: {cause}. A table of means has one row per model; "
-                "in a table of scores, name the items with --column item=HEADER."
+                f"in a table of scores, name the items with {column_option('item')}."
             )
     for column in rows.columns[1:]:
         if rows[column].dropna().astype(str).str.endswith("%").all():

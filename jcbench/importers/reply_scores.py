@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, option
 from ..judging.reply import parse_reply
 from ..readers.cells import Table
 from ..readers.reading import Reading
@@ -17,7 +17,9 @@ def scored_by_replies(table: Table, rows: pd.DataFrame, reading: Reading) -> pd.
         ends = ends.fillna(dict(zip(ends, map(float, reading.scale), strict=True)))
     asked = rows.assign(**ends)[rows["reply"].notna() & (rows["status"] == "ok")]
     if not (asked["scale_low"] < asked["scale_high"]).all():
-        raise InputError(f"{table.name}: it holds replies and no scores. To read them, pass --scale LOW HIGH.")
+        raise InputError(
+            f"{table.name}: it holds replies and no scores. To read them, pass {option('scale', ('LOW', 'HIGH'))}."
+        )
     parsed = [
         parse_reply(row["reply"], [row["criterion"]], (row["scale_low"], row["scale_high"]), answer=_answer(row))
         for row in asked.to_dict("records")

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from ..errors import InputError, listing
+from ..errors import InputError, listing, option
 from ..rating_sheets.sheet_reader import BlankSheet, id_column, read_sheet
 from ..readers.cells import Table
 from ..readers.headers import header_strength
@@ -54,7 +54,7 @@ def _opened(source: Source, reading: Reading, database: Path | None = None) -> D
         return load_dataset(path)
     elif is_poster_repository(path):
         if reading.prefix:
-            raise InputError(f"{path}: --prefix does not apply to the culture benchmark's repository.")
+            raise InputError(f"{path}: {option('prefix')} does not apply to the culture benchmark's repository.")
         return read_poster_repository(path)
     elif path.is_dir():
         return _folder(path, reading)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, option
 from ..language import Note
 from ..readers.cells import Table
 from ..readers.reading import Reading
@@ -122,7 +122,8 @@ def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.Data
             off,
             lambda row: (
                 f"score {row['score']:g} is outside the scale {row['scale_low']:g}-{row['scale_high']:g}. Pass "
-                "--scale LOW HIGH if that is not the scale, or --off-scale missing to count such judgments as failed."
+                f"{option('scale', ('LOW', 'HIGH'))} if that is not the scale, or {option('off_scale', 'missing')} "
+                "to count such judgments as failed."
             ),
         )
     if (off | coded).any():

@@ -8,10 +8,10 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, counted, listing
+from ..errors import InputError, counted, listing, option
 from ..language import Note
 from ..readers.cells import UNNAMED, Table, factorized, header_key, identifier
-from ..readers.headers import header_scale
+from ..readers.headers import column_option, header_scale
 from ..readers.reading import Reading
 from ..readers.text_files import storable
 from ..spec.calls import Status
@@ -62,7 +62,9 @@ def _text(value: object) -> str | None:
 def require(table: Table, roles: dict[str, str], reading: Reading, *needed: str) -> None:
     for role in needed:
         if role not in roles and not (role == "judge" and reading.judge):
-            way_out = f"--column {role}=HEADER" + (", or import it with --judge NAME" if role == "judge" else "")
+            way_out = column_option(role) + (
+                f", or import it with {option('judge', 'NAME')}" if role == "judge" else ""
+            )
             raise InputError(
                 f"{table.name}: no column is the '{role}'. It has: {listing(table.rows.columns, 12)}. "
                 f"Choose one with {way_out}."
@@ -79,8 +81,8 @@ def typed_rows(table: Table, roles: dict[str, str], reading: Reading) -> pd.Data
             rows[role] = table.numbers(header, counts=role.endswith("_chars"))
         else:
             rows[role] = converted(table.rows[header], _text if role in _TEXTS else identifier, "str")
-    if reading.judge and "judge" in rows and rows["judge"].nunique() > 1:
-        raise InputError(f"{table.name}: it names several judges, so --judge cannot stand for them all.")
+    if reading.judge and "judge" in rows:
+        reading.check_judges(table.name, rows["judge"].nunique())
     if reading.judge or "judge" not in rows:
         rows["judge"] = pd.Series(identifier(reading.judge), index=rows.index, dtype="str")
     if (rows["item"].str.endswith(".0") | rows["item"].isna()).all():  # as pandas saves ids among blanks

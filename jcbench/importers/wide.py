@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listing
+from ..errors import InputError, listing, option
 from ..language import Note, joined, phrase
 from ..readers.cells import UNNAMED, Table, factorized, header_key, identifier, number
-from ..readers.headers import find_header, header_scale
+from ..readers.headers import column_option, find_header, header_scale
 from ..readers.reading import Reading
 from ..spec.dataset import HUMAN
 from ..spec.families import known_family
@@ -216,7 +216,9 @@ def _labels(table: Table, roles: dict[str, str], columns: list[str], reading: Re
     names = [_label(name) for name in columns]
     if reading.wide:
         if reading.wide in roles:
-            raise InputError(f"{table.name}: --wide {reading.wide} does not fit: '{roles[reading.wide]}' names that.")
+            raise InputError(
+                f"{table.name}: {option('wide', reading.wide)} does not fit: '{roles[reading.wide]}' names that."
+            )
         return {reading.wide: names}
     judged = "judge" in roles or bool(reading.judge)
     criteria = any(_CRITERION.search(header_key(name)) for name in names)
@@ -228,8 +230,8 @@ def _labels(table: Table, roles: dict[str, str], columns: list[str], reading: Re
         if criteria:
             require(table, roles, reading, "model")
         raise InputError(
-            f"{table.name}: no column is the 'model'. Choose one with --column model=HEADER, or say what the columns "
-            f"{listing(columns)} are with --wide model or --wide judge."
+            f"{table.name}: no column is the 'model'. Choose one with {column_option('model')}, or say what the "
+            f"columns {listing(columns)} are with {option('wide', 'model')} or {option('wide', 'judge')}."
         )
     if judged:
         if "criterion" in roles:
@@ -237,7 +239,7 @@ def _labels(table: Table, roles: dict[str, str], columns: list[str], reading: Re
         for name in (name for name in columns if _PERSON.fullmatch(header_key(_label(name)))):
             raise InputError(
                 f"{table.name}: '{name}' looks like a person's scores, not a criterion of the table's judge. "
-                "Leave it out with --column score=A,B,C, or pass --wide criterion."
+                f"Leave it out with {column_option('score', 'A,B,C')}, or pass {option('wide', 'criterion')}."
             )
         return {"criterion": names}
     if "criterion" in roles:
@@ -249,7 +251,8 @@ def _labels(table: Table, roles: dict[str, str], columns: list[str], reading: Re
     if criteria and judges:
         raise InputError(
             f"{table.name}: of the columns {listing(columns)}, some look like judges and some like criteria. "
-            "Say which with --wide judge or --wide criterion, and choose them with --column score=A,B,C."
+            f"Say which with {option('wide', 'judge')} or {option('wide', 'criterion')}, and choose them with "
+            f"{column_option('score', 'A,B,C')}."
         )
     return {"criterion" if criteria else "judge": names}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from ..analysis.options import Keywords, Names, Options, names
-from ..errors import InputError, counted, listing, suggestion
+from ..errors import InputError, counted, listing, option, suggestion
 from ..language import Note
 from ..results.result import Result, frame
 from ..spec.paths import PathLike, Paths, as_paths
@@ -52,11 +52,11 @@ def build_probe(
     path, language, seed = Path(output), language_name(language), Options.of({"seed": seed}).seed
     entry_files.check_output(path)
     if language not in DEFAULT_MODELS:
-        raise InputError(f"--language takes {listing(DEFAULT_MODELS)}, not '{language}'.")
+        raise InputError(f"{option('language')} takes {listing(DEFAULT_MODELS)}, not '{language}'.")
     if counts is not None and as_paths(corpus):
-        raise InputError("Give --counts or --corpus, not both.")
+        raise InputError(f"Give {option('counts')} or {option('corpus')}, not both.")
     if any(path.resolve() == given.resolve() for given in as_paths(counts) + as_paths(corpus)):
-        raise InputError(f"{path}: the entries would overwrite it. Name another file with --output.")
+        raise InputError(f"{path}: the entries would overwrite it. Name another file with {option('output')}.")
     relations = _relations(relation, RELATIONS)
     _check_whole("sample", sample)
     _require("nltk")
@@ -115,7 +115,9 @@ def run_probe(
     languages = sorted({entry.language for entry in chosen})
     sentences = _templates(templates or ("wnlampro" if found.is_wnlampro and languages == ["en"] else "slides"), chosen)
     if model is None and (len(languages) > 1 or languages[0] not in DEFAULT_MODELS):
-        raise InputError(f"{path}: there is no default model for entries in {listing(languages)}. Give --model.")
+        raise InputError(
+            f"{path}: there is no default model for entries in {listing(languages)}. Give {option('model')}."
+        )
     masked = _model(model or DEFAULT_MODELS[languages[0]], revision, trust_remote_code)
     job = Job(path.name, found.entries, chosen if sample is None else drawn(chosen, sample, seed), sentences)
     done = run_job(job, masked, name or masked.name, Path(db), device, progress)
@@ -157,9 +159,9 @@ def _entries(number: int) -> str:
     return f"{number:,} {'entry' if number == 1 else 'entries'}"
 
 
-def _check_whole(flag: str, value: object) -> None:
+def _check_whole(keyword: str, value: object) -> None:
     if value is not None and (not isinstance(value, Integral) or int(value) < 1):
-        raise InputError(f"--{flag} takes a whole number, 1 or more, not {value}.")
+        raise InputError(f"{option(keyword)} takes a whole number, 1 or more, not {value}.")
 
 
 def _require(*modules: str) -> None:
@@ -178,7 +180,7 @@ def _relations(given: Names, known: Sequence[str]) -> list[str]:
     chosen = list(dict.fromkeys(relation_name(part) for text in names(given) for part in text.split(",")))
     for name in chosen:
         if name not in known:
-            raise InputError(f"--relation: there is no '{name}'. {suggestion(name, known)}")
+            raise InputError(f"{option('relation')}: there is no '{name}'. {suggestion(name, known)}")
     return chosen or list(known)
 
 
@@ -187,15 +189,17 @@ def _templates(choice: PathLike, entries: Sequence[Entry]) -> Mapping[tuple[str,
     own = None
     if choice not in wording.SETS:
         if not Path(choice).exists():
-            raise InputError(f"--templates: '{choice}' is neither a file nor a set ({listing(wording.SETS)}).")
+            raise InputError(
+                f"{option('templates')}: '{choice}' is neither a file nor a set ({listing(wording.SETS)})."
+            )
         own = wording.read_templates(Path(choice), sorted({relation for _, relation in wanted}))
     found = {}
     for language, relation in wanted:
         texts = (wording.shipped(str(choice), language) if own is None else own).get(relation)
         if not texts:
             raise InputError(
-                f"'{choice}' has no templates for {relation} in {language}. Give a file that has with --templates, "
-                "or choose other relations with --relation."
+                f"'{choice}' has no templates for {relation} in {language}. Give a file that has with "
+                f"{option('templates')}, or choose other relations with {option('relation')}."
             )
         found[language, relation] = list(dict.fromkeys(texts))
     return found

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError, counted, listing
+from ..errors import InputError, counted, listing, option
 from ..language import Note
 from ..readers.cells import Table, header_key, identifier
 from ..readers.tables import read_table
@@ -47,13 +47,13 @@ def text_of(path: Path) -> str | None:
 
 def read_entries(path: Path, language: str | None = None, split: str | None = None) -> EntryFile:
     if split not in (None, *SPLITS):
-        raise InputError(f"--split takes {listing(SPLITS)}, not '{split}'.")
+        raise InputError(f"{option('split')} takes {listing(SPLITS)}, not '{split}'.")
     with unpacked(path) as plain:
         text = text_of(plain)
         if text and wnlampro.is_wnlampro(text):
             return _from_wnlampro(path, text, language, split)
         if split not in (None, "all"):
-            raise InputError(f"{path}: --split applies only to a WNLaMPro file.")
+            raise InputError(f"{path}: {option('split')} applies only to a WNLaMPro file.")
         table = read_table(plain, lambda keys: len(roles_of(keys, _HEADERS)))
         return EntryFile(_joined(_from_table(table, language)), False)
 
@@ -63,7 +63,7 @@ def _from_wnlampro(path: Path, text: str, language: str | None, split: str | Non
     chosen = split or ("test" if any(line.split == "test" for line in lines) else "dev")
     kept = [line for line in lines if chosen in ("all", line.split)]
     if not kept:
-        raise InputError(f"{path}: it has no {chosen} entries. Leave --split out.")
+        raise InputError(f"{path}: it has no {chosen} entries. Leave {option('split')} out.")
     entries, language = [], language or language_of([line.keyword.text for line in lines])
     for number, _, (keyword, pos, count), relation, words in kept:
         targets = tuple(word.text for word in words)

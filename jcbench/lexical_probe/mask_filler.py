@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from ..errors import InputError
+from ..errors import InputError, option
 
 _BATCH_TOKENS = {"cpu": 2048}
 _GPU_BATCH_TOKENS = 32_768
@@ -97,7 +97,9 @@ class MaskFiller:
                     found = self._fill([rows[at] for at in batch], [right[at] for at in batch], top)
                 except torch.OutOfMemoryError:
                     if len(batch) == 1:
-                        raise InputError("The device has too little memory for the model. Try --device cpu.") from None
+                        raise InputError(
+                            f"The device has too little memory for the model. Try {option('device', 'cpu')}."
+                        ) from None
                     self._batch_tokens = len(batch) // 2 * length
                     continue
                 del waiting[: len(batch)]

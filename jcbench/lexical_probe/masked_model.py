@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from ..backends.local.weights import best_device, quieten
-from ..errors import InputError
+from ..errors import InputError, option
 from ..spec.hashing import digest
 from .entries import folded
 from .mask_filler import MaskFiller
@@ -34,7 +34,9 @@ class MaskedModel:
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, **self._source)
             self.revision = None if Path(name).is_dir() else self._commit(revision)
         if self._tokenizer.mask_token is None:
-            raise InputError(f"--model: '{name}' has no mask token. Name a masked language model, such as BERT.")
+            raise InputError(
+                f"{option('model')}: '{name}' has no mask token. Name a masked language model, such as BERT."
+            )
         self.unknown: int | None = self._tokenizer.unk_token_id
         self._pieces: dict[str, list[int]] = {}
 
@@ -49,10 +51,10 @@ class MaskedModel:
         except Exception as error:  # the hub client and transformers each raise their own kinds
             cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
             if "trust_remote_code" in str(error):
-                cause = "it runs code of its own. If you trust it, add --trust-remote-code."
+                cause = f"it runs code of its own. If you trust it, add {option('trust_remote_code', True)}."
             raise InputError(
-                f"--model: '{self.name}' cannot be loaded as a masked language model, from a folder or from the "
-                f"Hugging Face hub: {cause}"
+                f"{option('model')}: '{self.name}' cannot be loaded as a masked language model, from a folder or "
+                f"from the Hugging Face hub: {cause}"
             ) from None
 
     @cached_property
@@ -127,7 +129,9 @@ class MaskedModel:
         try:
             torch.empty(0, device=device)
         except (RuntimeError, AssertionError, ImportError):
-            raise InputError(f"--device: there is no '{device}' here. Leave it out to have one chosen.") from None
+            raise InputError(
+                f"{option('device')}: there is no '{device}' here. Leave it out to have one chosen."
+            ) from None
         with self._loading():
             # Half precision would reorder close predictions, and these models are small.
             network: Any
@@ -140,7 +144,7 @@ class MaskedModel:
             network.to(device).eval()
         if found["missing_keys"]:
             raise InputError(
-                f"--model: '{self.name}' lacks weights that fill a mask ({min(found['missing_keys'])}), so its "
-                "predictions would be random. Name the pretrained model, not one tuned for another task."
+                f"{option('model')}: '{self.name}' lacks weights that fill a mask ({min(found['missing_keys'])}), "
+                "so its predictions would be random. Name the pretrained model, not one tuned for another task."
             )
         return MaskFiller(network, self._tokenizer.mask_token_id, self.encode([f"a {MASK} is a kind of it."])[0])

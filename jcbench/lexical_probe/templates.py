@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..errors import InputError, listing
+from ..errors import InputError, listing, option
 from ..readers.json_files import json_values
 from ..readers.text_files import read_text
 from .entries import language_of, relation_name
@@ -105,7 +105,7 @@ def read_templates(path: Path, relations: Sequence[str]) -> Templates:
         if relation is None:
             raise InputError(
                 f"{path}, line {number}: the entries have several relations ({listing(relations)}). Put a heading "
-                f"such as [{relations[0]}] above each one's templates, or choose one with --relation."
+                f"such as [{relations[0]}] above each one's templates, or choose one with {option('relation')}."
             )
         found.setdefault(relation, []).append(template)
     return found

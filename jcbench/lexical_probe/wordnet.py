@@ -16,7 +16,7 @@ from typing import Any
 import nltk
 from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
-from ..errors import InputError, listing
+from ..errors import InputError, listing, option
 from ..readers.text_files import read_text
 from .compressed_files import copy_within_limit, plain_name, unpacked
 
@@ -75,7 +75,9 @@ class Japanese:
                 self._words[synset].append(word)
                 self._senses[word, found[2]].append(synset)
         if not self._senses:
-            raise InputError("--wordnet: the Japanese table has no lines such as '03110669-n jpn:lemma トランペット'.")
+            raise InputError(
+                f"{option('wordnet')}: the Japanese table has no lines such as '03110669-n jpn:lemma トランペット'."
+            )
 
     def keywords(self) -> list[tuple[str, str]]:
         return list(self._senses)
@@ -101,8 +103,8 @@ def _synset(reader: Any, pos: str, offset: int) -> Synset:
             synset = None
     if synset is None:
         raise InputError(
-            f"--wordnet: the English WordNet has no synset {offset:08d}-{pos}, which the Japanese one names. Only "
-            "Princeton's own WordNet 3.0 fits it; Debian's and version 3.1 number their synsets otherwise."
+            f"{option('wordnet')}: the English WordNet has no synset {offset:08d}-{pos}, which the Japanese one "
+            "names. Only Princeton's own WordNet 3.0 fits it; Debian's and version 3.1 number their synsets otherwise."
         )
     return synset
 
@@ -120,7 +122,9 @@ def open_wordnet(language: str, paths: Sequence[Path]) -> Iterator[Lexicon]:
                 try:
                     reader = _Reader(str(folder), None)
                 except (ValueError, AssertionError, nltk.corpus.reader.wordnet.WordNetError) as error:
-                    raise InputError(f"--wordnet: the English WordNet's files are damaged ({error}).") from None
+                    raise InputError(
+                        f"{option('wordnet')}: the English WordNet's files are damaged ({error})."
+                    ) from None
             yield English(reader) if language == "en" else Japanese(reader, folder / _TABLE)
         finally:
             nltk.data.path.remove(str(folder))
@@ -143,7 +147,7 @@ def _installed(package: str) -> Path:
         return place
     raise InputError(
         f"NLTK's package '{package}' cannot be downloaded ({' '.join(said.getvalue().split())[:200]}). "
-        "Fetch it elsewhere, and name its folder or archive with --wordnet."
+        f"Fetch it elsewhere, and name its folder or archive with {option('wordnet')}."
     )
 
 
@@ -162,10 +166,12 @@ def _gather(paths: Sequence[Path], language: str, folder: Path) -> None:
     if lacking & _ENGLISH:
         raise InputError(
             f"{listing(paths)}: no whole English WordNet there; {listing(sorted(lacking & _ENGLISH), 3)} not found. "
-            "Name NLTK's wordnet folder or archive with --wordnet, or leave that out to have it downloaded."
+            f"Name NLTK's wordnet folder or archive with {option('wordnet')}, or leave that out to have it downloaded."
         )
     if lacking:
-        raise InputError(f"{listing(paths)}: no {_TABLE} there. Name the Japanese WordNet with a second --wordnet.")
+        raise InputError(
+            f"{listing(paths)}: no {_TABLE} there. Name the Japanese WordNet with a second {option('wordnet')}."
+        )
 
 
 def _places(path: Path) -> list[Path]:

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby, islice
 from pathlib import Path
 
-from ..errors import InputError, listing
+from ..errors import InputError, listing, option
 from .counts import Counts, check_corpus, count_corpus, read_counts
 from .entries import Entry, folded
 from .masked_model import MaskedModel
@@ -52,9 +52,11 @@ def build(
 ) -> list[Entry]:
     recipe = recipe or ("wnlampro" if language == "en" else "direct")
     if recipe not in RECIPES:
-        raise InputError(f"--recipe takes {listing(RECIPES)}, not '{recipe}'.")
+        raise InputError(f"{option('recipe')} takes {listing(RECIPES)}, not '{recipe}'.")
     if recipe == "wnlampro" and language != "en":
-        raise InputError("--recipe wnlampro takes a word's most frequent senses, which only the English WordNet gives.")
+        raise InputError(
+            f"{option('recipe', 'wnlampro')} takes a word's most frequent senses, which only the English WordNet gives."
+        )
     counts: Counts = read_counts(count_list) if count_list else {}
     files = check_corpus(corpus, language)
     with open_wordnet(language, wordnet) as lexicon:

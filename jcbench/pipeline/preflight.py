@@ -1,6 +1,6 @@
 """A dry pass over a study, so that bad input costs nothing, leaves no file behind and changes no selection."""
 
-from ..errors import InputError
+from ..errors import InputError, option
 from ..spec.study import Study
 from ..store.ledger import Ledger
 from ..store.records import Role
@@ -20,7 +20,7 @@ def check_run(study: Study, ledger: Ledger, scope: Scope) -> None:
     if needed and scope.shard:
         raise InputError(
             f"{study.path}: every shard would rate all of JamC-QA, and might choose other questions. "
-            "Run once with --only rate, and start each shard from a copy of that database."
+            f"Run once with {option('only', 'rate')}, and start each shard from a copy of that database."
         )
     if scope.only != "rate":
         resolved = most_relevant(resolved, ledger, stand_in=True)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from ..backends import Backend, backend_for
-from ..errors import InputError, counted, listing, suggestion
+from ..errors import InputError, counted, listing, option, suggestion
 from ..judging.prompt import digit_questions, judge_messages, pair_messages
 from ..language import Note
 from ..readers.rubric_files import load_rubric
@@ -70,11 +70,12 @@ def _distinct(by_judge: dict[str, dict[str, str]]) -> list[str]:
 
 def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStudy:
     if only == "rate" and not (study.jamcqa and study.jamcqa.rater):
-        raise InputError(f"{study.path}: --only rate needs a 'rater' in [jamcqa].")
+        raise InputError(f"{study.path}: {option('only', 'rate')} needs a 'rater' in [jamcqa].")
     items = list(ledger.items.values()) if study.items is None else _with_imported_fields(study.items, ledger)
     if not items:
         raise InputError(
-            f"{study.path}: it names no 'items', and the database holds none. Check --db, or import some first."
+            f"{study.path}: it names no 'items', and the database holds none. Check {option('db')}, or import "
+            "some first."
         )
     imported = ledger.imported_items() if study.items is None else ()
     items, stored = with_references(items, study.references, imported), ledger.answerers()

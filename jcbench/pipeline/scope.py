@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from ..errors import InputError
+from ..errors import InputError, option
 from ..spec.hashing import digest
 from ..spec.items import Item
 
@@ -19,11 +19,11 @@ class Scope:
 
     def __post_init__(self) -> None:
         if self.only not in (None, "rate", "answer", "judge"):
-            raise InputError(f"--only takes 'answer', 'judge' or 'rate', not '{self.only}'.")
+            raise InputError(f"{option('only')} takes 'answer', 'judge' or 'rate', not '{self.only}'.")
         if self.budget is not None and not 0 <= self.budget < math.inf:
-            raise InputError(f"--budget is a number of US dollars, zero or more, not {self.budget}.")
+            raise InputError(f"{option('budget')} is a number of US dollars, zero or more, not {self.budget}.")
         if self.limit is not None and self.limit < 1:
-            raise InputError(f"--limit is a number of items, one or more, not {self.limit}.")
+            raise InputError(f"{option('limit')} is a number of items, one or more, not {self.limit}.")
 
     def wanted(self, items: list[Item]) -> set[str]:
         """An item's shard goes by its id, so adding items moves none."""
@@ -38,5 +38,7 @@ def shard_of(given: str | tuple[int, int] | None) -> tuple[int, int] | None:
     text = given if isinstance(given, str) else "/".join(map(str, given))
     found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
     if not found or int(found[1]) > int(found[2]) or not int(found[2]):
-        raise InputError(f"--shard takes I/N, such as 2/8, with I from 1 to N or from 0 to N-1, not '{text}'.")
+        raise InputError(
+            f"{option('shard')} takes I/N, such as 2/8, with I from 1 to N or from 0 to N-1, not '{text}'."
+        )
     return int(found[1]), int(found[2])

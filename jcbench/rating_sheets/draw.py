@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.options import Names, Options, names
-from ..errors import InputError, counted, listing, suggestion
+from ..errors import ON_COMMAND_LINE, InputError, counted, listing, option, suggestion
 from ..language import LANGUAGES, Note
 from ..readers.rubric_files import load_rubric
 from ..results.result import Result
@@ -48,9 +48,9 @@ def draw_sheets(
     """
     database, seed = Path(db), Options.of({"seed": seed}).seed
     if not isinstance(size, Integral) or size < 1:
-        raise InputError(f"--size takes a whole number of answers, 1 or more, not {size}.")
+        raise InputError(f"{option('size')} takes a whole number of answers, 1 or more, not {size}.")
     if lang not in (None, *LANGUAGES):
-        raise InputError(f"--lang takes {' or '.join(LANGUAGES)}, not '{lang}'.")
+        raise InputError(f"{option('lang')} takes {' or '.join(LANGUAGES)}, not '{lang}'.")
     if database.exists() and not is_database(database):
         raise InputError(f"{db}: sheets are drawn from a database. Make one with jcbench import {db} --db DB.")
     files, ratable = _files(Path(output), _raters(raters)), load_ratable_answers(database)
@@ -90,14 +90,14 @@ def _raters(given: int | Names) -> list[str]:
     if len(texts) == 1 and re.fullmatch(r"-?\d{1,2}", texts[0]):
         texts = [f"rater{number + 1}" for number in range(int(texts[0]))]
     if not texts:
-        raise InputError("--raters takes names, such as aiko,ben, or how many there are, 1 or more.")
+        raise InputError(f"{option('raters')} takes names, such as aiko,ben, or how many there are, 1 or more.")
     return [rater_name(text) for text in texts]
 
 
 def _files(output: Path, raters: list[str]) -> dict[str, Path]:
-    single = output.suffix.lower() == ".xlsx"
+    single, named = output.suffix.lower() == ".xlsx", "-o" if ON_COMMAND_LINE.get() else option("output")
     if not single and not output.is_dir() and output.suffix[1:].isalpha():
-        raise InputError(f"{output}: -o takes a folder, or a name that ends in .xlsx.")
+        raise InputError(f"{output}: {named} takes a folder, or a name that ends in .xlsx.")
     files: dict[str, Path] = {}
     for rater in raters:
         stem = re.sub(r"[^\w-]+", "_", rater)
@@ -105,9 +105,11 @@ def _files(output: Path, raters: list[str]) -> dict[str, Path]:
         if single:
             path = output if len(raters) == 1 else output.with_stem(f"{output.stem}-{stem}")
         if any(str(path).casefold() == str(other).casefold() for other in files.values()):
-            raise InputError(f"--raters: two raters would share {path}. Give each a name of their own.")
+            raise InputError(f"{option('raters')}: two raters would share {path}. Give each a name of their own.")
         if path.exists():
-            raise InputError(f"{path} exists already, and may hold someone's ratings. Move it, or choose another -o.")
+            raise InputError(
+                f"{path} exists already, and may hold someone's ratings. Move it, or choose another {named}."
+            )
         check_writable(path)
         files[rater] = path
     return files
@@ -121,15 +123,17 @@ def _population(
         raise InputError(
             f"{database}: it holds no answers with text to rate. Run a study, or import a table with an answer column."
         )
-    for option, column, asked in (("--axis", "axis", axes), ("--exclude", "model", excluded)):
+    for keyword, column, asked in (("axis", "axis", axes), ("exclude", "model", excluded)):
         known = set(ratable.answers[column].dropna())
         chosen = [part.strip() for text in asked for part in ([text] if text in known else text.split(","))]
         if unknown := [name for name in chosen if name not in known]:
-            raise InputError(f"{option}: the answers have no {column} '{unknown[0]}'. {suggestion(unknown[0], known)}")
+            raise InputError(
+                f"{option(keyword)}: the answers have no {column} '{unknown[0]}'. {suggestion(unknown[0], known)}"
+            )
         if chosen:
             answers = answers[answers[column].isin(chosen) == (column == "axis")]
     if answers.empty:
-        raise InputError("--axis and --exclude leave no answer to draw.")
+        raise InputError(f"{option('axis')} and {option('exclude')} leave no answer to draw.")
     return answers
 
 
@@ -138,7 +142,7 @@ def _with_rubrics(
 ) -> tuple[pd.DataFrame, dict[str, Rubric]]:
     """Each item gets the rubric that its judges had, or will have."""
     if given is not None:
-        rubric = load_rubric(str(given), Path(), "--rubric")
+        rubric = load_rubric(str(given), Path(), option("rubric"))
         return answers.assign(version=rubric.version("text")), {rubric.version("text"): rubric}
     rubrics, own = dict(ratable.rubrics), answers["rubric_name"].astype("str").fillna("")
     by_name = {name: ratable.selected.get("*", ratable.selected.get(name or "general")) for name in own.unique()}
@@ -150,8 +154,8 @@ def _with_rubrics(
         scored = listing(f"{name} ({low:g}-{high:g})" for name, low, high in ratable.criteria)
         hint = f" The judges scored: {scored}." if ratable.criteria else ""
         raise InputError(
-            f"The database has no rubric for {counted(len(lacking), 'item')}, such as '{lacking[0]}'. Pass --rubric "
-            f"with a rubric file, or one that ships, such as general.{hint}"
+            f"The database has no rubric for {counted(len(lacking), 'item')}, such as '{lacking[0]}'. Pass "
+            f"{option('rubric')} with a rubric file, or one that ships, such as general.{hint}"
         )
     return answers.assign(version=version), rubrics
 

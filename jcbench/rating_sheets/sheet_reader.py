@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import InputError, counted, listing
+from ..errors import InputError, counted, listing, option
 from ..language import Note
 from ..readers.cells import UNNAMED, Table, header_key, identifier, number
-from ..readers.headers import names_of
+from ..readers.headers import column_option, names_of
 from ..readers.reading import Reading
 from ..spec.dataset import HUMAN, JUDGMENT, SCORE_COLUMNS, Dataset
 from ..spec.rubric import Rubric
@@ -36,7 +36,7 @@ def id_column(table: Table, given: Mapping[str, str]) -> str | None:
     if found is None and all(words & set(table.rows) for words in marks) and not names_of(table, "model") and not given:
         raise InputError(
             f"{table.name}: it looks like a rating sheet, but has none of the ids that say which answers these are. "
-            "Restore them. If it is a table of your own, name its models with --column model=HEADER."
+            f"Restore them. If it is a table of your own, name its models with {column_option('model')}."
         )
     return found
 
@@ -45,7 +45,7 @@ def read_sheet(table: Table, ids: str, reading: Reading, database: Path | None) 
     if database is None or not database.exists():
         raise InputError(
             f"{table.name}: a rating sheet names no model, so only the database that it was drawn from can read it. "
-            "Import it with that one as --db, then study the database."
+            f"Import it with that one as {option('db')}, then study the database."
         )
     table = table.plain()
     stored = load_sheet_answers(database, [parts[0] for parts in map(id_parts, table.rows[ids]) if parts])
@@ -134,13 +134,14 @@ class _Sheet:
                 "no id" if row[self.ids] is None else f"the id {str(row[self.ids])[:40]!r}, which {self.database} lacks"
             )
             cause = (
-                f"the row has {what}. Restore the id or delete the row, and check that --db is where the sheet "
-                "came from."
+                f"the row has {what}. Restore the id or delete the row, and check that {option('db')} is where "
+                "the sheet came from."
             )
             raise self._fail(line, self.ids, cause)
         if (rubric := self.rubrics.get(parts[1])) is None:
+            same = option("rubric")
             cause = (
-                f"{self.database} lacks this row's rubric. Draw any sheet from it with the same --rubric, then import."
+                f"{self.database} lacks this row's rubric. Draw any sheet from it with the same {same}, then import."
             )
             raise self._fail(line, self.ids, cause)
         if not filled:
@@ -175,7 +176,7 @@ class _Sheet:
             return HUMAN + rater_name(name)
         if column and len(names := set(map(identifier, self.table.rows[column])) - {None}) == 1:
             return HUMAN + rater_name(names.pop())
-        raise InputError(f"{self.table.place(line)}: it does not say who rated. Pass --judge NAME.")
+        raise InputError(f"{self.table.place(line)}: it does not say who rated. Pass {option('judge', 'NAME')}.")
 
     def _score(self, line: object, header: str, cell: object, rubric: Rubric) -> float | None:
         low, high = rubric.scale
@@ -204,7 +205,7 @@ class _Sheet:
             cause = (
                 f"{who} gives {score:g} here, but {stored[0]:g} (on {stored[1]:g}-{stored[2]:g}) in {self.database}, "
                 "and stored scores are never replaced. If the sheet is another person's, or a corrected one, import it "
-                f"with --judge NAME; a study's --exclude {who} then leaves the earlier one out."
+                f"with {option('judge', 'NAME')}; a study's {option('exclude', who)} then leaves the earlier one out."
             )
             raise self._fail(record["line"], record["header"], cause)
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from ..errors import InputError, suggestion
+from ..errors import InputError, option, suggestion
 from .cells import Table, header_key
 
 # In order of preference, where a table has more than one of a role's names.
@@ -78,6 +78,10 @@ def header_strength(keys: list[str], chosen: Iterable[str] = (), roles: Collecti
     return int(sum(map(bool, names)) > 2 and _ROLE_OF.get(names[0]) in found & {"item", "model"})
 
 
+def column_option(role: str, header: str = "HEADER") -> str:
+    return option("columns", {role: header})
+
+
 def find_header(table: Table, header: str) -> str:
     matches = [name for name in table.rows if name == header] or [
         name for name in table.rows if header_key(name) == header_key(header)
@@ -90,7 +94,7 @@ def find_header(table: Table, header: str) -> str:
 def assign_roles(table: Table, chosen: Mapping[str, str], roles: Collection[str] = ROLES) -> dict[str, str]:
     """The header of each of the `roles` that the table has."""
     for role in chosen.keys() - ROLES.keys():
-        raise InputError(f"--column: '{role}' is no role. {suggestion(role, ROLES)}")
+        raise InputError(f"{option('columns')}: '{role}' is no role. {suggestion(role, ROLES)}")
     found = {role: find_header(table, header) for role, header in chosen.items() if role in roles}
     names = {header: _name(header) for header in table.rows}
     if {"instruction", "input"} <= set(names.values()):  # each is half of the prompt
@@ -101,7 +105,7 @@ def assign_roles(table: Table, chosen: Mapping[str, str], roles: Collection[str]
             if role not in found and len(matches) > 1:
                 raise InputError(
                     f"{table.name}: '{matches[0]}' and '{matches[1]}' could both be the {role}. "
-                    f"Choose with --column {role}=HEADER."
+                    f"Choose with {column_option(role)}."
                 )
             if matches:
                 found.setdefault(role, matches[0])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..errors import InputError, counted, listing, suggestion
+from ..errors import InputError, counted, listing, option, suggestion
 from ..language import Note
 from ..spec.jamcqa import LETTERS, SHOTS, JamcQa, Question, Settings, item_for
 from .cells import Table, header_key, identifier
@@ -24,7 +24,9 @@ class _Unavailable(Exception):
 
 def load_jamcqa(settings: Settings, folder: Path, place: str) -> JamcQa:
     if "keep" in settings.model_fields_set and settings.rater is None:
-        raise InputError(f"{place}: 'keep' in [jamcqa] needs a 'rater' to choose by. For the first few, use --limit.")
+        raise InputError(
+            f"{place}: 'keep' in [jamcqa] needs a 'rater' to choose by. For the first few, use {option('limit')}."
+        )
     try:
         test, dev = _from_hub() if settings.source is None else _from_disk(folder / settings.source)
     except _Unavailable as cause:

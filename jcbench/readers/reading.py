@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, option
 
 Scale = tuple[float, float]
 
@@ -25,8 +25,14 @@ class Reading:
 
     def __post_init__(self) -> None:
         if self.scale is not None and not (len(self.scale) == 2 and -np.inf < self.scale[0] < self.scale[1] < np.inf):
-            raise InputError("--scale takes the lowest and then the highest score, as in --scale 1 5.")
+            raise InputError(
+                f"{option('scale')} takes the lowest and then the highest score, as in {option('scale', (1, 5))}."
+            )
         if self.off_scale not in ("refuse", "missing"):
-            raise InputError(f"--off-scale takes 'refuse' or 'missing', not '{self.off_scale}'.")
+            raise InputError(f"{option('off_scale')} takes 'refuse' or 'missing', not '{self.off_scale}'.")
         if self.wide not in (None, "judge", "criterion", "model"):
-            raise InputError(f"--wide takes 'judge', 'criterion' or 'model', not '{self.wide}'.")
+            raise InputError(f"{option('wide')} takes 'judge', 'criterion' or 'model', not '{self.wide}'.")
+
+    def check_judges(self, source: str, count: int) -> None:
+        if self.judge and count > 1:
+            raise InputError(f"{source}: it names several judges, so {option('judge')} cannot stand for them all.")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, option
 from .cells import Table
 from .delimited import delimited_table
 from .grids import HeaderTest
@@ -28,7 +28,7 @@ def read_compact_table(path: Path, is_header: HeaderTest, sheet: str | None = No
     if start == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{path}: an old .xls workbook, or one with a password. Save it as .xlsx without one.")
     if sheet is not None:
-        raise InputError(f"{path}: --sheet applies only to a workbook.")
+        raise InputError(f"{path}: {option('sheet')} applies only to a workbook.")
     if start == b"PAR1":
         return parquet_table(path)
     text = read_text(path)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from ..errors import InputError, counted, listing, suggestion
+from ..errors import InputError, counted, listing, option, suggestion
 from ..language import Note
 from .archives import open_archive
 from .cells import Table
@@ -43,7 +43,9 @@ def workbook_table(path: Path, is_header: HeaderTest, sheet: str | None) -> Tabl
         if strength >= best
     }
     if len({frozenset(table.rows) for table in tables.values()}) > 1:
-        raise InputError(f"{path}: the sheets {listing(tables)} could each be the table. Choose with --sheet NAME.")
+        raise InputError(
+            f"{path}: the sheets {listing(tables)} could each be the table. Choose with {option('sheet', 'NAME')}."
+        )
     if len(headers) > 1:
         notes.append(
             Note(

@@ -69,7 +69,7 @@ def test_sheets_with_one_header_are_one_table_and_rival_sheets_need_choosing(wor
     with pytest.raises(InputError, match=r"row 2 of sheet 'two'.* is 5, but 4.1 on row 2 of sheet 'one'"):
         read(workbook(one=[HEADER, *ROWS], two=[HEADER, ["007", "a", "j", 5]]))
     rivals = workbook(one=[HEADER, *ROWS], two=[[*HEADER, "remark"], ROWS[0]])
-    with pytest.raises(InputError, match="--sheet NAME"):
+    with pytest.raises(InputError, match="sheet='NAME'"):
         read(rivals)
     assert read(rivals, sheet="two") == ROWS[:1]
 
@@ -138,8 +138,8 @@ def test_a_gold_answer_and_row_numbers_are_not_taken_for_the_answer_and_the_item
         ("item,model,x,y\n1,a,3,4\n2,a,3,4\n3,a,3,for\n", "line 4: y 'for' is not a number"),
         ("item,model,x,y\n1,a,3,4\n2,a,3,4\nAverage,a,3,4\n", "line 4: this looks like a row of totals"),
         ("item,model,x,y\n1,a,3,4\n1,a,3,5\n", "line 3: the score .* judge 'y'.* is 5, but 4 on line 2"),
-        ("item,gpt-4,claude\n1,3,4\n", "--wide model or --wide judge"),
-        ("id,question,gpt-4,claude\n1,Why?,3,4\n", "--wide model or --wide judge"),
+        ("item,gpt-4,claude\n1,3,4\n", "`wide='model'` or `wide='judge'`"),
+        ("id,question,gpt-4,claude\n1,Why?,3,4\n", "`wide='model'` or `wide='judge'`"),
         ("item,model,gpt-4,fluency\n1,a,3,4\n", "some look like judges and some like criteria"),
         ("item,model,judge,score\n1,a,j,4²\n", "line 2: score '4²' is not a number"),
         ("item,judge,model_a,model_b,winner\n1,j,x,y,z\n", "line 2: winner 'z' is neither"),

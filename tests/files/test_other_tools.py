@@ -132,7 +132,7 @@ def test_another_judge_is_added_to_imported_answers(tmp_path, study, db):
 def test_a_prefix_keeps_two_runs_apart(tmp_path, db):
     jcbench.import_scores(write_lines(tmp_path / "one.jsonl", single()), db)
     other = write_lines(tmp_path / "two.jsonl", single(answer="Rice."))
-    with pytest.raises(InputError, match="--prefix"):
+    with pytest.raises(InputError, match="`prefix`"):
         jcbench.import_scores(other, db)
     jcbench.import_scores(other, db, prefix="new/")
     assert list(jcbench.sql(db, "FROM scores ORDER BY item")["item"]) == ["81", "new/81"]
@@ -215,7 +215,7 @@ def test_a_table_of_replies_is_scored(tmp_path):
     (path := tmp_path / "replies.csv").write_text("item,model,judge,reply\n1,a,j,Score: 4\n2,a,j,Hm\n")
     dataset = read_scores(path, Reading(scale=(1, 5)))
     assert (list(dataset.scores["score"]), sorted(dataset.judgments["status"])) == ([4], ["ok", "unparsed"])
-    with pytest.raises(InputError, match="--scale LOW HIGH"):
+    with pytest.raises(InputError, match="`scale="):
         read_scores(path, Reading())
 
 

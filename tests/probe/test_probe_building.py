@@ -71,7 +71,7 @@ def test_wordnet_is_downloaded_once_and_a_corpus_gives_the_bands(build, wordnet,
 def test_a_wordnet_that_is_not_there_or_does_not_fit_is_explained(build, wordnet, monkeypatch):
     monkeypatch.setattr(nltk, "download", lambda *_, print_error_to, **__: print_error_to.write("no route"))
     monkeypatch.setattr(nltk.data, "path", [])
-    with pytest.raises(jcbench.InputError, match=r"cannot be downloaded \(no route\).*--wordnet"):
+    with pytest.raises(jcbench.InputError, match=r"cannot be downloaded \(no route\).*`wordnet`"):
         build()
     with pytest.raises(jcbench.InputError, match=r"no wn-data-jpn\.tab there"):
         build(wordnet=wordnet, language="ja")

@@ -151,8 +151,7 @@ class Log:
     def _name_the_judge(self, rows: pd.DataFrame) -> None:
         judges = set(rows["judge"].dropna()) - {EXACT_MATCH}
         meant = judges & {UNNAMED_JUDGE} or judges
-        if self.reading.judge and len(meant) > 1:
-            raise InputError(f"{self.name}: it names several judges, so --judge cannot stand for them all.")
+        self.reading.check_judges(self.name, len(meant))
         if self.reading.judge:
             rows.loc[rows["judge"].isin(meant), "judge"] = self.reading.judge
         elif UNNAMED_JUDGE in judges:
