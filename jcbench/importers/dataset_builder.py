@@ -1,6 +1,6 @@
 """A Dataset built up one answer and one judgment at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -49,5 +49,5 @@ class Records:
         )
 
 
-def _frame(rows: object, columns: list[str]) -> pd.DataFrame:
+def _frame(rows: Sequence[object], columns: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).astype({name: _NUMBERS.get(name, "str") for name in columns})

@@ -14,7 +14,7 @@ _ITEM_FIELDS = ("prompt", "reference", "axis", "theme", "max_chars")
 
 def items_of(table: Table, rows: pd.DataFrame, used: Collection[str]) -> tuple[pd.DataFrame, list[Note]]:
     """The items, with a field for each column that is not `used`. Ids that recur across axes are changed in `rows`."""
-    others = [name for name in table.rows if name not in used and not name.startswith(UNNAMED)]
+    others = [name for name in table.headers if name not in used and not name.startswith(UNNAMED)]
     extras, notes = {name: converted(table.rows[name], field_value) for name in others}, list[Note]()
     if "axis" in rows and rows.groupby("item")["axis"].nunique().max() > 1:
         extras["source_item"], rows["item"] = rows["item"], rows["axis"].fillna("") + "/" + rows["item"]

@@ -89,7 +89,7 @@ def _inferred_roles(table: Table, roles: dict[str, str], reading: Reading) -> tu
                     item=roles["item"],
                 )
             )
-    rivals = [name for name in rows if header_key(name) in ("response", "output", "completion")]
+    rivals = [name for name in rows.columns if header_key(name) in ("response", "output", "completion")]
     if rivals and header_key(roles.get("answer", "")) == "answer" and "answer" not in reading.columns:
         texts = rows[roles["answer"]].astype("str").groupby(rows[roles["item"]].astype("str"))
         if texts.nunique().max() == 1:

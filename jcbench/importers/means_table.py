@@ -40,7 +40,7 @@ def means_as_scores(table: Table, reading: Reading) -> Dataset:
         if not given.between(low, high).all():
             raise InputError(f"{table.name}: some means of '{axis}' are outside the scale {low:g}-{high:g}.")
         records.items[item] = {"axis": axis, SAME_QUESTION: "means"}
-        for model, mean in given.items():
+        for model, mean in zip(given.index, given, strict=True):
             records.answers[item, model] = None
             records.judge(item, model, judge, {OVERALL: mean}, (low, high), None)
     records.notes.append(

@@ -13,8 +13,9 @@ from ..judging import choices
 from ..language import Note, phrase
 from ..readers.cells import identifier
 from ..readers.jamcqa_files import read_questions
+from ..readers.json_files import storable_record
 from ..readers.tables import read_table
-from ..readers.text_files import read_text, storable
+from ..readers.text_files import read_text
 from ..spec import jamcqa
 from ..spec.calls import api_identity
 from ..spec.dataset import CORRECT, EXACT_MATCH, Dataset
@@ -51,8 +52,8 @@ def _rows(path: Path, key: str, *compared: str) -> Rows:
         return {}
     table = read_table(path, lambda _: False)
     found: Rows = {}
-    for line, row in zip(table.rows.index, table.rows.to_dict("records"), strict=True):
-        row = json.loads(storable(json.dumps(row, ensure_ascii=False)), parse_constant=lambda _: None)
+    for line, row in table.records():
+        row = storable_record(row)
         name, place = identifier(row.get(key)), table.place(line)
         if name is None:
             raise InputError(f"{place}: the record has no '{key}'.")

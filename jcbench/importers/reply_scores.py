@@ -1,5 +1,7 @@
 """Imported scores that were, or are to be, read out of a judge's reply."""
 
+from collections.abc import Hashable
+
 import pandas as pd
 
 from ..errors import InputError, option
@@ -30,7 +32,7 @@ def scored_by_replies(table: Table, rows: pd.DataFrame, reading: Reading) -> pd.
     return rows
 
 
-def _answer(row: dict[str, object]) -> str | None:
+def _answer(row: dict[Hashable, object]) -> str | None:
     return answer if isinstance(answer := row.get("answer"), str) else None
 
 

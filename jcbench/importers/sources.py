@@ -141,7 +141,7 @@ def _frame_table(source: pd.DataFrame) -> Table:
 
 def _unwrapped(table: Table) -> Table:
     """The records of a JSON file such as {"data": [...]}."""
-    if len(table.rows) == 1 and not header_strength(list(table.rows)):
+    if len(table.rows) == 1 and not header_strength(table.headers):
         lists = [cell for cell in table.rows.iloc[0] if isinstance(cell, list) and cell and isinstance(cell[0], dict)]
         if len(lists) == 1:
             return records_table(table.name, dict(enumerate(lists[0], 1)), "record")

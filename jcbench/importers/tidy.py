@@ -143,8 +143,8 @@ def _judgments(rated: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     replies = rated.reindex(columns=["judgment", "reply"]).dropna().drop_duplicates()
     failed = rated[~complete & ~np.isin(number, replies["judgment"])].dropna(subset="score")
     numbers = failed["criterion"] + ": " + failed["score"].map("{:g}".format).astype("str")
-    replies = pd.concat([replies, failed[["judgment"]].assign(reply=numbers)]).set_index("judgment")["reply"]
-    if not replies.index.is_unique:
-        replies = replies.groupby("judgment").agg("\n".join)
-    reply = replies.astype("str").reindex(found.pop("judgment")).array
+    texts = pd.concat([replies, failed[["judgment"]].assign(reply=numbers)]).set_index("judgment")["reply"]
+    if not texts.index.is_unique:
+        texts = texts.groupby("judgment").agg("\n".join)
+    reply = texts.astype("str").reindex(found.pop("judgment")).array
     return found.assign(rubric=pd.Series(dtype="str"), reply=reply).reset_index(drop=True), complete

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..errors import InputError, counted, listing, option
 from ..language import Note
-from ..readers.cells import UNNAMED, Table, factorized, header_key, identifier
+from ..readers.cells import UNNAMED, Line, Table, factorized, header_key, identifier
 from ..readers.headers import column_option, header_scale
 from ..readers.reading import Reading
 from ..readers.text_files import storable
@@ -165,7 +165,7 @@ def refuse_totals(table: Table, rows: pd.DataFrame) -> None:
 def refuse_false_doubles(table: Table, rows: pd.DataFrame, key: list[str], used: Collection[str]) -> None:
     """Equal scores in rows that another column tells apart, such as two turns, are not one score written twice."""
     rows = rows.loc[rows.duplicated(key, keep=False), key]
-    for name in (name for name in table.rows if name not in used and not name.startswith(UNNAMED)):
+    for name in (name for name in table.headers if name not in used and not name.startswith(UNNAMED)):
         distinct = rows.assign(other=converted(table.rows[name], identifier)[rows.index]).drop_duplicates()
         cause = (
             f"it differs from an earlier row in '{name}', but not in its item, model or judge. "
@@ -187,7 +187,7 @@ def is_rating(rows: pd.DataFrame) -> pd.Series:
 
 def refuse_rows(table: Table, rows: pd.DataFrame, wrong: pd.Series, cause: Callable[..., str]) -> None:
     if wrong.any():
-        line = wrong.idxmax()
+        line: Line = wrong.idxmax()
         more = (int(wrong.sum()) if table.lines is None else table.lines[wrong.index[wrong]].nunique()) - 1
         others = f" The same goes for {counted(more, 'more ' + table.unit)}." if more else ""
         raise InputError(f"{table.place(line)}: {cause(rows.loc[line])}{others}")

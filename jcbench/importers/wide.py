@@ -44,7 +44,7 @@ _FIELD_EVIDENCE = 8  # rows that agree with another of their item, before a colu
 
 def with_nested_scores(table: Table) -> tuple[Table, list[str]]:
     """JSON's `"scores": {"accuracy": 4}` as a column for each key, and their headers."""
-    for header in (name for name in table.rows if re.fullmatch(_MARK + "|ratings", header_key(name))):
+    for header in (name for name in table.headers if re.fullmatch(_MARK + "|ratings", header_key(name))):
         cells = table.rows[header]
         if cells.dtype == object and len(given := cells.dropna()) and all(isinstance(cell, dict) for cell in given):
             flat = pd.DataFrame([_flat(cell) for cell in given], index=given.index, dtype=object)
@@ -75,7 +75,7 @@ def listed_scores(table: Table, reading: Reading) -> list[str]:
 
 def score_columns(table: Table, roles: dict[str, str]) -> list[str]:
     """The columns of numbers that are neither measurements, totals nor fields of the items."""
-    free = [name for name in table.rows if name not in roles.values() and not name.startswith(UNNAMED)]
+    free = [name for name in table.headers if name not in roles.values() and not name.startswith(UNNAMED)]
     numbers = {name: values for name in free if (values := _numbers(table, name)) is not None}
     keys = {name: header_key(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", header_scale(name)[0])) for name in free}
     # A model may be called qwen-max.
@@ -193,7 +193,7 @@ def melted(table: Table, roles: dict[str, str], columns: list[str], reading: Rea
                     "role_unnamed", "The table names no {role}, so it is called '{name}'.", role=phrase(role), name=name
                 )
             )
-    reasons = {found[1]: name for name in table.rows if (found := _REASON.fullmatch(header_key(name)))}
+    reasons = {found[1]: name for name in table.headers if (found := _REASON.fullmatch(header_key(name)))}
     replies = [reasons.get(header_key(_label(name))) for name in columns]
     source = np.repeat(table.rows.index, len(columns))
     rows = table.rows.drop(columns=[*columns, *filter(None, replies)]).loc[source].reset_index(drop=True)

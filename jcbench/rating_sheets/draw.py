@@ -168,7 +168,7 @@ def _drawn(answers: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
 
     parts = []
     for model, own in answers.groupby("model"):
-        stratum = own.groupby("axis", dropna=False).ngroup().to_numpy()
+        stratum = own.groupby("axis", dropna=False).ngroup().to_numpy().astype(np.int64)
         priority = np.array([uniform(model, "item", item) for item in own["item"]])
         order = stratified_order(stratum, priority, uniform(model, "turn"))
         parts.append(own.iloc[order].assign(turn=np.arange(len(own)) + uniform(model, "place")))
@@ -176,7 +176,7 @@ def _drawn(answers: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
 
 
 def _row(key: str, version: str, rubrics: dict[str, Rubric], stored: SheetAnswers, rater: str) -> Row:
-    found, rubric = stored.answers.loc[key].dropna(), rubrics[version]
+    found, rubric = stored.answers.loc[key].dropna().to_dict(), rubrics[version]
     given = {name: stored.scores.get((key, HUMAN + rater, name)) for name in rubric.criteria}
     texts = {"prompt": found.get("prompt", ""), "reference": found.get("reference", ""), "answer": found["text"]}
     length = f"{len(found['text'])} / {found['max_chars']}" if "max_chars" in found else ""

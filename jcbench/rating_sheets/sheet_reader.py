@@ -31,7 +31,7 @@ class BlankSheet(InputError):
 
 def id_column(table: Table, given: Mapping[str, str]) -> str | None:
     """Where a rating sheet has its ids; None for any other table."""
-    found = next((name for name, cells in table.rows.head(_LOOKED_AT).items() if any(map(id_parts, cells))), None)
+    found = next((name for name in table.headers if any(map(id_parts, table.rows[name].head(_LOOKED_AT)))), None)
     marks = (set(HEADERS[role].values()) for role in ("rater", "answer", "comment"))
     if found is None and all(words & set(table.rows) for words in marks) and not names_of(table, "model") and not given:
         raise InputError(
@@ -62,7 +62,7 @@ class _Sheet:
     off_scale: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        headers = list(self.table.rows)
+        headers = self.table.headers
         keys = {header_key(header): header for header in reversed(headers)}
         self.columns = {
             role: next((keys[key] for word in words.values() if (key := header_key(word)) in keys), None)
@@ -82,7 +82,7 @@ class _Sheet:
 
     def dataset(self) -> Dataset:
         records: dict[tuple[str, str, str], dict[str, Any]] = {}
-        rows = self.table.rows.to_dict("index")
+        rows = dict(self.table.records())
         for record in (record for line, row in rows.items() for record in self._records(line, row)):
             key = (record["key"], record["judge"], record["criterion"])
             self._check_one_score(record, records.setdefault(key, record), self.stored.scores.get(key))
@@ -152,7 +152,7 @@ class _Sheet:
                 "Delete the row, or run the earlier study file again."
             )
             raise self._fail(line, self.ids, cause)
-        if (column := self.columns["answer"]) and not shows(row[column], self.stored.answers.loc[parts[0], "text"]):
+        if (column := self.columns["answer"]) and not shows(row[column], self.stored.answers["text"][parts[0]]):
             cause = (
                 "the text is not that of the row's id. It was edited, or some columns were sorted without the rest. "
                 "If the scores are still beside their own ids, empty this cell."
@@ -212,7 +212,7 @@ class _Sheet:
     def _notes(self) -> list[Note]:
         notes = [note for note in self.table.notes if note.kind != "sheets_chosen"]
         known = {self.ids, *self.columns.values(), *self.scored}
-        others = [name for name in self.table.rows if name not in known and CONTINUES not in name]
+        others = [name for name in self.table.headers if name not in known and CONTINUES not in name]
         others = [name for name in others if self.table.rows[name].notna().any()]
         if lacking := [due for due, header in self.headers.items() if header is None]:
             cells = ((name, cell) for name in others for cell in self.table.rows[name].dropna())

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from ..errors import InputError
 from ..language import Note
 from .text_files import storable
 
+Line = Any  # a label in the index of a table's rows
 UNNAMED = "Unnamed: "  # and its position: a column without a header, called what pandas would call it
 _MISSING = {
     "",
@@ -54,10 +56,19 @@ class Table:
         rows = self.rows.astype(object)
         return replace(self, rows=rows.where(rows.notna(), None))
 
-    def line(self, row: object) -> str:
+    @property
+    def headers(self) -> list[str]:
+        return list(self.rows.columns)
+
+    def records(self) -> list[tuple[Line, dict[str, Any]]]:
+        """Each row by its headers, with its line."""
+        rows: list[dict[Any, Any]] = self.rows.to_dict("records")
+        return list(zip(self.rows.index, rows, strict=True))
+
+    def line(self, row: Line) -> str:
         return f"{self.unit} {row if self.lines is None else self.lines[row]}"
 
-    def place(self, row: object) -> str:
+    def place(self, row: Line) -> str:
         return f"{self.name}, {self.line(row)}"
 
     def numbers(self, column: str, counts: bool = False) -> pd.Series:
@@ -75,9 +86,9 @@ class Table:
             values = pd.Series(known[codes], index=cells.index)
         wrong = values.abs() == float("inf")
         if wrong.any():
-            line = wrong.idxmax()
+            line: Line = wrong.idxmax()
             hint = "Write a plain number such as 4 or 3.5, or leave the cell empty."
-            raise InputError(f"{self.place(line)}: {column} {str(cells[line])[:60]!r} is not a number. {hint}")
+            raise InputError(f"{self.place(line)}: {column} {str(cells.loc[line])[:60]!r} is not a number. {hint}")
         return values
 
 

@@ -49,5 +49,5 @@ def body(place: str, header: Sequence[object], columns: Sequence[Column], lines:
             repeated &= same[codes]
         if name or given.any():
             cells[name or f"{UNNAMED}{at}"] = _column(values, codes)
-    frame = pd.DataFrame(cells, index=range(len(lines)), copy=False).set_axis(lines)
+    frame = pd.DataFrame(cells, index=range(len(lines)), copy=False).set_axis(pd.Index(lines))
     return frame if (kept := filled & ~repeated).all() else frame[kept]

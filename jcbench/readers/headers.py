@@ -66,7 +66,7 @@ def header_scale(header: str) -> tuple[str, float, float]:
 
 def names_of(table: Table, role: str) -> list[str]:
     """The headers that are names of a role."""
-    return [header for header in table.rows if _name(header) in ROLES[role]]
+    return [header for header in table.headers if _name(header) in ROLES[role]]
 
 
 def header_strength(keys: list[str], chosen: Iterable[str] = (), roles: Collection[str] = ROLES) -> int:
@@ -83,8 +83,8 @@ def column_option(role: str, header: str = "HEADER") -> str:
 
 
 def find_header(table: Table, header: str) -> str:
-    matches = [name for name in table.rows if name == header] or [
-        name for name in table.rows if header_key(name) == header_key(header)
+    matches = [name for name in table.headers if name == header] or [
+        name for name in table.headers if header_key(name) == header_key(header)
     ]
     if not matches:
         raise InputError(f"{table.name}: there is no column '{header}'. {suggestion(header, table.rows.columns)}")
@@ -96,7 +96,7 @@ def assign_roles(table: Table, chosen: Mapping[str, str], roles: Collection[str]
     for role in chosen.keys() - ROLES.keys():
         raise InputError(f"{option('columns')}: '{role}' is no role. {suggestion(role, ROLES)}")
     found = {role: find_header(table, header) for role, header in chosen.items() if role in roles}
-    names = {header: _name(header) for header in table.rows}
+    names = {header: _name(header) for header in table.headers}
     if {"instruction", "input"} <= set(names.values()):  # each is half of the prompt
         names = {header: name for header, name in names.items() if name not in ("instruction", "input")}
     for role in roles:

@@ -1,6 +1,5 @@
 """Items from a user's tables and from the sets that ship."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,8 @@ from ..spec import shipped
 from ..spec.items import Item
 from .cells import UNNAMED, Table, header_key, identifier
 from .headers import assign_roles, header_strength
+from .json_files import storable_record
 from .tables import SUFFIXES, read_table
-from .text_files import storable
 
 _FIELDS = ("item", "prompt", "reference", "axis", "theme", "max_chars")
 _KNOWN = ("id", *_FIELDS, "rubric", "system", "reference_family")
@@ -51,21 +50,17 @@ def _files(source: str, folder: Path, place: str) -> list[Path]:
 def items_in(table: Table, folder: Path, chosen: Mapping[str, str] | None = None) -> list[tuple[Item, str]]:
     if table.rows.empty:
         raise InputError(f"{table.name}: the file holds no items.")
-    names = {column: header_key(column) if header_key(column) in _KNOWN else column for column in table.rows}
-    ids = [column for column in table.rows if names[column] == "id"]
+    names = {column: header_key(column) if header_key(column) in _KNOWN else column for column in table.headers}
+    ids = [column for column in table.headers if names[column] == "id"]
     roles = assign_roles(table, ({"item": ids[0]} if ids else {}) | dict(chosen or {}), _FIELDS)
     roles["id"] = roles.pop("item", "id")
     names = {column: name for column, name in names.items() if name not in roles and not name.startswith(UNNAMED)}
     names |= {column: role for role, column in roles.items() if column in table.rows}
     limits = {name: table.numbers(column, counts=True) for column, name in names.items() if name == "max_chars"}
     found = []
-    for line, row in zip(
-        table.rows.index, table.rows[[name for name in table.rows if name in names]].to_dict("records"), strict=True
-    ):
-        fields = {names[column]: value for column, value in row.items() if value is not None and value != ""}
-        fields = json.loads(
-            storable(json.dumps(fields, ensure_ascii=False, default=str)), parse_constant=lambda _: None
-        )
+    for line, row in table.records():
+        cells = {names[column]: value for column, value in row.items() if column in names}
+        fields = storable_record({name: value for name, value in cells.items() if value is not None and value != ""})
         item_id, where = identifier(fields.pop("id", None)), table.place(line)
         for key, value in (("id", item_id), ("prompt", fields.get("prompt"))):
             if not isinstance(value, str) or not value.strip():

@@ -122,7 +122,7 @@ def _questions(table: Table) -> list[Question]:
     if table.rows.empty:
         raise InputError(f"{table.name}: the file holds no questions.")
     found: dict[str, Question] = {}
-    for (line, row), index in zip(table.rows.iterrows(), table.numbers("answer_index"), strict=True):
+    for (line, row), index in zip(table.records(), table.numbers("answer_index"), strict=True):
         if empty := [name for name in _COLUMNS if identifier(row[name]) is None]:
             raise InputError(f"{table.place(line)}: '{empty[0]}' is empty.")
         if index not in range(len(LETTERS)):

@@ -9,6 +9,7 @@ import pandas as pd
 from ..errors import InputError
 from .cells import Table
 from .limits import NESTING
+from .text_files import storable
 
 _CONTENT = re.compile(r"[^\s\ufeff\x1a]")
 
@@ -67,6 +68,11 @@ def json_values(name: str, text: str) -> dict[int, Any]:
             raise InputError(f"{place}: something follows the JSON value. Put one object on each line.")
         line += text.count("\n", start, position)
     return values
+
+
+def storable_record(record: dict[str, Any]) -> dict[str, Any]:
+    """With only what JSON and a database can hold."""
+    return json.loads(storable(json.dumps(record, ensure_ascii=False, default=str)), parse_constant=lambda _: None)
 
 
 def json_table(name: str, text: str) -> Table:

@@ -14,12 +14,12 @@ _HEADERS = {"id": ("id", "item"), "reference": ("reference", "reference_answer",
 def load_references(path: Path) -> dict[str, Reference]:
     """By item. A row with an empty reference leaves its item as it is."""
     table = read_table(path, lambda keys: any(key in keys for key in _HEADERS["id"]) and len(keys) > 1)
-    keys = {header_key(header): header for header in table.rows}
-    headers = {role: next((keys[name] for name in names if name in keys), None) for role, names in _HEADERS.items()}
-    if headers["id"] is None or headers["reference"] is None:
+    keys = {header_key(header): header for header in table.headers}
+    headers = {role: keys[name] for role, names in _HEADERS.items() for name in reversed(names) if name in keys}
+    if not headers.keys() >= {"id", "reference"}:
         raise InputError(f"{path}: references need the columns 'id' and 'reference'. It has: {listing(table.rows)}.")
     found: dict[str, Reference] = {}
-    for line, row in table.rows.iterrows():
+    for line, row in table.records():
         item, text, place = identifier(row[headers["id"]]), row[headers["reference"]], table.place(line)
         if identifier(text) is None:
             continue
@@ -27,7 +27,7 @@ def load_references(path: Path) -> dict[str, Reference]:
             raise InputError(f"{place}: a row needs an id, and its reference as text.")
         if item in found:
             raise InputError(f"{place}: item '{item}' already has a reference in {found[item].place}.")
-        family = identifier(row[headers[WRITER]]) if headers[WRITER] else None
+        family = identifier(row[headers[WRITER]]) if WRITER in headers else None
         found[item] = Reference(storable(str(text)).replace("\r\n", "\n").strip(), family, place)
     if not found:
         raise InputError(f"{path}: the file holds no references.")

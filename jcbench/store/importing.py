@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -82,7 +83,7 @@ class _Import:
         self.writer.continue_after(first + count)
         return int(count)
 
-    def _append(self, table: str, rows: list[dict[str, object]]) -> None:
+    def _append(self, table: str, rows: list[dict[Any, object]]) -> None:
         frame = pd.DataFrame(rows, dtype="str")
         schema.append(self.connection, table, frame.assign(seq=self.writer.reserve(len(rows)) + np.arange(len(rows))))
 

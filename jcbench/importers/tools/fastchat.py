@@ -9,7 +9,7 @@ from ...readers.reading import Reading
 from ...spec.calls import Status
 from ...spec.dataset import HUMAN, Dataset
 from .fastchat_prompts import Shown, conversation, shown_in
-from .tool_log import Log, Record, name_in, records_of
+from .tool_log import Log, Record, name_in
 
 _SCALE = (1.0, 10.0)
 _ERROR = "$ERROR$"
@@ -37,7 +37,7 @@ def read_fastchat(table: Table, reading: Reading) -> Dataset | None:
             "Import the file of single scores instead."
         )
     log = Log(table.name, "FastChat", table.unit, reading)
-    for line, record in records_of(table):
+    for line, record in table.plain().records():
         with log.record(line):
             read(log, record)
     dataset = log.dataset(parsed=True)
@@ -55,7 +55,7 @@ def read_fastchat(table: Table, reading: Reading) -> Dataset | None:
 def _questions(table: Table, reading: Reading) -> Dataset:
     """question.jsonl. Its references are left out, since the judges are shown others."""
     log = Log(table.name, "FastChat", table.unit, reading)
-    for line, record in records_of(table):
+    for line, record in table.plain().records():
         with log.record(line):
             for turn in range(1, len(record["turns"]) + 1):
                 _item(log, record, Shown(conversation(record["turns"][:turn])), turn)

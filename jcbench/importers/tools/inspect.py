@@ -39,7 +39,7 @@ def read_eval_archive(path: Path, reading: Reading) -> Dataset | None:
 def read_inspect(table: Table, reading: Reading) -> Dataset | None:
     if len(table.rows) != 1 or not {"eval", "plan"} <= set(table.rows):
         return None
-    header = table.rows.to_dict("records")[0]
+    [(_, header)] = table.records()
     samples = header.get("samples")
     return _read(table.name, header, enumerate(samples if isinstance(samples, list) else [], 1), reading)
 

@@ -13,7 +13,7 @@ from ...spec.calls import Status
 from ...spec.dataset import Dataset
 from ...spec.hashing import digest
 from ..wide import UNNAMED_JUDGE
-from .tool_log import Log, Record, name_in, records_of
+from .tool_log import Log, Record, name_in
 
 _GRADED = re.compile(
     r"(?:not-)?(?:\w+-rubric|model-graded-.*|factuality|g-eval|answer-relevance|context-.*|conversation-relevance)"
@@ -27,9 +27,9 @@ _CUT_OFF: dict[object, Status] = {"length": "truncated", "content_filter": "refu
 def read_promptfoo(table: Table, reading: Reading) -> Dataset | None:
     config: Record = {}
     if {"provider", "prompt", "success"} <= set(table.rows) and {"vars", "testCase"} & set(table.rows):
-        results, unit = list(records_of(table)), table.unit
+        results, unit = table.plain().records(), table.unit
     elif len(table.rows) == 1 and "results" in table.rows:
-        top = table.rows.to_dict("records")[0]
+        [(_, top)] = table.records()
         summary = top["results"] if isinstance(top["results"], dict) else top
         if not isinstance(summary.get("results"), list) or not summary.keys() & {"stats", "prompts", "table"}:
             return None

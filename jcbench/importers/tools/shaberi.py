@@ -9,7 +9,7 @@ from ...readers.reading import Reading
 from ...spec.dataset import Dataset
 from ...spec.hashing import digest
 from ..wide import UNNAMED_JUDGE
-from .tool_log import Log, Record, records_of
+from .tool_log import Log, Record
 
 _SCALES = {"elyza": (1.0, 5.0), "tengu": (0.0, 10.0), "mt-bench": (1.0, 10.0), "rakuda": (1.0, 10.0)}
 
@@ -26,7 +26,7 @@ def read_shaberi(table: Table, reading: Reading) -> Dataset | None:
     benchmark = path.parent.name.rpartition("__")[2] if placed else None
     scale = next((ends for word, ends in _SCALES.items() if word in (benchmark or "").lower()), None)
     log, seen = Log(table.name, "Shaberi", table.unit, reading), Counter[str]()
-    for line, record in records_of(table):
+    for line, record in table.plain().records():
         with log.record(line):
             if not identifier(record["Question"]):
                 raise KeyError("Question")

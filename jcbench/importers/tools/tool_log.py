@@ -24,10 +24,6 @@ from ..wide import UNNAMED_JUDGE
 Record = dict[str, Any]
 
 
-def records_of(table: Table) -> Iterator[tuple[object, Record]]:
-    return zip(table.rows.index, table.plain().rows.to_dict("records"), strict=True)
-
-
 def name_in(record: Record, *keys: str) -> str:
     """The first of the keys that holds a name."""
     for key in keys:
