@@ -71,14 +71,8 @@ def _gaps(dataset: Dataset) -> list[Note]:
     notes = []
     if len(failures := _failures(dataset).value_counts().sort_index()):
         each = listing(f"{count:,} {status}" for status, count in failures.items())
-        notes.append(
-            Note(
-                "failures_imported",
-                "{source}: judgments that failed are kept with their status, and give no score: {counts}.",
-                source=dataset.name,
-                counts=each,
-            )
-        )
+        template = "{source}: judgments that failed are kept with their status, and give no score: {counts}."
+        notes.append(Note("failures_imported", template, source=dataset.name, counts=each))
     judgments = dataset.judgments[dataset.judgments["status"] == "ok"]
     exact = judgments["judge"] == EXACT_MATCH
     judged = judgments[~exact]
@@ -88,14 +82,8 @@ def _gaps(dataset: Dataset) -> list[Note]:
         judged = judged[~pd.Index(group_codes(judged, "item", "model", "judge")).duplicated()]
     scored = judged["judge"].value_counts().sort_index()
     if counts := [f"{judge} {count:,}" for judge, count in scored[scored < answers].items()]:
-        notes.append(
-            Note(
-                "partly_scored",
-                "Of {answers}, some judges scored only part: {counts}.",
-                answers=counted(answers, "answer"),
-                counts=listing(counts),
-            )
-        )
+        template = "Of {answers}, some judges scored only part: {counts}."
+        notes.append(Note("partly_scored", template, answers=counted(answers, "answer"), counts=listing(counts)))
     return notes
 
 
@@ -104,17 +92,11 @@ def _matches(relatives: pd.DataFrame) -> list[Note]:
     for row in relatives[relatives["judge"] != EXACT_MATCH].to_dict("records"):
         parts = {"own_model": "is the answerer", "siblings": f"shares the family '{row['family']}' with"}
         if found := [f"{words} {row[column]}" for column, words in parts.items() if pd.notna(row[column])]:
-            notes.append(
-                Note("judge_matched", "The judge {judge} {ties}.", judge=row["judge"], ties=" and ".join(found))
-            )
+            template = "The judge {judge} {ties}."
+            notes.append(Note("judge_matched", template, judge=row["judge"], ties=" and ".join(found)))
         elif not row["judge"].startswith(HUMAN):
             apart.append(row["judge"])
     if apart:
-        notes.append(
-            Note(
-                "judges_unmatched",
-                "Judges matched to no answerer: {judges}. A study's --own and --family say otherwise.",
-                judges=listing(apart),
-            )
-        )
+        template = "Judges matched to no answerer: {judges}. A study's --own and --family say otherwise."
+        notes.append(Note("judges_unmatched", template, judges=listing(apart)))
     return notes

@@ -38,16 +38,10 @@ def reparse_replies(database: Path) -> Result:
         [[judge, *(counts[judge][name] for name in _COUNTS)] for judge in sorted(counts)], columns=["judge", *_COUNTS]
     )
     replies, changed = table["replies"].sum(), counted(len(changes), "judgment")
-    summary = Note(
-        "reparsed", "Stored replies read again: {count:,}. {changed} changed.", count=replies, changed=changed
-    )
+    template = "Stored replies read again: {count:,}. {changed} changed."
+    summary = Note("reparsed", template, count=replies, changed=changed)
     kept = int(table["kept"].sum())
-    notes = [
-        Note(
-            "imported_scores_kept",
-            "{scores} could not be read from the reply, and stay as the source gave them.",
-            scores=counted(kept, "imported score"),
-        )
-    ]
+    template = "{scores} could not be read from the reply, and stay as the source gave them."
+    notes = [Note("imported_scores_kept", template, scores=counted(kept, "imported score"))]
     details = {"changes": pd.DataFrame(changes, columns=_CHANGE)}
     return Result("reparse", table, details, notes if kept else [], [summary])

@@ -27,8 +27,7 @@ def covering_scale(score: pd.Series) -> Scale:
     if len(score) >= _ENOUGH and (score.round() == score).all():
         strays = max(1, int(_RARE * len(score)))
         high = next(
-            (top for top in (5, 10, 100) if 0 < (score > top).sum() <= strays and (score == top).sum() > strays),
-            high,
+            (top for top in (5, 10, 100) if 0 < (score > top).sum() <= strays and (score == top).sum() > strays), high
         )
     tops = [top for top in _TOPS if high <= top and (top != 1 or low < 1) and (top != 3 or len(score) >= 100)]
     if low < 0 or not tops:

@@ -108,12 +108,7 @@ def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.Data
                 code=rated.loc[coded, "score"].iloc[0],
             )
         )
-    refuse_rows(
-        table,
-        rated,
-        rated["scale_low"] >= rated["scale_high"],
-        lambda _: "scale_low is not below scale_high.",
-    )
+    refuse_rows(table, rated, rated["scale_low"] >= rated["scale_high"], lambda _: "scale_low is not below scale_high.")
     off = valid & ((rated["score"] < rated["scale_low"]) | (rated["score"] > rated["scale_high"]))
     if reading.off_scale == "refuse":
         refuse_rows(

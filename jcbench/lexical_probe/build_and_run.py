@@ -75,13 +75,8 @@ def build_probe(
     if counts is None and not as_paths(corpus):
         notes.append(Note("no_counts", "Without --counts or --corpus, every keyword's band is unknown."))
     elif unknown := table["unknown"].sum():
-        notes.append(
-            Note(
-                "uncounted_keywords",
-                "{keywords} had no count. Their band is unknown, which does not mean rare.",
-                keywords=counted(unknown, "keyword"),
-            )
-        )
+        template = "{keywords} had no count. Their band is unknown, which does not mean rare."
+        notes.append(Note("uncounted_keywords", template, keywords=counted(unknown, "keyword")))
     summary = Note("entries_written", "Wrote {entries} to {path}.", entries=_entries(len(entries)), path=path)
     return Result("probe build", table, notes=notes, summary=[summary])
 

@@ -136,10 +136,7 @@ class MaskedModel:
             # Half precision would reorder close predictions, and these models are small.
             network: Any
             network, found = transformers.AutoModelForMaskedLM.from_pretrained(
-                self.name,
-                **self._source | {"revision": self.revision},
-                dtype=torch.float32,
-                output_loading_info=True,
+                self.name, **self._source | {"revision": self.revision}, dtype=torch.float32, output_loading_info=True
             )
             network.to(device).eval()
         if found["missing_keys"]:

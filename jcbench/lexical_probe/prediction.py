@@ -142,12 +142,6 @@ def _select(ledger: ProbeLedger, job: Job, model: "MaskedModel", name: str) -> l
     ]
     listed: dict[Key, tuple[str, int | None]] = {entry.key: (entry.hash, entry.count) for entry in job.listed}
     if gone := ledger.select(runs, entries, job.source, listed):
-        notes.append(
-            Note(
-                "keywords_withdrawn",
-                "{source} has lost or changed {keywords}, which the views now leave out.",
-                source=job.source,
-                keywords=counted(gone, "keyword"),
-            )
-        )
+        template = "{source} has lost or changed {keywords}, which the views now leave out."
+        notes.append(Note("keywords_withdrawn", template, source=job.source, keywords=counted(gone, "keyword")))
     return notes

@@ -4,7 +4,6 @@ from ..judging.interventions import REWORDINGS
 from ..spec.calls import settings
 from ..spec.experiments import PAIRWISE, WORDING
 from ..spec.hashing import digest
-from ..spec.rubric import Rubric
 from ..store.ledger import Ledger
 from ..store.records import Role, Selection
 from .experiment_arms import variants
@@ -20,33 +19,20 @@ def select(resolved: ResolvedStudy, ledger: Ledger) -> None:
         selection = Selection(resolved.identities[name], setup(resolved, name), 1, {}, [], {}, {})
         ledger.select("answerer", name, selection, study.models[name])
     for name in resolved.named("rewriter"):
-        items = {WORDING: sorted(resolved.experiments[WORDING])}
-        selection = Selection(
-            resolved.identities[name], _rewriter_setup(resolved, name), 1, {}, resolved.judged, items, {}
-        )
+        items, chosen = {WORDING: sorted(resolved.experiments[WORDING])}, _rewriter_setup(resolved, name)
+        selection = Selection(resolved.identities[name], chosen, 1, {}, resolved.judged, items, {})
         ledger.select("rewriter", name, selection, study.models[name])
     for name in resolved.judges:
         rewordings = {arm: _rewriter_setup(resolved, other) for arm, other in resolved.rewriters.get(name, {}).items()}
-        _select_judge(
-            resolved, ledger, "judge", name, resolved.rubrics, resolved.experiments, variants(study, name, rewordings)
-        )
+        _select_judge(resolved, ledger, "judge", name, variants(study, name, rewordings))
     for name in resolved.comparers:
         assert study.pairwise is not None
-        baseline = {"baseline": study.pairwise.baseline or ""}
-        _select_judge(
-            resolved, ledger, "comparer", name, resolved.pair_rubrics(name), {PAIRWISE: resolved.compared}, baseline
-        )
+        _select_judge(resolved, ledger, "comparer", name, {"baseline": study.pairwise.baseline or ""})
 
 
-def _select_judge(
-    resolved: ResolvedStudy,
-    ledger: Ledger,
-    role: Role,
-    name: str,
-    rubrics: dict[str, Rubric],
-    experiments: dict[str, set[str]],
-    chosen: dict[str, str],
-) -> None:
+def _select_judge(resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, chosen: dict[str, str]) -> None:
+    rubrics = resolved.rubrics if role == "judge" else resolved.pair_rubrics(name)
+    experiments = resolved.experiments if role == "judge" else {PAIRWISE: resolved.compared}
     model = resolved.models[name]
     versions = {key: rubric.version(model.scoring) for key, rubric in rubrics.items()}
     for key, version in versions.items():
@@ -57,15 +43,8 @@ def _select_judge(
         if ALL_ITEMS not in versions and ALL_ITEMS not in earlier.rubrics:
             versions = earlier.rubrics | versions
     items = {key: sorted(items) for key, items in experiments.items()}
-    selection = Selection(
-        resolved.identities[name],
-        setup(resolved, name),
-        resolved.study.repeats,
-        versions,
-        resolved.judged,
-        items,
-        chosen,
-    )
+    identity, repeats = resolved.identities[name], resolved.study.repeats
+    selection = Selection(identity, setup(resolved, name), repeats, versions, resolved.judged, items, chosen)
     ledger.select(role, name, selection, model)
 
 

@@ -31,9 +31,8 @@ def merge_files(sources: list[Path], database: Path) -> Result:
                 role=role,
                 counts=listing(f"{name} {count:,}" for name, count in counts.items()),
             )
-            notes.append(
-                note.then("Run the study again to choose the questions by those.") if role == "rater" else note
-            )
+            again = ["Run the study again to choose the questions by those."] if role == "rater" else []
+            notes.append(note.then(*again))
     return Result("merge", table, notes=notes, summary=summary)
 
 

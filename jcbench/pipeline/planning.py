@@ -74,12 +74,8 @@ def _notes(resolved: ResolvedStudy, ledger: Ledger, database: Path | None) -> It
     yield from (caution(name, text) for name, backend in resolved.backends.items() for text in backend.cautions())
     yield from resolved.notes
     for batch in ledger.batches:
-        yield Note(
-            "calls_in_open_batch",
-            "{calls} of '{name}' are in an open batch. They are not counted, and a run collects them.",
-            calls=counted(len(batch.requests), "call"),
-            name=batch.model,
-        )
+        template = "{calls} of '{name}' are in an open batch. They are not counted, and a run collects them."
+        yield Note("calls_in_open_batch", template, calls=counted(len(batch.requests), "call"), name=batch.model)
     for name, items in resolved.experiments.items() if resolved.judges else ():
         what, size = name if name == CONTROLS else f"{name} experiment", counted(len(items), "item")
         yield Note("experiment_included", "The judges' calls include the {what}, on {items}.", what=what, items=size)
@@ -144,10 +140,8 @@ def _row(
         elif task.item.id in wanted and request.key not in seen:
             seen.add(request.key)
             to_come.append((_input_tokens(request), assumed(task)))
-    foreseen = (
-        task for task in worklist.foreseen_tasks(resolved, ledger, role, name, future) if task.item.id in wanted
-    )
-    to_come += [(_input_tokens(next(task.requests())), assumed(task)) for task in foreseen]
+    foreseen = worklist.foreseen_tasks(resolved, ledger, role, name, future)
+    to_come += [(_input_tokens(next(task.requests())), assumed(task)) for task in foreseen if task.item.id in wanted]
 
     usual = sum(written) / len(written) if written else None
     sizes = [
@@ -155,18 +149,7 @@ def _row(
     ]
     backend = resolved.backends[name]
     costs = [backend.cost(read, round(output)) for read, output in sizes]  # call by call: long prompts cost more
-    cost = (
-        None
-        if None in costs
-        else sum(filter(None, costs)) * (DISCOUNT if scope.batch and has_batch_api(backend) else 1)
-    )
-    return (
-        role,
-        name,
-        model.model,
-        done,
-        len(sizes),
-        sum(read for read, _ in sizes),
-        round(sum(n for _, n in sizes)),
-        cost,
-    )
+    rate = DISCOUNT if scope.batch and has_batch_api(backend) else 1
+    cost = None if None in costs else sum(filter(None, costs)) * rate
+    tokens = sum(read for read, _ in sizes), round(sum(output for _, output in sizes))
+    return role, name, model.model, done, len(sizes), *tokens, cost

@@ -25,11 +25,8 @@ def most_relevant(resolved: ResolvedStudy, ledger: Ledger, stand_in: bool = Fals
             bool(reuse.needed(ledger, task)) for task in worklist.tasks(resolved, ledger, "rater", jamcqa.rater)
         )
         if unrated:
-            waiting = Note(
-                "questions_unrated",
-                "JamC-QA's questions are chosen, and asked, once all are rated; {count:,} are not yet.",
-                count=unrated,
-            )
+            template = "JamC-QA's questions are chosen, and asked, once all are rated; {count:,} are not yet."
+            waiting = Note("questions_unrated", template, count=unrated)
             return _with_questions(resolved, qids[: jamcqa.keep] if stand_in else [], [] if stand_in else [waiting])
         qids, notes = _best({qid: ledger.relevance[qid, jamcqa.rater].score for qid in qids}, jamcqa.keep)
     resolved = _with_questions(resolved, qids, notes)
@@ -48,9 +45,8 @@ def _best(ratings: dict[str, float | None], keep: int) -> tuple[list[str], list[
     ordered = sorted(scores, key=lambda qid: -scores[qid])
     kept = ordered[:keep]
     rated = counted(len(ratings), "question")
-    note = Note(
-        "most_relevant", "JamC-QA: the {kept:,} most relevant of {rated} are asked.", kept=len(kept), rated=rated
-    )
+    template = "JamC-QA: the {kept:,} most relevant of {rated} are asked."
+    note = Note("most_relevant", template, kept=len(kept), rated=rated)
     if tied := [qid for qid in ordered[keep:] if scores[qid] == scores[kept[-1]]]:
         note = note.then(f"Another {len(tied):,} were rated {scores[kept[-1]]:g} too, and came later in the data set.")
     if len(scores) < len(ratings):

@@ -109,55 +109,31 @@ def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStu
     if unasked := [item for item in items if item.prompt is None]:
         if len(unasked) == len(items):
             raise InputError(f"{study.path}: the database's items have no prompts. Name an items file with 'items'.")
-        notes.append(
-            Note(
-                "items_without_prompt",
-                "{items} in the database had no prompt, and so were left out.",
-                items=counted(len(unasked), "item"),
-            )
-        )
+        template = "{items} in the database had no prompt, and so were left out."
+        notes.append(Note("items_without_prompt", template, items=counted(len(unasked), "item")))
         items = [item for item in items if item.prompt is not None]
     judged = list(dict.fromkeys(study.answerers or stored))
     earlier = {name for role, name in ledger.selections if role != "rewriter"}
     if others := sorted(earlier - {*judged, *study.judges, *study.models}):
-        notes.append(
-            Note(
-                "models_of_other_studies",
-                "The database also holds {names}, from other studies; --exclude leaves them out.",
-                names=listing(others),
-            )
-        )
+        template = "The database also holds {names}, from other studies; --exclude leaves them out."
+        notes.append(Note("models_of_other_studies", template, names=listing(others)))
     if any(item.exact_match == "text" for item in items) and (
         chat_only := [name for name in answerers if not backends[name].continues_text()]
     ):
-        notes.append(
-            Note(
-                "no_plain_completion",
-                "Plain completion is not offered for {names}, so such prompts go as chat messages.",
-                names=listing(chat_only),
-            )
-        )
+        template = "Plain completion is not offered for {names}, so such prompts go as chat messages."
+        notes.append(Note("no_plain_completion", template, names=listing(chat_only)))
     rubrics = _rubrics(study, ledger, [item for item in items if not item.exact_match]) if study.judges else {}
     if study.template:
         rubrics = {name: rubric.model_copy(update={"template": study.template}) for name, rubric in rubrics.items()}
     if DEFAULT_RUBRIC in rubrics:
-        notes.append(
-            Note(
-                "default_rubric",
-                "Items with no rubric of their own are judged by the '{name}' rubric that ships.",
-                name=DEFAULT_RUBRIC,
-            )
-        )
+        template = "Items with no rubric of their own are judged by the '{name}' rubric that ships."
+        notes.append(Note("default_rubric", template, name=DEFAULT_RUBRIC))
     experiments = sampled(study, items)
     if REFERENCE in experiments and not all(
         re.search(r"\{%.*\breference\b", rubric.prompt("text")) for rubric in rubrics.values()
     ):
-        notes.append(
-            Note(
-                "reference_heading_stays",
-                "Without {% if reference %} round it, the reference's heading stays in the experiment's prompt.",
-            )
-        )
+        template = "Without {% if reference %} round it, the reference's heading stays in the experiment's prompt."
+        notes.append(Note("reference_heading_stays", template))
     resolved = ResolvedStudy(
         study=study,
         items=items,

@@ -49,29 +49,22 @@ def run_study(study: Study, database: Path, scope: Scope, progress: Progress) ->
         with _frozen_heap():
             _block_on(run.everything())
         if not writer.fold():
-            run.outcome.note(
-                Note(
-                    "journal_not_folded",
-                    "{db} could not be written to; another program may hold it, or the disk is full. Every reply "
-                    "is safe in {name}.journal, which the next jcbench command folds in.",
-                    db=database,
-                    name=database.name,
-                )
+            template = (
+                "{db} could not be written to; another program may hold it, or the disk is full. Every reply "
+                "is safe in {name}.journal, which the next jcbench command folds in."
             )
+            run.outcome.note(Note("journal_not_folded", template, db=database, name=database.name))
         if shown:
             with reader.reading(database) as connection:
                 now = judged_slots(connection)
             hidden = {judge: len(np.setdiff1d(slots, now[judge])) for judge, slots in sorted(shown.items())}
             if counts := [f"{judge} {count:,}" for judge, count in hidden.items() if count]:
-                run.outcome.note(
-                    Note(
-                        "judgments_hidden",
-                        "Some earlier judgments were of another version of an item, answer, rubric or judge, and the "
-                        "views no longer show them: {counts}. They are kept, and come back with the study file "
-                        "that made them.",
-                        counts=listing(counts),
-                    )
+                template = (
+                    "Some earlier judgments were of another version of an item, answer, rubric or judge, and the "
+                    "views no longer show them: {counts}. They are kept, and come back with the study file "
+                    "that made them."
                 )
+                run.outcome.note(Note("judgments_hidden", template, counts=listing(counts)))
         return run.outcome
 
 
@@ -179,13 +172,8 @@ class _Run:
             if (self.scope.batch or self.resolved.identities[name] in left_open) and (api := batch_api(backend)):
                 self.batchings[name] = Batching(name, api, self.ledger, self.shared.budget, 1 / len(hosted))
         if self.scope.batch and (live := [name for name in hosted if name not in self.batchings]):
-            self.outcome.note(
-                Note(
-                    "no_batch_api",
-                    "No batch API is known for {names}: such calls go one by one, at full price.",
-                    names=listing(live),
-                )
-            )
+            template = "No batch API is known for {names}: such calls go one by one, at full price."
+            self.outcome.note(Note("no_batch_api", template, names=listing(live)))
 
     def _sender(self, role: Role, name: str) -> Sender:
         sender = Sender(role, name, self.resolved.backends[name], self.batchings.get(name), self.shared)
@@ -230,21 +218,16 @@ class _Run:
         named = worklist.score_choices(self.resolved, self.ledger)
         self.outcome.scored += sum(map(len, named.values()))
         if unnamed := [f"{name} {own.count(None):,} of {len(own):,}" for name, own in named.items() if None in own]:
-            self.outcome.note(
-                Note(
-                    "no_choice_named", "Replies that name no choice count as wrong: {counts}.", counts=listing(unnamed)
-                )
-            )
+            template = "Replies that name no choice count as wrong: {counts}."
+            self.outcome.note(Note("no_choice_named", template, counts=listing(unnamed)))
 
     def _count_results(self, sender: Sender) -> None:
         role, name, counts = sender.role, sender.name, Counter[str]()
         for task in worklist.tasks(self.resolved, self.ledger, role, name):
             if task.item.id in self.wanted:
                 stored = task.stored(self.ledger)
-                unasked = stored is None or (
-                    stored[1] != "error" and sender.stopped and reuse.needed(self.ledger, task)
-                )
-                counts["not sent" if unasked or stored is None else stored[1]] += 1
+                unasked = stored and stored[1] != "error" and sender.stopped and reuse.needed(self.ledger, task)
+                counts["not sent" if stored is None or unasked else stored[1]] += 1
         self.outcome.left += counts["error"] + counts["not sent"]
         self.outcome.scored += counts["ok"] if role in ("judge", "comparer") else 0
         for text in sender.backend.cautions() if sender.used else []:
@@ -257,21 +240,14 @@ class _Run:
         if budget.reached:
             self.outcome.budget_reached = True
             unsure = budget.spent - self.outcome.cost_usd
-            note = Note(
-                "budget_reached",
+            template = (
                 "The budget of ${budget:g} is reached. A call is sent only if its dearest outcome fits, so a "
-                "lower max_tokens lets more of a budget be used.",
-                budget=budget.limit,
+                "lower max_tokens lets more of a budget be used."
             )
+            note = Note("budget_reached", template, budget=budget.limit)
             aside = f"${unsure:.4f} is set aside for calls whose bill is unknown."
             self.outcome.note(note.then(aside) if unsure > 1e-6 else note)
         if batches := self.ledger.batches:
             names = listing(sorted({batch.model for batch in batches}))
-            self.outcome.note(
-                Note(
-                    "open_batches",
-                    "Still open: {batches}, which a run with {names} collects.",
-                    batches=counted(len(batches), "batch", "es"),
-                    names=names,
-                )
-            )
+            template = "Still open: {batches}, which a run with {names} collects."
+            self.outcome.note(Note("open_batches", template, batches=counted(len(batches), "batch", "es"), names=names))

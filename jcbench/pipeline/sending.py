@@ -128,13 +128,8 @@ class Sender:
             )
         except NoBatchApi:
             self.in_batches = False
-            self.shared.outcome.note(
-                Note(
-                    "batches_refused",
-                    "'{name}': its server takes no batches, so its calls went one by one.",
-                    name=self.name,
-                )
-            )
+            template = "'{name}': its server takes no batches, so its calls went one by one."
+            self.shared.outcome.note(Note("batches_refused", template, name=self.name))
             return requests
         return apart
 

@@ -24,16 +24,8 @@ def progress(counts: pd.DataFrame, errors: pd.DataFrame) -> Result:
             continue
         failed = ", ".join(f"{own[status].sum():,} {status}" for status in _FAILURES if own[status].sum())
         done, missing, failed = own["ok"].sum(), own["missing"].sum(), failed or "none failed"
-        summary.append(
-            Note(
-                "progress",
-                "{noun}: {done:,} done, {missing:,} missing, {failed}.",
-                noun=noun,
-                done=done,
-                missing=missing,
-                failed=failed,
-            )
-        )
+        template = "{noun}: {done:,} done, {missing:,} missing, {failed}."
+        summary.append(Note("progress", template, noun=noun, done=done, missing=missing, failed=failed))
     calls = counts["calls"].sum()
     cost = cost_in_words(counts["cost_usd"].sum(), counts["unpriced_calls"].sum(), calls)
     summary.append(Note("calls_so_far", "{calls} so far, {cost}.", calls=counted(calls, "call"), cost=cost))
@@ -42,11 +34,8 @@ def progress(counts: pd.DataFrame, errors: pd.DataFrame) -> Result:
         for name, count, error in errors[["name", "calls", "error"]].itertuples(index=False)
     ]
     if counts["truncated"].sum():
-        notes.append(
-            Note(
-                "truncated_replies", "Truncated replies are sent again once max_tokens is raised in the model's params."
-            )
-        )
+        template = "Truncated replies are sent again once max_tokens is raised in the model's params."
+        notes.append(Note("truncated_replies", template))
     return Result("status", counts, {"errors": errors}, notes, summary)
 
 

@@ -54,7 +54,7 @@ def draw_sheets(
     if database.exists() and not is_database(database):
         raise InputError(f"{db}: sheets are drawn from a database. Make one with jcbench import {db} --db DB.")
     files, ratable = _files(Path(output), _raters(raters)), load_ratable_answers(database)
-    answers, rubrics = _with_rubrics(_population(ratable, database, names(axis), names(exclude)), ratable, rubric)
+    answers, rubrics = _with_rubrics(_population(ratable, database, axis, exclude), ratable, rubric)
     drawn = _drawn(answers, size, seed)
     rubrics = {version: rubrics[version] for version in drawn.sort_values(["axis", "item"])["version"].unique()}
     if new := {version: one for version, one in rubrics.items() if version not in ratable.rubrics}:
@@ -115,9 +115,7 @@ def _files(output: Path, raters: list[str]) -> dict[str, Path]:
     return files
 
 
-def _population(
-    ratable: RatableAnswers, database: Path, axes: tuple[str, ...], excluded: tuple[str, ...]
-) -> pd.DataFrame:
+def _population(ratable: RatableAnswers, database: Path, axes: Names, excluded: Names) -> pd.DataFrame:
     answers = ratable.answers
     if answers.empty:
         raise InputError(
@@ -125,7 +123,7 @@ def _population(
         )
     for keyword, column, asked in (("axis", "axis", axes), ("exclude", "model", excluded)):
         known = set(ratable.answers[column].dropna())
-        chosen = [part.strip() for text in asked for part in ([text] if text in known else text.split(","))]
+        chosen = [part.strip() for text in names(asked) for part in ([text] if text in known else text.split(","))]
         if unknown := [name for name in chosen if name not in known]:
             raise InputError(
                 f"{option(keyword)}: the answers have no {column} '{unknown[0]}'. {suggestion(unknown[0], known)}"
@@ -194,40 +192,18 @@ def _notes(
 ) -> list[Note]:
     notes, models = [], answers["model"].nunique()
     if len(drawn) < min(_ENOUGH * models, len(answers)):
-        notes.append(
-            Note(
-                "too_few_for_corrected_means",
-                "Corrected means are rough below {least} answers a model; --size {size} gives that.",
-                least=_ENOUGH,
-                size=_ENOUGH * models,
-            )
-        )
+        template = "Corrected means are rough below {least} answers a model; --size {size} gives that."
+        notes.append(Note("too_few_for_corrected_means", template, least=_ENOUGH, size=_ENOUGH * models))
     if raters < 3 or len(drawn) < FEWEST_TESTED:
-        notes.append(
-            Note(
-                "too_few_for_annotator_test",
-                "The annotator test needs {least} answers and two raters, and is better with three.",
-                least=FEWEST_TESTED,
-            )
-        )
+        template = "The annotator test needs {least} answers and two raters, and is better with three."
+        notes.append(Note("too_few_for_annotator_test", template, least=FEWEST_TESTED))
     if ratable.textless:
-        notes.append(
-            Note(
-                "textless_not_drawn",
-                "{answers} came without text, and could not be drawn.",
-                answers=counted(ratable.textless, "answer"),
-            )
-        )
+        template = "{answers} came without text, and could not be drawn."
+        notes.append(Note("textless_not_drawn", template, answers=counted(ratable.textless, "answer")))
     judged = {name for name, _, _ in ratable.criteria}
     if judged and (unscored := sorted({name for rubric in rubrics for name in rubric.criteria} - judged)):
-        notes.append(
-            Note(
-                "criteria_not_judged",
-                "No judge has scored {criteria}. The judges' criteria are {judged}.",
-                criteria=listing(unscored),
-                judged=listing(sorted(judged)),
-            )
-        )
+        template = "No judge has scored {criteria}. The judges' criteria are {judged}."
+        notes.append(Note("criteria_not_judged", template, criteria=listing(unscored), judged=listing(sorted(judged))))
     self_naming = 0
     for model, family, text in stored.answers[["model", "family", "text"]].fillna("").to_numpy():
         words = {model, family, *re.findall("^[A-Za-z]+", model.rpartition("/")[2])} - {"model"}
@@ -235,11 +211,6 @@ def _notes(
             re.search(rf"(?<![a-z]){re.escape(word)}(?![a-z])", text, re.I) for word in words if len(word) > 2
         )
     if self_naming:
-        notes.append(
-            Note(
-                "answers_not_blind",
-                "The text of {answers} seems to name its own model. It is shown unchanged.",
-                answers=counted(self_naming, "answer"),
-            )
-        )
+        template = "The text of {answers} seems to name its own model. It is shown unchanged."
+        notes.append(Note("answers_not_blind", template, answers=counted(self_naming, "answer")))
     return notes

@@ -96,21 +96,11 @@ class _Sheet:
         names = sorted({*found["model"], *found["judge"]})
         notes = self._notes()
         if empty := sum(id_parts(row[self.ids]) is not None for row in rows.values()) - found["line"].nunique():
-            notes.append(
-                Note(
-                    "unrated_rows",
-                    "No score in {rows}. Import the sheet again when it has more.",
-                    rows=counted(empty, "row"),
-                )
-            )
+            template = "No score in {rows}. Import the sheet again when it has more."
+            notes.append(Note("unrated_rows", template, rows=counted(empty, "row")))
         if len(raters := sorted(set(found["judge"]))) > 1:
-            notes.append(
-                Note(
-                    "several_raters",
-                    "Its rows name several raters, who are kept apart: {raters}.",
-                    raters=listing(raters),
-                )
-            )
+            template = "Its rows name several raters, who are kept apart: {raters}."
+            notes.append(Note("several_raters", template, raters=listing(raters)))
         return Dataset(
             found[SCORE_COLUMNS],
             judgments.assign(status="ok", rubric=pd.Series(dtype="str")).reset_index(drop=True),
@@ -221,18 +211,12 @@ class _Sheet:
                     f"{self.table.name}: the column '{lacking[0]}' is missing, and '{renamed}' may be its scores. "
                     "Restore the header, or delete that column. Nothing was imported."
                 )
-            notes.append(
-                Note("score_columns_missing", "Score columns are missing: {columns}.", columns=listing(lacking))
-            )
+            template = "Score columns are missing: {columns}."
+            notes.append(Note("score_columns_missing", template, columns=listing(lacking)))
         if others:
             shown = [name if not name.startswith(UNNAMED) else "one without a header" for name in others]
             notes.append(Note("added_columns", "Added columns were not read: {columns}.", columns=listing(shown)))
         if self.off_scale:
-            notes.append(
-                Note(
-                    "off_scale_left_out",
-                    "Scores outside the scale were left out: {rows}.",
-                    rows=listing(self.off_scale),
-                )
-            )
+            template = "Scores outside the scale were left out: {rows}."
+            notes.append(Note("off_scale_left_out", template, rows=listing(self.off_scale)))
         return notes

@@ -38,12 +38,8 @@ def _files(source: str, folder: Path, place: str) -> list[Path]:
             raise InputError(f"{place}: the folder {path} holds no item files ({listing(SUFFIXES)}).")
         return files
     if not path.exists():
-        hint = (
-            ""
-            if path.suffix
-            else f" Nor does a set ship by that name. {suggestion(source, [*shipped.item_sets(), 'jamcqa'])}"
-        )
-        raise InputError(f"{place}: the items file {path} does not exist.{hint}")
+        hint = f" Nor does a set ship by that name. {suggestion(source, [*shipped.item_sets(), 'jamcqa'])}"
+        raise InputError(f"{place}: the items file {path} does not exist.{'' if path.suffix else hint}")
     return [path]
 
 

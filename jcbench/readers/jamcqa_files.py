@@ -48,22 +48,14 @@ def load_jamcqa(settings: Settings, folder: Path, place: str) -> JamcQa:
         )
     notes = []
     if shared := len(set(test) & set(dev)):
-        notes.append(
-            Note(
-                "examples_among_questions",
-                "The JamC-QA examples include {questions} being asked. None is shown as its own example: one of "
-                "another category takes its place.",
-                questions=counted(shared, "question"),
-            )
+        template = (
+            "The JamC-QA examples include {questions} being asked. None is shown as its own example: one of "
+            "another category takes its place."
         )
+        notes.append(Note("examples_among_questions", template, questions=counted(shared, "question")))
     if settings.rater is None:
-        notes.append(
-            Note(
-                "no_relevance_rater",
-                "[jamcqa] names no rater, so all {count:,} questions are asked, whatever their theme.",
-                count=len(test),
-            )
-        )
+        template = "[jamcqa] names no rater, so all {count:,} questions are asked, whatever their theme."
+        notes.append(Note("no_relevance_rater", template, count=len(test)))
     return JamcQa(test, items, settings.rater, settings.keep, notes)
 
 

@@ -14,12 +14,8 @@ def load_rubric(name: str, folder: Path, place: str) -> Rubric:
     path = folder / name
     if not path.is_file():
         if name not in shipped.rubrics():
-            hint = (
-                ""
-                if Path(name).suffix
-                else f" Nor does a rubric ship by that name. {suggestion(name, shipped.rubrics())}"
-            )
-            raise InputError(f"{place}: the rubric {path} does not exist.{hint}")
+            hint = f" Nor does a rubric ship by that name. {suggestion(name, shipped.rubrics())}"
+            raise InputError(f"{place}: the rubric {path} does not exist.{'' if Path(name).suffix else hint}")
         path = shipped.rubrics()[name]
     rubric = load_toml(path, Rubric)
     if rubric.template is None:
