@@ -51,7 +51,7 @@ def test_a_table_as_people_save_it(table, db, text, encoding):
         (CLEAN + "7,b,j,2\n", {}, "line 6: the score of item '7'.* is 2, but 1 on line 5"),
         (CLEAN + "8,b,j,3,5\n", {}, "line 6: 5 cells under 4 headers"),
         (CLEAN + '8,"b,j,3\n', {}, "line 6: a quotation mark"),
-        (CLEAN.replace("judge", "who"), {}, "no column is the 'judge'.*--judge"),
+        (CLEAN.replace("judge", "who"), {}, "no column is the 'judge'.*judge='NAME'"),
         (CLEAN, {"columns": {"score": "scor"}}, "Did you mean 'score'"),
         ("item,model,judge,score\n", {}, "no scores"),
         ("", {}, "empty"),

@@ -132,7 +132,7 @@ def test_another_judge_is_added_to_imported_answers(tmp_path, study, db):
 def test_a_prefix_keeps_two_runs_apart(tmp_path, db):
     jcbench.import_scores(write_lines(tmp_path / "one.jsonl", single()), db)
     other = write_lines(tmp_path / "two.jsonl", single(answer="Rice."))
-    with pytest.raises(InputError, match="`prefix`"):
+    with pytest.raises(InputError, match="--prefix"):
         jcbench.import_scores(other, db)
     jcbench.import_scores(other, db, prefix="new/")
     assert list(jcbench.sql(db, "FROM scores ORDER BY item")["item"]) == ["81", "new/81"]

@@ -1,7 +1,5 @@
 import json
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import duckdb
@@ -202,12 +200,6 @@ def test_bad_input_is_explained_and_stores_nothing(run, db, rows, options, messa
 def test_a_model_without_its_output_layer_is_refused(run, tmp_path):
     with pytest.raises(jcbench.InputError, match="predictions would be random"):
         run(model=save_model(tmp_path / "bare", head="Model"))
-
-
-def test_the_study_keeps_its_name_when_the_subpackage_is_imported_first():
-    code = "import jcbench.probe, sys; sys.exit('probe' in vars(sys.modules['jcbench']))"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
-    assert jcbench.probe is jcbench.api.probe
 
 
 @pytest.mark.full

@@ -19,7 +19,7 @@ local_model = pytest.importorskip("jcbench.backends.local.loaded_model")
 local_batch = pytest.importorskip("jcbench.backends.local.batch_replies")
 local_loading = pytest.importorskip("jcbench.backends.local.weights")
 local_digits = pytest.importorskip("jcbench.backends.local.digits")
-local_sharing = pytest.importorskip("jcbench.backends.local.prefix_cache")
+prefix_cache = pytest.importorskip("jcbench.backends.local.prefix_cache")
 
 pytestmark = [pytest.mark.local, pytest.mark.xdist_group("local")]
 
@@ -94,7 +94,7 @@ def test_digit_scores_are_the_mean_under_the_models_own_probabilities(loaded):
 LAYERS = {"layer_types": ["sliding_attention", "full_attention"], "sliding_window": 4}
 EXPERTS = {"num_local_experts": 2, "num_experts_per_tok": 1}
 LONGROPE = {"rope_type": "longrope", "rope_theta": 1e4, "short_factor": [1.0] * 4, "long_factor": [9.0] * 4}
-SHARING = {family: {} for family in local_sharing.FAMILIES} | {
+SHARING = {family: {} for family in prefix_cache.FAMILIES} | {
     "mistral": {"sliding_window": None},
     "mixtral": EXPERTS,
     "qwen3_moe": {"num_experts": 2, "num_experts_per_tok": 1, "moe_intermediate_size": 16},
@@ -221,14 +221,14 @@ def test_a_shared_token_is_read_once_and_a_pass_holds_no_more_than_a_padded_batc
 
 def test_a_pass_takes_over_the_beginning_that_the_one_before_it_read(untrained, monkeypatch):
     loaded = untrained("llama")
-    for name, module, value in (("_CPU_TOKENS", local_sharing, 50), ("_ROWS", local_digits, 1)):
+    for name, module, value in (("_CPU_TOKENS", prefix_cache, 50), ("_ROWS", local_digits, 1)):
         with monkeypatch.context() as patch:
             patch.setattr(module, name, value)
             check_against_the_plain_loop(loaded, 10)
 
 
 def test_finished_rows_leave_the_batch_and_the_others_go_on_unchanged(untrained, monkeypatch):
-    monkeypatch.setattr(local_sharing, "_GROWTH", 3)
+    monkeypatch.setattr(prefix_cache, "_GROWTH", 3)
     stops = list("aeiou")
     loaded = untrained("llama", max_tokens=30, stop=stops, repetition_penalty=1.5)
     whole = [plain_text(loaded, text, repetition_penalty=1.5) for text in ALIKE]

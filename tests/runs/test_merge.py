@@ -231,7 +231,7 @@ def test_an_interrupted_merge_adds_nothing(db, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(precedence, "settle", interrupt)
+    monkeypatch.setattr(precedence, "apply_precedence", interrupt)
     before = stored(imported(db, ("q", "m", "h", "x", 1)))
     with pytest.raises(KeyboardInterrupt):
         jcbench.merge(imported(tmp_path / "one.duckdb", ("r", "m", "h", "x", 1)), db)
