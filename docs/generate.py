@@ -12,7 +12,7 @@ from jcbench.analysis.options import Names, Pairs, ReadingOptions, StudyOptions
 from jcbench.analysis.signatures import help_of, parameters_of
 from jcbench.errors import flag
 from jcbench.importers.sources import Source
-from jcbench.readers.reading import PathLike
+from jcbench.spec.paths import PathLike
 from jcbench.studies import declared
 
 DOCS = Path(__file__).parent

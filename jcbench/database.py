@@ -14,9 +14,9 @@ from .importers.import_scores import import_sources
 from .importers.reparsing import reparse_replies
 from .importers.sources import Source
 from .pipeline.status import progress
-from .readers.reading import PathLike
 from .report.export import check_export, write_table
 from .results.result import Result
+from .spec.paths import PathLike
 from .store.progress import load_progress
 from .store.query import read_view, run_query
 

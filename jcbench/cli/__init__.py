@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 
 from ..errors import ON_COMMAND_LINE, InputError
 from ..version import __version__
-from . import data, probe_commands, ratings, runs
+from . import data, probe_commands, runs, sheets_command
 
 # Their flags are the library's options, so each is built only once it is asked for.
 _BUILT_ON_USE = {
@@ -56,7 +56,7 @@ app.command()(data.status)
 app.command()(data.export)
 app.command()(data.reparse)
 app.command()(data.simulate)
-app.command()(ratings.sheets)
+app.command()(sheets_command.sheets)
 app.add_typer(probe_commands.app, name="probe")
 
 

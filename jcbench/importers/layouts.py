@@ -3,26 +3,28 @@
 from dataclasses import replace
 
 from ..errors import InputError
-from ..language import phrase
+from ..language import Note
 from ..readers.cells import UNNAMED, Table, header_key
-from ..readers.headers import PAIRWISE, ROLES, assign_roles, names_of
+from ..readers.headers import PAIRWISE, ROLES, assign_roles, column_option, names_of
 from ..readers.reading import Reading
 from ..spec.dataset import Dataset
+from .items_table import read_items
 from .pairwise import read_pairwise
-from .questions import read_items
 from .tidy import read_tidy
-from .wide import holds_numbers, lengthened, listed_scores, names_scores, score_columns, with_nested_scores
+from .wide import holds_numbers, listed_scores, melted, names_scores, score_columns, with_nested_scores
 
 
 def read_layout(table: Table, reading: Reading) -> Dataset:
     table, nested = with_nested_scores(table)
     columns = listed_scores(table, reading) or nested
-    told = {role: header for role, header in reading.columns.items() if not (columns and role == "score")}
+    chosen = {role: header for role, header in reading.columns.items() if not (columns and role == "score")}
     others = replace(table, rows=table.rows.drop(columns=columns))
-    roles = assign_roles(others, told)
+    roles = assign_roles(others, chosen)
     if "winner" in roles and roles.keys() & {"model_first", "model_second"}:
-        return read_pairwise(*_settled(table, roles, reading), reading)
-    table, roles = _settled(table, assign_roles(others, told, [r for r in ROLES if r not in PAIRWISE]), reading)
+        return read_pairwise(*_inferred_roles(table, roles, reading), reading)
+    table, roles = _inferred_roles(
+        table, assign_roles(others, chosen, [r for r in ROLES if r not in PAIRWISE]), reading
+    )
     if "score" in roles and "score" not in reading.columns and "item" in roles:
         roles = _one_score(table, roles, reading)
     asked_for = bool(columns or reading.wide)
@@ -32,7 +34,7 @@ def read_layout(table: Table, reading: Reading) -> Dataset:
     if "prompt" in roles and not scored:
         return read_items(others, reading)
     if "score" not in roles and "item" in roles and columns:
-        table, roles = lengthened(table, roles, columns, reading)
+        table, roles = melted(table, roles, columns, reading)
     return read_tidy(table, roles, reading)
 
 
@@ -44,19 +46,25 @@ def _one_score(table: Table, roles: dict[str, str], reading: Reading) -> dict[st
     if rivals := [name for name in names_of(table, "score") if name != roles["score"] and holds_numbers(table, name)]:
         raise InputError(
             f"{table.name}: '{roles['score']}' and '{rivals[0]}' could both be the score. "
-            "Choose with --column score=HEADER."
+            f"Choose with {column_option('score')}."
         )
     if header_key(roles["score"]) == "judge_score" and "judge" not in roles and not reading.judge:
         return rest if any(map(names_scores, score_columns(table, roles))) else roles  # as beside 'human_score'
     return roles
 
 
-def _settled(table: Table, roles: dict[str, str], reading: Reading) -> tuple[Table, dict[str, str]]:
-    """Roles that the headers alone do not settle."""
-    rows, notes = table.rows, list[str]()
+def _inferred_roles(table: Table, roles: dict[str, str], reading: Reading) -> tuple[Table, dict[str, str]]:
+    """Roles that the headers alone do not decide."""
+    rows, notes = table.rows, list[Note]()
     if "item" not in roles and "prompt" in roles:
         roles = roles | {"item": roles["prompt"]}
-        notes.append(phrase("The table has no item ids, so '{prompt}' tells the items apart.", prompt=roles["prompt"]))
+        notes.append(
+            Note(
+                "prompts_as_ids",
+                "The table has no item ids, so '{prompt}' tells the items apart.",
+                prompt=roles["prompt"],
+            )
+        )
     if "item" not in roles:
         return table, roles
     if "item" not in reading.columns and header_key(roles["item"]) == "id" and "model" in roles:
@@ -64,7 +72,8 @@ def _settled(table: Table, roles: dict[str, str], reading: Reading) -> tuple[Tab
         ids = rows[roles["item"]].astype("str")
         if "prompt" in roles and ids.is_unique and rows[roles["prompt"]].astype("str").nunique() <= len(rows) / 2:
             notes.append(
-                phrase(
+                Note(
+                    "row_numbers_as_ids",
                     "'{item}' numbers the rows, so '{prompt}' tells the items apart.",
                     item=roles["item"],
                     prompt=roles["prompt"],
@@ -73,18 +82,20 @@ def _settled(table: Table, roles: dict[str, str], reading: Reading) -> tuple[Tab
             rows, roles = rows.rename(columns={roles["item"]: f"{UNNAMED}id"}), roles | {"item": roles["prompt"]}
         elif ids.is_unique and rows[roles["model"]].astype("str").nunique() > 1:
             notes.append(
-                phrase(
+                Note(
+                    "no_shared_items",
                     "No two rows share an '{item}', so no two models share an item. If it only numbers the rows, "
                     "name the items with --column item=HEADER.",
                     item=roles["item"],
                 )
             )
-    rivals = [name for name in rows if header_key(name) in ("response", "output", "completion")]
+    rivals = [name for name in rows.columns if header_key(name) in ("response", "output", "completion")]
     if rivals and header_key(roles.get("answer", "")) == "answer" and "answer" not in reading.columns:
         texts = rows[roles["answer"]].astype("str").groupby(rows[roles["item"]].astype("str"))
         if texts.nunique().max() == 1:
             notes.append(
-                phrase(
+                Note(
+                    "answer_column_chosen",
                     "'{column}' is the same for every model, so '{answer}' was read as the answer.",
                     column=roles["answer"],
                     answer=rivals[0],

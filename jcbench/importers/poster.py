@@ -10,10 +10,12 @@ from typing import Any
 
 from ..errors import InputError, counted, listing
 from ..judging import choices
-from ..language import phrase
+from ..language import Note, phrase
 from ..readers.cells import identifier
+from ..readers.jamcqa_files import read_questions
+from ..readers.json_files import storable_record
 from ..readers.tables import read_table
-from ..readers.text_files import read_text, storable
+from ..readers.text_files import read_text
 from ..spec import jamcqa
 from ..spec.calls import api_identity
 from ..spec.dataset import CORRECT, EXACT_MATCH, Dataset
@@ -50,8 +52,8 @@ def _rows(path: Path, key: str, *compared: str) -> Rows:
         return {}
     table = read_table(path, lambda _: False)
     found: Rows = {}
-    for line, row in zip(table.rows.index, table.rows.to_dict("records"), strict=True):
-        row = json.loads(storable(json.dumps(row, ensure_ascii=False)), parse_constant=lambda _: None)
+    for line, row in table.records():
+        row = storable_record(row)
         name, place = identifier(row.get(key)), table.place(line)
         if name is None:
             raise InputError(f"{place}: the record has no '{key}'.")
@@ -71,8 +73,8 @@ def _text(row: dict[str, Any], key: str, place: str) -> str | None:
     return row.get(key)
 
 
-def _score(verdict: object) -> float | None:
-    score = verdict.get("score") if isinstance(verdict, dict) else verdict
+def _score(stated: object) -> float | None:
+    score = stated.get("score") if isinstance(stated, dict) else stated
     if isinstance(score, str) and score.strip().isdecimal():
         return float(score)
     return float(score) if isinstance(score, int | float) and not isinstance(score, bool) else None
@@ -134,8 +136,8 @@ class _Reader:
             self.records.items[item] |= {"reference": text.strip(), WRITER: "anthropic"}
 
     def _judgments(self, judged: dict[str, Rows]) -> None:
-        verdicts = [row.get("scores") for rows in judged.values() for row, _ in rows.values()]
-        usual = Counter(frozenset(found) for found in verdicts if isinstance(found, dict) and found).most_common(1)
+        given = [row.get("scores") for rows in judged.values() for row, _ in rows.values()]
+        usual = Counter(frozenset(found) for found in given if isinstance(found, dict) and found).most_common(1)
         criteria = sorted(usual[0][0]) if usual else []
         for model, rows in judged.items():
             for item, (row, place) in rows.items():
@@ -150,16 +152,16 @@ class _Reader:
                 self._reference(item, seen)
                 if seen and seen.strip() != self.records.items[item].get("reference"):
                     self.other_reference[model] += 1
-                verdict = row["scores"] if isinstance(row.get("scores"), dict) else {}
-                scores = {name: _score(verdict.get(name)) for name in criteria}
+                stated = row["scores"] if isinstance(row.get("scores"), dict) else {}
+                scores = {name: _score(stated.get(name)) for name in criteria}
                 judge = identifier(row.get("judge_model")) or _CLAUDE
-                reply = json.dumps(verdict or row, ensure_ascii=False)
+                reply = json.dumps(stated or row, ensure_ascii=False)
                 self.records.judge(item, model, judge, scores, _SCALE, reply)
 
     def multiple_choice(self) -> None:
         folder = self.root / "questions" / "jamcqa"
         chosen, every, dev = (
-            jamcqa.read_questions(path) if (path := folder / f"{name}.jsonl").is_file() else []
+            read_questions(path) if (path := folder / f"{name}.jsonl").is_file() else []
             for name in ("test", "test_all", "dev")
         )
         questions = {question.qid: question for question in [*every, *chosen]}
@@ -179,7 +181,8 @@ class _Reader:
         self.records.items |= {item.id: item.fields for item in items}
         if any(item.prompt is None for item in items):
             self.records.notes.append(
-                phrase(
+                Note(
+                    "no_jamcqa_examples",
                     "JamC-QA cannot be asked afresh without the examples in {file}.",
                     file=(folder / "dev.jsonl").relative_to(self.root),
                 )
@@ -196,23 +199,23 @@ class _Reader:
             key: text or "" for key, text in records.answers.items() if "exact_match" not in records.items[key[0]]
         }
         broken = Counter(model for (_, model), text in written.items() if not text.strip() or has_thinking(text))
-        for counts, sentence in (
-            (self.rewritten, phrase("differ from the text that was scored, which is the one imported")),
-            (self.textless, phrase("are null in their files, and are imported only where a score holds their text")),
-            (self.other_reference, phrase("were scored against another reference than the one in answers_human.jsonl")),
-            (
-                broken,
-                phrase("are empty or hold thinking. They are kept as they are, and the audit shows results both ways"),
+        faults = {
+            "answers_rewritten": phrase("differ from the text that was scored, which is the one imported"),
+            "null_answers": phrase("are null in their files, and are imported only where a score holds their text"),
+            "other_reference": phrase("were scored against another reference than the one in answers_human.jsonl"),
+            "empty_or_thinking_answers": phrase(
+                "are empty or hold thinking. They are kept as they are, and the audit shows results both ways"
             ),
-        ):
-            if counts := +counts:
-                each = listing(
-                    phrase("{name} {count:,}", name=model, count=count) for model, count in sorted(counts.items())
+        }
+        for kind, counts in zip(faults, (self.rewritten, self.textless, self.other_reference, broken), strict=True):
+            if each := [phrase("{name} {count:,}", name=model, count=n) for model, n in sorted(counts.items()) if n]:
+                records.notes.append(
+                    Note(kind, "Some answers ({counts}) {fault}.", counts=listing(each), fault=faults[kind])
                 )
-                records.notes.append(phrase("Some answers ({counts}) {fault}.", counts=each, fault=sentence))
         drafted = sum(WRITER in fields for fields in records.items.values())
         records.notes.append(
-            phrase(
+            Note(
+                "drafted_references",
                 "{references} are marked as the anthropic family's, since the repository's references were largely "
                 "drafted by Claude. Its summary and comparison files are not read: some are older than its scores, so "
                 "means can differ from the published ones.",

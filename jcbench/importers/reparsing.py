@@ -7,8 +7,9 @@ import pandas as pd
 
 from ..errors import counted
 from ..judging.reply import parse_reply
+from ..language import Note
 from ..results.result import Result
-from ..store.rereading import StoredReply, Verdict, reread
+from ..store.rereading import Reparsed, StoredReply, reread
 
 _COUNTS = ["replies", "gained", "changed", "lost", "kept"]
 _CHANGE = ["item", "model", "judge", "repeat", "status_before", "status", "scores_before", "scores"]
@@ -18,7 +19,7 @@ def reparse_replies(database: Path) -> Result:
     counts = defaultdict[str, Counter[str]](Counter)
     changes = []
 
-    def read(stored: StoredReply) -> Verdict | None:
+    def read(stored: StoredReply) -> Reparsed | None:
         found = parse_reply(stored.reply, list(stored.rubric.criteria), stored.rubric.scale, answer=stored.answer)
         count = counts[stored.judge]
         count["replies"] += 1
@@ -36,8 +37,11 @@ def reparse_replies(database: Path) -> Result:
     table = pd.DataFrame(
         [[judge, *(counts[judge][name] for name in _COUNTS)] for judge in sorted(counts)], columns=["judge", *_COUNTS]
     )
-    summary = f"Stored replies read again: {table['replies'].sum():,}. {counted(len(changes), 'judgment')} changed."
+    replies, changed = table["replies"].sum(), counted(len(changes), "judgment")
+    template = "Stored replies read again: {count:,}. {changed} changed."
+    summary = Note("reparsed", template, count=replies, changed=changed)
     kept = int(table["kept"].sum())
-    notes = [f"{counted(kept, 'imported score')} could not be read from the reply, and stay as the source gave them."]
+    template = "{scores} could not be read from the reply, and stay as the source gave them."
+    notes = [Note("imported_scores_kept", template, scores=counted(kept, "imported score"))]
     details = {"changes": pd.DataFrame(changes, columns=_CHANGE)}
     return Result("reparse", table, details, notes if kept else [], [summary])

@@ -1,8 +1,10 @@
 """Imported scores that were, or are to be, read out of a judge's reply."""
 
+from collections.abc import Hashable
+
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, option
 from ..judging.reply import parse_reply
 from ..readers.cells import Table
 from ..readers.reading import Reading
@@ -17,7 +19,9 @@ def scored_by_replies(table: Table, rows: pd.DataFrame, reading: Reading) -> pd.
         ends = ends.fillna(dict(zip(ends, map(float, reading.scale), strict=True)))
     asked = rows.assign(**ends)[rows["reply"].notna() & (rows["status"] == "ok")]
     if not (asked["scale_low"] < asked["scale_high"]).all():
-        raise InputError(f"{table.name}: it holds replies and no scores. To read them, pass --scale LOW HIGH.")
+        raise InputError(
+            f"{table.name}: it holds replies and no scores. To read them, pass {option('scale', ('LOW', 'HIGH'))}."
+        )
     parsed = [
         parse_reply(row["reply"], [row["criterion"]], (row["scale_low"], row["scale_high"]), answer=_answer(row))
         for row in asked.to_dict("records")
@@ -28,7 +32,7 @@ def scored_by_replies(table: Table, rows: pd.DataFrame, reading: Reading) -> pd.
     return rows
 
 
-def _answer(row: dict[str, object]) -> str | None:
+def _answer(row: dict[Hashable, object]) -> str | None:
     return answer if isinstance(answer := row.get("answer"), str) else None
 
 

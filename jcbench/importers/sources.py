@@ -1,6 +1,5 @@
 """A path or a DataFrame, read by whichever reader fits it."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,14 +8,15 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from ..errors import InputError, listing
-from ..rating_sheets.filled_sheet import BlankSheet, id_column, read_sheet
+from ..errors import InputError, listing, option
+from ..rating_sheets.sheet_reader import BlankSheet, id_column, read_sheet
 from ..readers.cells import Table
 from ..readers.headers import header_strength
 from ..readers.json_files import records_table
 from ..readers.reading import Reading
 from ..readers.tables import SUFFIXES, read_compact_table
 from ..spec.dataset import EXACT_MATCH, Dataset
+from ..spec.paths import PathLike
 from ..store.files import is_database
 from ..store.importing import add_datasets
 from ..store.loading import load_dataset
@@ -29,7 +29,7 @@ from .tools.inspect import read_eval_archive, read_inspect
 from .tools.promptfoo import read_promptfoo
 from .tools.shaberi import read_shaberi
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = PathLike | pd.DataFrame
 
 _SUFFIXES = (*SUFFIXES, ".eval")
 _INDEXES = ("logs.json", "listing.json", "eval-set.json")  # which Inspect keeps beside its logs
@@ -54,7 +54,7 @@ def _opened(source: Source, reading: Reading, database: Path | None = None) -> D
         return load_dataset(path)
     elif is_poster_repository(path):
         if reading.prefix:
-            raise InputError(f"{path}: --prefix does not apply to the culture benchmark's repository.")
+            raise InputError(f"{path}: {option('prefix')} does not apply to the culture benchmark's repository.")
         return read_poster_repository(path)
     elif path.is_dir():
         return _folder(path, reading)
@@ -92,7 +92,7 @@ def read_all(
         datasets.append(found)
     if not datasets:
         raise blank[0]
-    datasets[-1].notes.extend(map(str, blank))
+    datasets[-1].notes.extend(error.note for error in blank)
     return datasets
 
 
@@ -141,7 +141,7 @@ def _frame_table(source: pd.DataFrame) -> Table:
 
 def _unwrapped(table: Table) -> Table:
     """The records of a JSON file such as {"data": [...]}."""
-    if len(table.rows) == 1 and not header_strength(list(table.rows)):
+    if len(table.rows) == 1 and not header_strength(table.headers):
         lists = [cell for cell in table.rows.iloc[0] if isinstance(cell, list) and cell and isinstance(cell[0], dict)]
         if len(lists) == 1:
             return records_table(table.name, dict(enumerate(lists[0], 1)), "record")

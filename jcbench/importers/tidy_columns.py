@@ -8,9 +8,10 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, counted, listing
-from ..readers.cells import UNNAMED, Table, factorized, header_key, identifier
-from ..readers.headers import header_scale
+from ..errors import InputError, counted, listing, option
+from ..language import Note
+from ..readers.cells import UNNAMED, Line, Table, factorized, header_key, identifier
+from ..readers.headers import column_option, header_scale
 from ..readers.reading import Reading
 from ..readers.text_files import storable
 from ..spec.calls import Status
@@ -61,7 +62,9 @@ def _text(value: object) -> str | None:
 def require(table: Table, roles: dict[str, str], reading: Reading, *needed: str) -> None:
     for role in needed:
         if role not in roles and not (role == "judge" and reading.judge):
-            way_out = f"--column {role}=HEADER" + (", or import it with --judge NAME" if role == "judge" else "")
+            way_out = column_option(role) + (
+                f", or import it with {option('judge', 'NAME')}" if role == "judge" else ""
+            )
             raise InputError(
                 f"{table.name}: no column is the '{role}'. It has: {listing(table.rows.columns, 12)}. "
                 f"Choose one with {way_out}."
@@ -78,8 +81,8 @@ def typed_rows(table: Table, roles: dict[str, str], reading: Reading) -> pd.Data
             rows[role] = table.numbers(header, counts=role.endswith("_chars"))
         else:
             rows[role] = converted(table.rows[header], _text if role in _TEXTS else identifier, "str")
-    if reading.judge and "judge" in rows and rows["judge"].nunique() > 1:
-        raise InputError(f"{table.name}: it names several judges, so --judge cannot stand for them all.")
+    if reading.judge and "judge" in rows:
+        reading.check_judges(table.name, rows["judge"].nunique())
     if reading.judge or "judge" not in rows:
         rows["judge"] = pd.Series(identifier(reading.judge), index=rows.index, dtype="str")
     if (rows["item"].str.endswith(".0") | rows["item"].isna()).all():  # as pandas saves ids among blanks
@@ -138,8 +141,8 @@ def _read_tops(table: Table, rows: pd.DataFrame, tops: pd.Series, reading: Readi
     """The 5 of 4/5 is the top of the scale, and must agree with any other word on it."""
     given = rows.get("scale_high", pd.Series(np.nan, index=rows.index))
     stated = given.fillna(reading.scale[1]) if reading.scale else given
-    clash = tops.notna() & stated.notna() & (tops != stated)
-    refuse_rows(table, rows, clash, lambda row: f"the score is out of {tops[row.name]:g}, but its scale is not.")
+    conflict = tops.notna() & stated.notna() & (tops != stated)
+    refuse_rows(table, rows, conflict, lambda row: f"the score is out of {tops[row.name]:g}, but its scale is not.")
     alike = tops.groupby([rows[role] for role in ("judge", "criterion") if role in rows], dropna=False)
     usual = alike.transform("max").where(alike.transform("nunique") == 1)  # for a plain 3 among them
     rows["scale_high"] = stated.fillna(tops).fillna(usual)
@@ -162,13 +165,19 @@ def refuse_totals(table: Table, rows: pd.DataFrame) -> None:
 def refuse_false_doubles(table: Table, rows: pd.DataFrame, key: list[str], used: Collection[str]) -> None:
     """Equal scores in rows that another column tells apart, such as two turns, are not one score written twice."""
     rows = rows.loc[rows.duplicated(key, keep=False), key]
-    for name in (name for name in table.rows if name not in used and not name.startswith(UNNAMED)):
+    for name in (name for name in table.headers if name not in used and not name.startswith(UNNAMED)):
         distinct = rows.assign(other=converted(table.rows[name], identifier)[rows.index]).drop_duplicates()
         cause = (
             f"it differs from an earlier row in '{name}', but not in its item, model or judge. "
             "If both are meant, give them different items, or number them in a 'repeat' column."
         )
         refuse_rows(table, rows, distinct.duplicated(key), lambda _, cause=cause: cause)
+
+
+def duplicates_note(count: int) -> Note:
+    return Note(
+        "duplicate_rows", "{rows} repeated an earlier row exactly, and counted once.", rows=counted(count, "row")
+    )
 
 
 def is_rating(rows: pd.DataFrame) -> pd.Series:
@@ -178,7 +187,7 @@ def is_rating(rows: pd.DataFrame) -> pd.Series:
 
 def refuse_rows(table: Table, rows: pd.DataFrame, wrong: pd.Series, cause: Callable[..., str]) -> None:
     if wrong.any():
-        line = wrong.idxmax()
+        line: Line = wrong.idxmax()
         more = (int(wrong.sum()) if table.lines is None else table.lines[wrong.index[wrong]].nunique()) - 1
         others = f" The same goes for {counted(more, 'more ' + table.unit)}." if more else ""
         raise InputError(f"{table.place(line)}: {cause(rows.loc[line])}{others}")
@@ -187,9 +196,9 @@ def refuse_rows(table: Table, rows: pd.DataFrame, wrong: pd.Series, cause: Calla
 def single_values(table: Table, rows: pd.DataFrame, key: list[str], column: str, way_out: str) -> pd.DataFrame:
     """A row per key that has a value in `column`, which must be the same wherever it is given."""
     distinct = rows.loc[rows[column].notna(), [*key, column]].drop_duplicates()
-    clash = distinct[distinct.duplicated(key)]
-    if len(clash):
-        second = clash.iloc[0]
+    conflict = distinct[distinct.duplicated(key)]
+    if len(conflict):
+        second = conflict.iloc[0]
         first = distinct[(distinct[key] == second[key]).all(axis=1)].iloc[0]
         subject = ", ".join(f"{name} '{second[name]}'" for name in key if name != "repeat")
         a, b = (

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listing
-from ..language import joined, phrase
+from ..errors import InputError, listing, option
+from ..language import Note, joined, phrase
 from ..readers.cells import UNNAMED, Table, factorized, header_key, identifier, number
-from ..readers.headers import find_header, header_scale
+from ..readers.headers import column_option, find_header, header_scale
 from ..readers.reading import Reading
 from ..spec.dataset import HUMAN
 from ..spec.families import known_family
@@ -44,7 +44,7 @@ _FIELD_EVIDENCE = 8  # rows that agree with another of their item, before a colu
 
 def with_nested_scores(table: Table) -> tuple[Table, list[str]]:
     """JSON's `"scores": {"accuracy": 4}` as a column for each key, and their headers."""
-    for header in (name for name in table.rows if re.fullmatch(_MARK + "|ratings", header_key(name))):
+    for header in (name for name in table.headers if re.fullmatch(_MARK + "|ratings", header_key(name))):
         cells = table.rows[header]
         if cells.dtype == object and len(given := cells.dropna()) and all(isinstance(cell, dict) for cell in given):
             flat = pd.DataFrame([_flat(cell) for cell in given], index=given.index, dtype=object)
@@ -67,15 +67,15 @@ def _flat(scores: dict[str, object]) -> dict[str, object]:
 
 def listed_scores(table: Table, reading: Reading) -> list[str]:
     """The headers of `--column score=A,B,C`."""
-    told = reading.columns.get("score", "")
-    if "," not in told or header_key(told) in map(header_key, table.rows):
+    chosen = reading.columns.get("score", "")
+    if "," not in chosen or header_key(chosen) in map(header_key, table.rows):
         return []
-    return [find_header(table, header.strip()) for header in told.split(",")]
+    return [find_header(table, header.strip()) for header in chosen.split(",")]
 
 
 def score_columns(table: Table, roles: dict[str, str]) -> list[str]:
     """The columns of numbers that are neither measurements, totals nor fields of the items."""
-    free = [name for name in table.rows if name not in roles.values() and not name.startswith(UNNAMED)]
+    free = [name for name in table.headers if name not in roles.values() and not name.startswith(UNNAMED)]
     numbers = {name: values for name in free if (values := _numbers(table, name)) is not None}
     keys = {name: header_key(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", header_scale(name)[0])) for name in free}
     # A model may be called qwen-max.
@@ -167,9 +167,7 @@ def _label(header: str) -> str:
     return (found[1] or found[2]).strip() if found else header
 
 
-def lengthened(
-    table: Table, roles: dict[str, str], columns: list[str], reading: Reading
-) -> tuple[Table, dict[str, str]]:
+def melted(table: Table, roles: dict[str, str], columns: list[str], reading: Reading) -> tuple[Table, dict[str, str]]:
     """A row for each cell of `columns`, and the roles of the new table."""
     for header in columns:
         scores_in(table, header)
@@ -177,18 +175,25 @@ def lengthened(
     labels = _labels(table, roles, columns, reading)
     kinds = joined(map(phrase, labels), " and ")
     notes = [
-        phrase(
-            "These columns were read as scores, one per {kinds}: {columns}.", kinds=kinds, columns=listing(columns, 12)
+        Note(
+            "read_as_wide",
+            "These columns were read as scores, one per {kinds}: {columns}.",
+            kinds=kinds,
+            columns=listing(columns, 12),
         )
     ]
     if not reading.wide:
         way_out = phrase("If that is wrong, pass --wide judge, criterion or model, or --column score=A,B,C.")
-        notes[0] = joined([notes[0], way_out])
+        notes[0] = notes[0].then(way_out)
     for role, name in (("judge", UNNAMED_JUDGE), ("model", UNNAMED_MODEL)):
         if role not in roles and role not in labels and not (role == "judge" and reading.judge):
             labels[role] = [name] * len(columns)
-            notes.append(phrase("The table names no {role}, so it is called '{name}'.", role=phrase(role), name=name))
-    reasons = {found[1]: name for name in table.rows if (found := _REASON.fullmatch(header_key(name)))}
+            notes.append(
+                Note(
+                    "role_unnamed", "The table names no {role}, so it is called '{name}'.", role=phrase(role), name=name
+                )
+            )
+    reasons = {found[1]: name for name in table.headers if (found := _REASON.fullmatch(header_key(name)))}
     replies = [reasons.get(header_key(_label(name))) for name in columns]
     source = np.repeat(table.rows.index, len(columns))
     rows = table.rows.drop(columns=[*columns, *filter(None, replies)]).loc[source].reset_index(drop=True)
@@ -211,7 +216,9 @@ def _labels(table: Table, roles: dict[str, str], columns: list[str], reading: Re
     names = [_label(name) for name in columns]
     if reading.wide:
         if reading.wide in roles:
-            raise InputError(f"{table.name}: --wide {reading.wide} does not fit: '{roles[reading.wide]}' names that.")
+            raise InputError(
+                f"{table.name}: {option('wide', reading.wide)} does not fit: '{roles[reading.wide]}' names that."
+            )
         return {reading.wide: names}
     judged = "judge" in roles or bool(reading.judge)
     criteria = any(_CRITERION.search(header_key(name)) for name in names)
@@ -223,8 +230,8 @@ def _labels(table: Table, roles: dict[str, str], columns: list[str], reading: Re
         if criteria:
             require(table, roles, reading, "model")
         raise InputError(
-            f"{table.name}: no column is the 'model'. Choose one with --column model=HEADER, or say what the columns "
-            f"{listing(columns)} are with --wide model or --wide judge."
+            f"{table.name}: no column is the 'model'. Choose one with {column_option('model')}, or say what the "
+            f"columns {listing(columns)} are with {option('wide', 'model')} or {option('wide', 'judge')}."
         )
     if judged:
         if "criterion" in roles:
@@ -232,7 +239,7 @@ def _labels(table: Table, roles: dict[str, str], columns: list[str], reading: Re
         for name in (name for name in columns if _PERSON.fullmatch(header_key(_label(name)))):
             raise InputError(
                 f"{table.name}: '{name}' looks like a person's scores, not a criterion of the table's judge. "
-                "Leave it out with --column score=A,B,C, or pass --wide criterion."
+                f"Leave it out with {column_option('score', 'A,B,C')}, or pass {option('wide', 'criterion')}."
             )
         return {"criterion": names}
     if "criterion" in roles:
@@ -244,7 +251,8 @@ def _labels(table: Table, roles: dict[str, str], columns: list[str], reading: Re
     if criteria and judges:
         raise InputError(
             f"{table.name}: of the columns {listing(columns)}, some look like judges and some like criteria. "
-            "Say which with --wide judge or --wide criterion, and choose them with --column score=A,B,C."
+            f"Say which with {option('wide', 'judge')} or {option('wide', 'criterion')}, and choose them with "
+            f"{column_option('score', 'A,B,C')}."
         )
     return {"criterion" if criteria else "judge": names}
 

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..analysis.options import Names, Options, names
-from ..errors import InputError, counted, listing, suggestion
+from ..errors import InputError, counted, listing, option, suggestion
+from ..language import Note
 from ..results.result import Result, frame
+from ..spec.paths import PathLike, Paths, as_paths
 from . import entry_files
 from . import templates as wording
 from .entries import DEFAULT_MODELS, RELATIONS, Entry, language_name, relation_name
@@ -20,8 +22,6 @@ from .prediction import Job, Progress, run_job
 if TYPE_CHECKING:
     from .masked_model import MaskedModel
 
-PathLike = str | os.PathLike[str]
-Paths = PathLike | Sequence[PathLike] | None
 
 _BANDS = ("high", "mid", "low", "unknown")
 
@@ -49,19 +49,19 @@ def build_probe(
     path, language, seed = Path(output), language_name(language), Options.of({"seed": seed}).seed
     entry_files.check_output(path)
     if language not in DEFAULT_MODELS:
-        raise InputError(f"--language takes {listing(DEFAULT_MODELS)}, not '{language}'.")
-    if counts is not None and _paths(corpus):
-        raise InputError("Give --counts or --corpus, not both.")
-    if any(path.resolve() == given.resolve() for given in _paths(counts) + _paths(corpus)):
-        raise InputError(f"{path}: the entries would overwrite it. Name another file with --output.")
+        raise InputError(f"{option('language')} takes {listing(DEFAULT_MODELS)}, not '{language}'.")
+    if counts is not None and as_paths(corpus):
+        raise InputError(f"Give {option('counts')} or {option('corpus')}, not both.")
+    if any(path.resolve() == given.resolve() for given in as_paths(counts) + as_paths(corpus)):
+        raise InputError(f"{path}: the entries would overwrite it. Name another file with {option('output')}.")
     relations = _relations(relation, RELATIONS)
     _check_whole("sample", sample)
     _require("nltk")
-    from .building import build
+    from .wordnet_entries import build
 
     masked = _model(model or DEFAULT_MODELS[language], revision, trust_remote_code)
     listed = None if counts is None else Path(counts)
-    entries = build(language, relations, recipe, masked, _paths(wordnet), listed, _paths(corpus))
+    entries = build(language, relations, recipe, masked, as_paths(wordnet), listed, as_paths(corpus))
     entries = entries if sample is None else drawn(entries, sample, seed)
     if not entries:
         raise InputError(f"No entry has enough targets that are one token for {masked.name}. Choose another model.")
@@ -69,11 +69,13 @@ def build_probe(
     sizes = Counter((entry.relation, entry.band) for entry in entries)
     table = frame({"relation": name} | {band: sizes[name, band] for band in _BANDS} for name in relations)
     notes = []
-    if counts is None and not _paths(corpus):
-        notes.append("Without --counts or --corpus, every keyword's band is unknown.")
+    if counts is None and not as_paths(corpus):
+        notes.append(Note("no_counts", "Without --counts or --corpus, every keyword's band is unknown."))
     elif unknown := table["unknown"].sum():
-        notes.append(f"{counted(unknown, 'keyword')} had no count. Their band is unknown, which does not mean rare.")
-    return Result("probe build", table, notes=notes, summary=[f"Wrote {_entries(len(entries))} to {path}."])
+        template = "{keywords} had no count. Their band is unknown, which does not mean rare."
+        notes.append(Note("uncounted_keywords", template, keywords=counted(unknown, "keyword")))
+    summary = Note("entries_written", "Wrote {entries} to {path}.", entries=_entries(len(entries)), path=path)
+    return Result("probe build", table, notes=notes, summary=[summary])
 
 
 def run_probe(
@@ -105,13 +107,22 @@ def run_probe(
     languages = sorted({entry.language for entry in chosen})
     sentences = _templates(templates or ("wnlampro" if found.is_wnlampro and languages == ["en"] else "slides"), chosen)
     if model is None and (len(languages) > 1 or languages[0] not in DEFAULT_MODELS):
-        raise InputError(f"{path}: there is no default model for entries in {listing(languages)}. Give --model.")
+        raise InputError(
+            f"{path}: there is no default model for entries in {listing(languages)}. Give {option('model')}."
+        )
     masked = _model(model or DEFAULT_MODELS[languages[0]], revision, trust_remote_code)
     job = Job(path.name, found.entries, chosen if sample is None else drawn(chosen, sample, seed), sentences)
     done = run_job(job, masked, name or masked.name, Path(db), device, progress)
     row = {"model": name or masked.name, "n_entries": len(job.entries)}
     reused = f" and found {done.reused:,} done already" if done.reused else ""
-    summary = f"Filled {counted(done.predicted, 'sentence')}{reused}, for {_entries(len(job.entries))}. Database: {db}"
+    summary = Note(
+        "sentences_filled",
+        "Filled {sentences}{reused}, for {entries}. Database: {db}",
+        sentences=counted(done.predicted, "sentence"),
+        reused=reused,
+        entries=_entries(len(job.entries)),
+        db=db,
+    )
     table = frame([row | {"predicted": done.predicted, "reused": done.reused}])
     return Result("probe run", table, notes=found.notes + done.notes, summary=[summary])
 
@@ -120,13 +131,9 @@ def _entries(number: int) -> str:
     return f"{number:,} {'entry' if number == 1 else 'entries'}"
 
 
-def _paths(given: Paths) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given or ()]
-
-
-def _check_whole(flag: str, value: object) -> None:
+def _check_whole(keyword: str, value: object) -> None:
     if value is not None and (not isinstance(value, Integral) or int(value) < 1):
-        raise InputError(f"--{flag} takes a whole number, 1 or more, not {value}.")
+        raise InputError(f"{option(keyword)} takes a whole number, 1 or more, not {value}.")
 
 
 def _require(*modules: str) -> None:
@@ -145,7 +152,7 @@ def _relations(given: Names, known: Sequence[str]) -> list[str]:
     chosen = list(dict.fromkeys(relation_name(part) for text in names(given) for part in text.split(",")))
     for name in chosen:
         if name not in known:
-            raise InputError(f"--relation: there is no '{name}'. {suggestion(name, known)}")
+            raise InputError(f"{option('relation')}: there is no '{name}'. {suggestion(name, known)}")
     return chosen or list(known)
 
 
@@ -154,15 +161,17 @@ def _templates(choice: PathLike, entries: Sequence[Entry]) -> Mapping[tuple[str,
     own = None
     if choice not in wording.SETS:
         if not Path(choice).exists():
-            raise InputError(f"--templates: '{choice}' is neither a file nor a set ({listing(wording.SETS)}).")
+            raise InputError(
+                f"{option('templates')}: '{choice}' is neither a file nor a set ({listing(wording.SETS)})."
+            )
         own = wording.read_templates(Path(choice), sorted({relation for _, relation in wanted}))
     found = {}
     for language, relation in wanted:
         texts = (wording.shipped(str(choice), language) if own is None else own).get(relation)
         if not texts:
             raise InputError(
-                f"'{choice}' has no templates for {relation} in {language}. Give a file that has with --templates, "
-                "or choose other relations with --relation."
+                f"'{choice}' has no templates for {relation} in {language}. Give a file that has with "
+                f"{option('templates')}, or choose other relations with {option('relation')}."
             )
         found[language, relation] = list(dict.fromkeys(texts))
     return found

@@ -11,13 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError, counted, listing
+from ..errors import InputError, counted, listing, option
+from ..language import Note
 from ..readers.cells import Table, header_key, identifier
 from ..readers.tables import read_table
 from ..readers.text_files import read_bytes, read_text
 from . import wnlampro
+from .compressed_files import unpacked
 from .entries import Entry, language_name, language_of, relation_name
-from .packed import unpacked
 
 SPLITS = ("test", "dev", "all")
 _HEADERS = {
@@ -36,7 +37,7 @@ _BETWEEN = re.compile(r"[|｜;；、，\r\n]|(?<!\d),|,(?!\d)")
 class EntryFile:
     entries: list[Entry]
     is_wnlampro: bool
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
 
 def text_of(path: Path) -> str | None:
@@ -46,13 +47,13 @@ def text_of(path: Path) -> str | None:
 
 def read_entries(path: Path, language: str | None = None, split: str | None = None) -> EntryFile:
     if split not in (None, *SPLITS):
-        raise InputError(f"--split takes {listing(SPLITS)}, not '{split}'.")
+        raise InputError(f"{option('split')} takes {listing(SPLITS)}, not '{split}'.")
     with unpacked(path) as plain:
         text = text_of(plain)
         if text and wnlampro.is_wnlampro(text):
             return _from_wnlampro(path, text, language, split)
         if split not in (None, "all"):
-            raise InputError(f"{path}: --split applies only to a WNLaMPro file.")
+            raise InputError(f"{path}: {option('split')} applies only to a WNLaMPro file.")
         table = read_table(plain, lambda keys: len(roles_of(keys, _HEADERS)))
         return EntryFile(_joined(_from_table(table, language)), False)
 
@@ -62,7 +63,7 @@ def _from_wnlampro(path: Path, text: str, language: str | None, split: str | Non
     chosen = split or ("test" if any(line.split == "test" for line in lines) else "dev")
     kept = [line for line in lines if chosen in ("all", line.split)]
     if not kept:
-        raise InputError(f"{path}: it has no {chosen} entries. Leave --split out.")
+        raise InputError(f"{path}: it has no {chosen} entries. Leave {option('split')} out.")
     entries, language = [], language or language_of([line.keyword.text for line in lines])
     for number, _, (keyword, pos, count), relation, words in kept:
         targets = tuple(word.text for word in words)
@@ -70,8 +71,8 @@ def _from_wnlampro(path: Path, text: str, language: str | None, split: str | Non
             (f"{path}, line {number}", Entry(language, relation_name(relation), keyword, pos, targets, count))
         )
     left = counted(len(lines) - len(kept), "line")
-    notes = [f"{left} of the dev split left out; --split chooses."] if not split and len(kept) < len(lines) else []
-    return EntryFile(_joined(entries), True, notes)
+    note = Note("dev_split_left_out", "{lines} of the dev split left out; --split chooses.", lines=left)
+    return EntryFile(_joined(entries), True, [note] if not split and len(kept) < len(lines) else [])
 
 
 def roles_of(columns: Iterable[object], headers: Mapping[str, Sequence[str]]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """What a run would send and cost. Nothing is sent, and nothing is written."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +8,7 @@ import pandas as pd
 from ..backends.batch import has_batch_api
 from ..backends.batch.batch_api import DISCOUNT
 from ..errors import counted, listing
+from ..language import Note
 from ..results.result import Result
 from ..spec.calls import Request, tokens_in
 from ..spec.experiments import CONTROLS
@@ -17,8 +19,9 @@ from ..store.ledger import Ledger
 from ..store.records import Role
 from . import reuse, worklist
 from .current_setup import select
-from .relevance_filter import screened
-from .resolved_study import STAGES, Cast, cast
+from .outcome import caution
+from .relevance_filter import most_relevant
+from .resolved_study import STAGES, ResolvedStudy, resolve_study
 from .scope import Scope
 from .tasks import AnswerTask, ComparisonTask, RewordingTask, Task
 
@@ -36,54 +39,58 @@ def load_ledger(database: Path | None) -> Ledger:
 
 def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
     ledger = load_ledger(database)
-    found = cast(study, ledger, scope.only)
+    resolved = resolve_study(study, ledger, scope.only)
     rating = Scope(limit=scope.limit, batch=scope.batch)
-    rows = [_row(found, ledger, "rater", name, rating, {}) for name in found.raters]
+    rows = [_row(resolved, ledger, "rater", name, rating, {}) for name in resolved.raters]
     if scope.only != "rate":
-        found = screened(found, ledger, stand_in=scope.limit is None)
-        select(found, ledger)
-        future = _future_answers(found, ledger, scope.wanted(found.items))
-        rows += [_row(found, ledger, role, name, scope, future) for role in STAGES for name in found.named(role)]
+        resolved = most_relevant(resolved, ledger, stand_in=scope.limit is None)
+        select(resolved, ledger)
+        future = _future_answers(resolved, ledger, scope.wanted(resolved.items))
+        rows += [_row(resolved, ledger, role, name, scope, future) for role in STAGES for name in resolved.named(role)]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"cost_usd": float})
-    unpriced = table.loc[table["cost_usd"].isna(), "name"].unique()
-    summary = f"{table['calls'].sum():,} calls to come"
-    if len(unpriced):
-        known = f"${table['cost_usd'].sum():,.2f} for the others" if table["cost_usd"].sum() else ""
-        summary += f". The price of {listing(unpriced)} is unknown (give input_price and output_price)"
-        summary += f"; about {known}." if known else "."
-    else:
-        summary += f", for about ${table['cost_usd'].sum():,.2f}."
-    if study.jamcqa and study.jamcqa.obstacle and found.answerers:
-        summary += f" JamC-QA is not counted, and the study cannot run yet. {study.jamcqa.obstacle}"
-    notes = [
-        *(f"'{name}' cannot run: {text}." for name, backend in found.backends.items() for text in backend.obstacles()),
-        *(f"'{name}': {text}." for name, backend in found.backends.items() for text in backend.cautions()),
-        *found.notes,
-        *(
-            f"{counted(len(batch.requests), 'call')} of '{batch.model}' are in an open batch. They are not counted, "
-            "and a run collects them."
-            for batch in ledger.batches
-        ),
-        *(
-            f"The judges' calls include the {name}{' experiment' * (name != CONTROLS)}, "
-            f"on {counted(len(items), 'item')}."
-            for name, items in found.experiments.items()
-            if found.judges
-        ),
-        *_writer_warnings(found, ledger),
-        *([f"{database} does not exist yet, so nothing counts as done."] if database and not database.exists() else []),
-        "Tokens are estimated from characters. Replies are taken to be as long as the model's stored ones, if it "
-        "has any; a model that thinks can write many times more than is assumed otherwise.",
-    ]
-    return Result("plan", table, notes=notes, summary=[summary])
+    summary = _total(table)
+    if study.jamcqa and study.jamcqa.obstacle and resolved.answerers:
+        summary = summary.then("JamC-QA is not counted, and the study cannot run yet.", study.jamcqa.obstacle)
+    return Result("plan", table, notes=list(_notes(resolved, ledger, database)), summary=[summary])
 
 
-def _writer_warnings(found: Cast, ledger: Ledger) -> list[str]:
+def _total(table: pd.DataFrame) -> Note:
+    calls, cost, unpriced = table["calls"].sum(), table["cost_usd"].sum(), table["name"][table["cost_usd"].isna()]
+    if unpriced.empty:
+        return Note("calls_to_come", "{calls:,} calls to come, for about ${cost:,.2f}.", calls=calls, cost=cost)
+    return Note(
+        "calls_to_come_unpriced",
+        "{calls:,} calls to come. The price of {names} is unknown (give input_price and output_price){others}.",
+        calls=calls,
+        names=listing(unpriced.unique()),
+        others=f"; about ${cost:,.2f} for the others" if cost else "",
+    )
+
+
+def _notes(resolved: ResolvedStudy, ledger: Ledger, database: Path | None) -> Iterator[Note]:
+    for name, backend in resolved.backends.items():
+        for text in backend.obstacles():
+            yield Note("model_cannot_run", "'{name}' cannot run: {text}.", name=name, text=text)
+    yield from (caution(name, text) for name, backend in resolved.backends.items() for text in backend.cautions())
+    yield from resolved.notes
+    for batch in ledger.batches:
+        template = "{calls} of '{name}' are in an open batch. They are not counted, and a run collects them."
+        yield Note("calls_in_open_batch", template, calls=counted(len(batch.requests), "call"), name=batch.model)
+    for name, items in resolved.experiments.items() if resolved.judges else ():
+        what, size = name if name == CONTROLS else f"{name} experiment", counted(len(items), "item")
+        yield Note("experiment_included", "The judges' calls include the {what}, on {items}.", what=what, items=size)
     answerers, judges = (
         {name: ledger.names[name].family or name for name in names if name in ledger.names}
-        for names in (found.judged, found.judges or found.comparers)
+        for names in (resolved.judged, resolved.judges or resolved.comparers)
     )
-    return writer_warnings((item.fields.get(WRITER) for item in found.items), answerers, judges)
+    yield from writer_warnings((item.fields.get(WRITER) for item in resolved.items), answerers, judges)
+    if database and not database.exists():
+        yield Note("no_database_yet", "{db} does not exist yet, so nothing counts as done.", db=database)
+    yield Note(
+        "tokens_estimated",
+        "Tokens are estimated from characters. Replies are taken to be as long as the model's stored ones, if it "
+        "has any; a model that thinks can write many times more than is assumed otherwise.",
+    )
 
 
 def _stand_in(task: AnswerTask) -> str:
@@ -102,19 +109,19 @@ def _input_tokens(request: Request) -> int:
     return sum(shared + tokens_in(text) for text in request.digits.questions.values()) if request.digits else shared
 
 
-def _future_answers(found: Cast, ledger: Ledger, wanted: set[str]) -> dict[tuple[str, str], str]:
+def _future_answers(resolved: ResolvedStudy, ledger: Ledger, wanted: set[str]) -> dict[tuple[str, str], str]:
     return {
         (task.item.id, name): _stand_in(task)
-        for name in found.answerers
-        for task, _ in reuse.outstanding(ledger, worklist.tasks(found, ledger, "answerer", name), wanted)
+        for name in resolved.answerers
+        for task, _ in reuse.outstanding(ledger, worklist.tasks(resolved, ledger, "answerer", name), wanted)
         if isinstance(task, AnswerTask)
     }
 
 
 def _row(
-    found: Cast, ledger: Ledger, role: Role, name: str, scope: Scope, future: dict[tuple[str, str], str]
+    resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, scope: Scope, future: dict[tuple[str, str], str]
 ) -> tuple[object, ...]:
-    model, wanted = found.study.models[name], scope.wanted(found.items)
+    model, wanted = resolved.models[name], scope.wanted(resolved.items)
     seen = {sent.key for batch in ledger.batches for sent in batch.requests}
 
     def assumed(task: Task) -> int:
@@ -126,34 +133,23 @@ def _row(
         return 0 if model.scoring == "digits" else TOKENS_PER_CRITERION * criteria
 
     done, written, to_come = 0, [], []
-    for task in worklist.tasks(found, ledger, role, name):
+    for task in worklist.tasks(resolved, ledger, role, name):
         if (request := reuse.needed(ledger, task)) is None:
             call, done = reuse.reusable(ledger, next(task.requests())), done + 1
             written += [call.output_tokens] if call and call.output_tokens is not None else []
         elif task.item.id in wanted and request.key not in seen:
             seen.add(request.key)
             to_come.append((_input_tokens(request), assumed(task)))
-    foreseen = (task for task in worklist.foreseen_tasks(found, ledger, role, name, future) if task.item.id in wanted)
-    to_come += [(_input_tokens(next(task.requests())), assumed(task)) for task in foreseen]
+    foreseen = worklist.foreseen_tasks(resolved, ledger, role, name, future)
+    to_come += [(_input_tokens(next(task.requests())), assumed(task)) for task in foreseen if task.item.id in wanted]
 
     usual = sum(written) / len(written) if written else None
     sizes = [
         (read, min(guess if usual is None else usual, model.max_tokens or float("inf"))) for read, guess in to_come
     ]
-    backend = found.backends[name]
+    backend = resolved.backends[name]
     costs = [backend.cost(read, round(output)) for read, output in sizes]  # call by call: long prompts cost more
-    cost = (
-        None
-        if None in costs
-        else sum(filter(None, costs)) * (DISCOUNT if scope.batch and has_batch_api(backend) else 1)
-    )
-    return (
-        role,
-        name,
-        model.model,
-        done,
-        len(sizes),
-        sum(read for read, _ in sizes),
-        round(sum(n for _, n in sizes)),
-        cost,
-    )
+    rate = DISCOUNT if scope.batch and has_batch_api(backend) else 1
+    cost = None if None in costs else sum(filter(None, costs)) * rate
+    tokens = sum(read for read, _ in sizes), round(sum(output for _, output in sizes))
+    return role, name, model.model, done, len(sizes), *tokens, cost

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from ..errors import InputError, suggestion
+from ..errors import InputError, option, suggestion
 from .cells import Table, header_key
 
 # In order of preference, where a table has more than one of a role's names.
@@ -66,33 +66,37 @@ def header_scale(header: str) -> tuple[str, float, float]:
 
 def names_of(table: Table, role: str) -> list[str]:
     """The headers that are names of a role."""
-    return [header for header in table.rows if _name(header) in ROLES[role]]
+    return [header for header in table.headers if _name(header) in ROLES[role]]
 
 
-def header_strength(keys: list[str], told: Iterable[str] = (), roles: Collection[str] = ROLES) -> int:
+def header_strength(keys: list[str], chosen: Iterable[str] = (), roles: Collection[str] = ROLES) -> int:
     """How much a row looks like the header: 0 if not at all, and most with a column of scores or verdicts."""
     names = [_name(key) for key in keys]
-    found = {role for name in names if (role := _ROLE_OF.get(name, "")) in roles} | set(map(_name, told)) & set(names)
+    found = {role for name in names if (role := _ROLE_OF.get(name, "")) in roles} | set(map(_name, chosen)) & set(names)
     if len(found) > 1:
         return len(found) + 10 * ("item" in found) + 10 * bool(found & {"score", "winner", "judge"})
     return int(sum(map(bool, names)) > 2 and _ROLE_OF.get(names[0]) in found & {"item", "model"})
 
 
+def column_option(role: str, header: str = "HEADER") -> str:
+    return option("columns", {role: header})
+
+
 def find_header(table: Table, header: str) -> str:
-    matches = [name for name in table.rows if name == header] or [
-        name for name in table.rows if header_key(name) == header_key(header)
+    matches = [name for name in table.headers if name == header] or [
+        name for name in table.headers if header_key(name) == header_key(header)
     ]
     if not matches:
         raise InputError(f"{table.name}: there is no column '{header}'. {suggestion(header, table.rows.columns)}")
     return str(matches[0])
 
 
-def assign_roles(table: Table, told: Mapping[str, str], roles: Collection[str] = ROLES) -> dict[str, str]:
+def assign_roles(table: Table, chosen: Mapping[str, str], roles: Collection[str] = ROLES) -> dict[str, str]:
     """The header of each of the `roles` that the table has."""
-    for role in told.keys() - ROLES.keys():
-        raise InputError(f"--column: '{role}' is no role. {suggestion(role, ROLES)}")
-    found = {role: find_header(table, header) for role, header in told.items() if role in roles}
-    names = {header: _name(header) for header in table.rows}
+    for role in chosen.keys() - ROLES.keys():
+        raise InputError(f"{option('columns')}: '{role}' is no role. {suggestion(role, ROLES)}")
+    found = {role: find_header(table, header) for role, header in chosen.items() if role in roles}
+    names = {header: _name(header) for header in table.headers}
     if {"instruction", "input"} <= set(names.values()):  # each is half of the prompt
         names = {header: name for header, name in names.items() if name not in ("instruction", "input")}
     for role in roles:
@@ -101,7 +105,7 @@ def assign_roles(table: Table, told: Mapping[str, str], roles: Collection[str] =
             if role not in found and len(matches) > 1:
                 raise InputError(
                     f"{table.name}: '{matches[0]}' and '{matches[1]}' could both be the {role}. "
-                    f"Choose with --column {role}=HEADER."
+                    f"Choose with {column_option(role)}."
                 )
             if matches:
                 found.setdefault(role, matches[0])

@@ -8,9 +8,9 @@ from ..analysis.signatures import spelled_out
 from ..errors import InputError, listing, option
 from ..importers.sources import Source
 from ..language import LANGUAGES
-from ..readers.reading import PathLike
 from ..results.result import Result, for_users
 from ..results.result_set import ResultSet
+from ..spec.paths import PathLike
 from ..store.output_files import check_writable, write_file
 from ..studies.inputs import Inputs
 from .assets import INDEX, write_assets

@@ -3,12 +3,13 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import InputError
+from ..errors import InputError, option
 from ..spec.dataset import COMPARISON, JUDGMENT, Dataset, group_codes
 from ..spec.families import known_family
 from ..spec.items import Item
@@ -82,7 +83,7 @@ class _Import:
         self.writer.continue_after(first + count)
         return int(count)
 
-    def _append(self, table: str, rows: list[dict[str, object]]) -> None:
+    def _append(self, table: str, rows: list[dict[Any, object]]) -> None:
         frame = pd.DataFrame(rows, dtype="str")
         schema.append(self.connection, table, frame.assign(seq=self.writer.reserve(len(rows)) + np.arange(len(rows))))
 
@@ -117,8 +118,8 @@ class _Import:
                 if key in old and key in new and str(old[key]).strip() != str(new[key]).strip():
                     raise InputError(
                         f"{self.dataset.name}: item '{name}' has the {key} {str(new[key])[:60]!r}, but the database "
-                        f"has {str(old[key])[:60]!r}. Give different items different ids, as --prefix TEXT does. "
-                        "Nothing was imported."
+                        f"has {str(old[key])[:60]!r}. Give different items different ids, as "
+                        f"{option('prefix', 'TEXT')} does. Nothing was imported."
                     )
             # A new version of an item that a run has used would hide that run's results.
             if name not in known or (new.keys() - old.keys() and name not in in_use):
@@ -159,7 +160,8 @@ class _Import:
                FROM answer_rows n JOIN current_answers a USING (item, model)
                WHERE coalesce(n.text_hash <> a.text_hash, n.chars <> a.chars)""",
             "the answer of '{1}' to item '{0}' is {2!r} here but {3!r} in {4}. Scores of different "
-            "texts are not scores of one answer: give one of the two models another name, or import with --prefix.",
+            "texts are not scores of one answer: give one of the two models another name, or import with "
+            f"{option('prefix')}.",
         )
         self._refuse(
             """SELECT n.item, n.model FROM answer_rows n

@@ -1,4 +1,4 @@
-"""The studies that ship, with every model on a loopback server. `make test-full` runs them at full size."""
+"""The studies that ship, with every model on a loopback server."""
 
 import json
 import re
@@ -7,7 +7,7 @@ import tomllib
 
 import numpy as np
 import pytest
-from conftest import FULL, toml_value
+from conftest import toml_value
 from loopback import Say, number
 from poster_clone import CLAUDE, MODELS, quality, quiz, write_clone, write_lines
 
@@ -40,8 +40,8 @@ def on_loopback(name, server, path, **changes):
     return path
 
 
-def test_the_posters_team_gets_a_verdict_and_a_board_without_references_in_two_commands(cli, server, tmp_path):
-    count = 100 if FULL else 6
+@pytest.mark.parametrize("count", [6, pytest.param(100, marks=pytest.mark.full)])
+def test_the_posters_team_gets_an_audit_and_a_ranking_without_references_in_two_commands(cli, server, tmp_path, count):
     write_clone(tmp_path / "clone", count, bias=0.7)
     assert cli("import", "clone", "--db", "audit.duckdb").code == 0
     ran = cli("run", on_loopback("poster-audit", server, tmp_path / "study.toml"), "--db", "audit.duckdb")
@@ -59,12 +59,10 @@ def test_the_posters_team_gets_a_verdict_and_a_board_without_references_in_two_c
 
 @pytest.mark.full
 def test_the_claude_audit_is_priced_runs_and_gives_the_posters_tables(cli, server, tmp_path, monkeypatch):
-    write_lines(tmp_path / "quiz/test.jsonl", quiz("test", 1237 if FULL else 8))
+    write_lines(tmp_path / "quiz/test.jsonl", quiz("test", 1237))
     write_lines(tmp_path / "quiz/dev.jsonl", quiz("dev", 4))
-    lines = shipped.item_sets()["culture-ja"].read_text(encoding="utf-8").splitlines()
-    (tmp_path / "some.jsonl").write_text("\n".join(lines[:3]), encoding="utf-8")
-    keep, items = (100, 320) if FULL else (4, 3)
-    changes = {"items": ["culture-ja" if FULL else "some.jsonl", "jamcqa"]}
+    keep, items = 100, 320
+    changes = {"items": ["culture-ja", "jamcqa"]}
     changes |= {"jamcqa": {"source": "quiz", "rater": "claude", "keep": keep}}
     path = on_loopback("claude-audit-vllm", server, tmp_path / "study.toml", **changes)
 
@@ -79,9 +77,8 @@ def test_the_claude_audit_is_priced_runs_and_gives_the_posters_tables(cli, serve
 
     monkeypatch.syspath_prepend(shipped.ROOT / "studies")
     script = runpy.run_path(str(shipped.ROOT / "studies/poster_tables.py"))
-    if FULL:  # at any size it takes longer than the rest, and it has tests of its own
-        assert script["main"](["audit.duckdb", "-o", "tables"]) == 0
-        assert len(list((tmp_path / "tables").glob("*/*.png"))) >= 6 * 4
+    assert script["main"](["audit.duckdb", "-o", "tables"]) == 0
+    assert len(list((tmp_path / "tables").glob("*/*.png"))) >= 6 * 4
 
 
 def test_the_local_and_the_served_audit_hold_the_same_eight_models_and_three_pairs():

@@ -11,7 +11,6 @@ import time
 from collections import Counter
 
 import pytest
-from conftest import FULL
 from loopback import Say, number, score_for, usual
 
 import jcbench
@@ -33,7 +32,7 @@ FAULTS = [
 FORKING = """
 import os, sys
 import jcbench.api
-from jcbench.backends.api.library import litellm
+from jcbench.backends.api.lazy_litellm import litellm
 from jcbench.cli import main
 from jcbench.pipeline import running
 litellm().get_optional_params(model="m", custom_llm_provider="openai")
@@ -72,8 +71,9 @@ class Runs:
         self.parent.communicate("")
 
 
-def test_every_judgment_ends_right_when_a_fifth_of_the_calls_meet_a_fault(study, server, db):
-    tries, refused, items = Counter(), set(), 50 if FULL else 8  # 2,000 calls, or 320
+@pytest.mark.parametrize(("items", "timeout"), [(8, 3), pytest.param(50, 5, marks=pytest.mark.full)])  # 2,000 calls
+def test_every_judgment_ends_right_when_a_fifth_of_the_calls_meet_a_fault(study, server, db, items, timeout):
+    tries, refused = Counter(), set()
 
     def behave(seen):
         tries[seen.model, seen.text] += 1
@@ -88,7 +88,7 @@ def test_every_judgment_ends_right_when_a_fifth_of_the_calls_meet_a_fault(study,
         name: {
             "model": f"{'anthropic' if n % 2 else 'openai'}/{name}",
             "api_base": server.url,
-            "timeout": 5 if FULL else 3,
+            "timeout": timeout,
         }
         for n, name in enumerate(names)
     }

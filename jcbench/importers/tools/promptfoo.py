@@ -6,14 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ...errors import listing
-from ...language import phrase
+from ...language import Note
 from ...readers.cells import Table
 from ...readers.reading import Reading
 from ...spec.calls import Status
 from ...spec.dataset import Dataset
 from ...spec.hashing import digest
 from ..wide import UNNAMED_JUDGE
-from .log import Log, Record, name_in, records_of
+from .tool_log import Log, Record, name_in
 
 _GRADED = re.compile(
     r"(?:not-)?(?:\w+-rubric|model-graded-.*|factuality|g-eval|answer-relevance|context-.*|conversation-relevance)"
@@ -27,9 +27,9 @@ _CUT_OFF: dict[object, Status] = {"length": "truncated", "content_filter": "refu
 def read_promptfoo(table: Table, reading: Reading) -> Dataset | None:
     config: Record = {}
     if {"provider", "prompt", "success"} <= set(table.rows) and {"vars", "testCase"} & set(table.rows):
-        results, unit = list(records_of(table)), table.unit
+        results, unit = table.plain().records(), table.unit
     elif len(table.rows) == 1 and "results" in table.rows:
-        top = table.rows.to_dict("records")[0]
+        [(_, top)] = table.records()
         summary = top["results"] if isinstance(top["results"], dict) else top
         if not isinstance(summary.get("results"), list) or not summary.keys() & {"stats", "prompts", "table"}:
             return None
@@ -43,7 +43,11 @@ def read_promptfoo(table: Table, reading: Reading) -> Dataset | None:
                 step(result)
     if reader.checks:
         reader.log.notes.append(
-            phrase("Checks that are no judge's score were left out: {checks}.", checks=listing(sorted(reader.checks)))
+            Note(
+                "checks_left_out",
+                "Checks that are no judge's score were left out: {checks}.",
+                checks=listing(sorted(reader.checks)),
+            )
         )
     return reader.log.dataset(usual=(0.0, 1.0))
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ...errors import InputError, counted, listing
-from ...language import phrase
+from ...language import Note
 from ...readers.cells import Table, identifier
 from ...readers.headers import ROLES
 from ...readers.reading import Reading
@@ -24,10 +24,6 @@ from ..wide import UNNAMED_JUDGE
 Record = dict[str, Any]
 
 
-def records_of(table: Table) -> Iterator[tuple[object, Record]]:
-    return zip(table.rows.index, table.plain().rows.to_dict("records"), strict=True)
-
-
 def name_in(record: Record, *keys: str) -> str:
     """The first of the keys that holds a name."""
     for key in keys:
@@ -39,7 +35,7 @@ def name_in(record: Record, *keys: str) -> str:
 class Log:
     def __init__(self, name: str, tool: str, unit: str, reading: Reading) -> None:
         self.name, self.tool, self.unit, self.reading = name, tool, unit, reading
-        self.notes: list[str] = [phrase("Recognised as the output of {tool}.", tool=tool)]
+        self.notes = [Note("tool_recognised", "Recognised as the output of {tool}.", tool=tool)]
         self._rows: list[Record] = []
         self._lines: list[object] = []
         self._line: object = None
@@ -151,13 +147,13 @@ class Log:
     def _name_the_judge(self, rows: pd.DataFrame) -> None:
         judges = set(rows["judge"].dropna()) - {EXACT_MATCH}
         meant = judges & {UNNAMED_JUDGE} or judges
-        if self.reading.judge and len(meant) > 1:
-            raise InputError(f"{self.name}: it names several judges, so --judge cannot stand for them all.")
+        self.reading.check_judges(self.name, len(meant))
         if self.reading.judge:
             rows.loc[rows["judge"].isin(meant), "judge"] = self.reading.judge
         elif UNNAMED_JUDGE in judges:
             self.notes.append(
-                phrase(
+                Note(
+                    "judge_unnamed",
                     "It does not name its judge, which is called '{name}'. Import with --judge NAME.",
                     name=UNNAMED_JUDGE,
                 )
@@ -166,11 +162,16 @@ class Log:
     def _explain_names(self) -> None:
         if names := sorted(self._renamed["item"]):
             self.notes.append(
-                phrase("One id stands for different questions, so the later ones are {items}.", items=listing(names))
+                Note(
+                    "items_renamed",
+                    "One id stands for different questions, so the later ones are {items}.",
+                    items=listing(names),
+                )
             )
         if names := sorted(self._renamed["model"]):
             self.notes.append(
-                phrase(
+                Note(
+                    "models_renamed",
                     "One model has different answers to one item. Scores of different texts are not scores of one "
                     "answer, so the later ones are by {models}. --exclude leaves them out.",
                     models=listing(names),
@@ -178,7 +179,8 @@ class Log:
             )
         if again := sum(count - 1 for count in self._repeats.values()):
             self.notes.append(
-                phrase(
+                Note(
+                    "judged_again",
                     "{records} judged the same answer again, and became a further repeat.",
                     records=counted(again, "record"),
                 )
