@@ -1,6 +1,6 @@
 """How often `length` is wrong where longer answers really are better. All the data are simulated.
 
-python studies/validation/length.py [RUNS]
+python validation/length.py [RUNS]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Repeats the validation in docs/pairwise.md: how often the studies of verdicts are wrong where the truth is known.
 
-    python studies/validation/pairwise.py [--runs 400]
+    python validation/pairwise.py [--runs 400]
 
 Prints a Markdown table, and exits 1 if a rate misses its target. All the data are simulated.
 """

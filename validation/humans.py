@@ -1,6 +1,6 @@
 """How often the `humans` study's intervals cover a known truth, and how often its annotator test passes wrongly.
 
-    python studies/validation/humans.py [--runs 400]
+    python validation/humans.py [--runs 400]
 
 Prints Markdown tables, and exits 1 if corrected means miss their target. All the data are simulated.
 """

@@ -1,6 +1,6 @@
 """The power that `power` predicts, beside that observed when its cheapest design is run. All the data are simulated.
 
-python studies/validation/power.py [RUNS]
+python validation/power.py [RUNS]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """How often an experiment's interval covers a planted effect, on whole-number scores with a ceiling.
 
-python studies/validation/experiments.py [RUNS]
+python validation/experiments.py [RUNS]
 """
 
 import sys

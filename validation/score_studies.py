@@ -1,6 +1,6 @@
 """Repeats the validation in docs/methods.md: how often the studies are wrong where the truth is known.
 
-    python studies/validate.py [--runs 400] [--only alarms|power|guards|intervals|correlation] [--jobs N]
+    python validation/score_studies.py [--runs 400] [--only alarms|power|guards|intervals|correlation] [--jobs N]
 
 Prints Markdown tables, and exits 1 if a rate misses its target. All the data are simulated.
 """
