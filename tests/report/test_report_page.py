@@ -14,11 +14,11 @@ from planted import Habits, behaving
 
 import jcbench
 from jcbench.analysis.options import Options
-from jcbench.figures import fonts
+from jcbench.figures import MissingFont, fonts
 from jcbench.importers.sources import read_scores
 from jcbench.language import catalogue
 from jcbench.readers.reading import Reading
-from jcbench.report.assets import MissingFont, write_assets
+from jcbench.report.assets import write_assets
 from jcbench.report.contents import contents_of
 from jcbench.report.every_study import every_study
 from jcbench.report.page import page
