@@ -34,6 +34,10 @@ from .report.export import check_export, write_table
 from .report.writing import write_report_on
 from .results.notebook import WRITERS
 from .results.result import Result
+from .scripting import answer_scores as answer_scores
+from .scripting import composite as composite
+from .scripting import selected_scores as selected_scores
+from .scripting import snapshot as snapshot
 from .spec.dataset import Dataset
 from .store.progress import load_progress
 from .store.query import read_view, run_query
