@@ -86,8 +86,8 @@ def trial(situation: Situation, truth: FloatArray, rho: float, seed: int, whole:
     if whole:
         answers = pd.DataFrame({"item": item.ravel(), "model": model.ravel(), "topic": cluster.ravel()})
         sides = [answers.assign(judge=name, score=given.ravel()) for name, given in (("j", judge), ("human:a", rated))]
-        means = jcbench.humans(pd.concat(sides).dropna(), scale=(1, 5), cluster="topic").details["corrected_means"]
-        np.testing.assert_allclose(means.sort_values("model")[["mean", "ci_low", "ci_high"]].T, ends)
+        table = jcbench.humans(pd.concat(sides).dropna(), scale=(1, 5), cluster="topic").details["corrected_means"]
+        np.testing.assert_allclose(table.sort_values("model")[["mean", "ci_low", "ci_high"]].T, ends)
     clusters, codes = np.unique(cluster[drawn], return_inverse=True)
     means = {"corrected": value, "people": np.nanmean(rated, axis=0), "panel": judge.mean(axis=0)}
     leads = [covers(found.gap(0, other), truth[0] - truth[other]) for other in range(1, situation.models)]

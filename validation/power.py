@@ -70,7 +70,7 @@ CASES = [
 ]
 
 
-def outcomes(case: Case, design: dict[str, Any], seeds: range) -> pd.DataFrame:
+def outcomes(case: Case, design: dict[Any, Any], seeds: range) -> pd.DataFrame:
     """Whether each run finds the effect, and its estimate in half-widths of its interval.
 
     A study is given several runs in one table, as pairs of models or as axes, which saves reading many tables.

@@ -209,7 +209,7 @@ class Validation:
             for items in (30, 100):
                 label = f"{name}, {items} items"
                 found = self.repeat(f"intervals: {label}", partial(intervals, settings | {"items": items}, truth))
-                rates = {key: self.rate(f"{label}, {key}", found[key], least=LEAST_COVERAGE) for key in found}
+                rates = {key: self.rate(f"{label}, {key}", found[key], least=LEAST_COVERAGE) for key in found.columns}
                 rows.append({"panel": label, **rates})
         return rows
 
