@@ -1,12 +1,14 @@
 """Makes llm-jp v4 SFT1: one LoRA adapter, trained on chats (step 1) and then on code, math and STEM (step 2).
 
-    python studies/finetune.py --trust-remote-code
+    jcbench script finetune --trust-remote-code
 
 The defaults are the recipe's; see docs/fine-tuning.md. The final adapter is OUTPUT/step2. Run again, it does only
 what is missing.
 """
 
 import argparse
+import gc
+import hashlib
 import importlib.util
 import json
 import math
@@ -23,10 +25,9 @@ from typing import Any, NoReturn
 import filelock
 import jinja2
 import numpy as np
-from finetune_data import Prepared, first_line, first_tasks, reasons, sample_chats
+from finetune_data import Prepared, first_line, first_tasks, in_rows, reasons, sample_chats
 
-from jcbench.errors import InputError, counted, listing
-from jcbench.spec.hashing import digest
+from jcbench import InputError, cli
 
 PROJECTIONS = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"]
 LORA = {"r": 16, "lora_alpha": 16, "lora_dropout": 0.0, "target_modules": PROJECTIONS, "task_type": "CAUSAL_LM"}
@@ -64,8 +65,10 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See --help.")
 
 
-def parse(arguments: Sequence[str] | None) -> Options:
-    parser = _Parser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def parse(arguments: Sequence[str]) -> Options:
+    parser = _Parser(
+        "jcbench script finetune", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
 
     def number(flag: str, default: int | None, meaning: str, least: int = 1) -> None:
         def whole(text: str) -> int:
@@ -110,7 +113,7 @@ def check_machine(options: Options) -> bool:
 
 def _require(*packages: str) -> None:
     if missing := [name for name in packages if not importlib.util.find_spec(name)]:
-        raise InputError(f"fine-tuning needs {listing(missing)}. Install the extra: pip install '.[sft]'")
+        raise InputError(f"fine-tuning needs {', '.join(missing)}. Install the extra: pip install '.[sft]'")
 
 
 @contextmanager
@@ -140,7 +143,7 @@ def checked_tokenizer(options: Options) -> Any:
         outline = transformers.AutoModelForCausalLM.from_config(config, trust_remote_code=options.trust_remote_code)
     layers = {name.rpartition(".")[2] for name, _ in outline.named_modules()}
     if missing := [name for name in PROJECTIONS if name not in layers]:
-        raise InputError(f"--base {options.base}: it has no {listing(missing)} to adapt. Choose a Llama-like model.")
+        raise InputError(f"--base {options.base}: it has no {', '.join(missing)} to adapt. Choose a Llama-like model.")
     context = getattr(config.get_text_config(), "max_position_embeddings", None)
     if context and options.length > context:
         raise InputError(f"--length {options.length}: {options.base} reads {context:,} tokens. Pass at most that.")
@@ -197,7 +200,8 @@ def plan(options: Options, tokenizer: Any, quantised: bool) -> list[Job]:
     }
     jobs = []
     for step, prepared in ((STEP1, chats), (STEP2, tasks)):
-        settings = settings | {f"{step.name} data": digest(prepared.conversations)}
+        text = json.dumps([prepared.conversations], sort_keys=True, separators=(",", ":"))  # as finished steps have it
+        settings = settings | {f"{step.name} data": hashlib.sha256(text.encode()).hexdigest()[:32]}
         jobs.append(_job(step, prepared, tokenizer, settings))
     return jobs
 
@@ -216,13 +220,13 @@ def _job(step: Step, prepared: Prepared, tokenizer: Any, settings: dict[str, Any
     if not tokens:
         raise InputError(f"{step.name}: no row is left: {reasons(dropped)}.")
     say(
-        f"{step.name}: {counted(prepared.read, 'row')} read, {len(tokens) + dropped.total():,} chosen, "
+        f"{step.name}: {in_rows(prepared.read)} read, {len(tokens) + dropped.total():,} chosen, "
         f"{len(tokens):,} kept, {cut:,} of those cut at {length:,} tokens. Dropped: {reasons(dropped)}."
     )
     updates = min(math.ceil(len(tokens) / settings["rows per update"]), settings["max updates"] or sys.maxsize)
     if updates < 2:
         raise InputError(
-            f"{step.name}: {counted(len(tokens), 'row')} would make one update, at the warm-up's rate of zero. "
+            f"{step.name}: {in_rows(len(tokens))} would make one update, at the warm-up's rate of zero. "
             "Give more rows, or lower --batch-size and --accumulation."
         )
     if updates <= step.warmup:
@@ -342,7 +346,7 @@ def _claimed(output: Path) -> Iterator[None]:
 
 def finetune(options: Options) -> None:
     quantised = check_machine(options)
-    from jcbench.backends.local.weights import free_memory
+    import torch
 
     tokenizer = checked_tokenizer(options)
     with _claimed(options.output):
@@ -355,21 +359,19 @@ def finetune(options: Options) -> None:
             say(f"{job.step.name}: {'already finished' if done else 'training'}.")
             if not done:
                 train(job, options, tokenizer)
-                free_memory()
+                gc.collect()
+                (torch.mps if torch.backends.mps.is_available() else torch.cuda).empty_cache()
     model = {"model": f"local/{jobs[0].settings['base']}", "adapter": str((options.output / STEP2.name).resolve())}
     model |= {key: getattr(options, key) for key in ("revision", "trust_remote_code") if getattr(options, key)}
     say("Finished. For a study file:")
     print("[models.sft1]", *(f"{key} = {json.dumps(v, ensure_ascii=False)}" for key, v in model.items()), sep="\n")
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str]) -> int:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # TRL otherwise reports every trainer to the hub
     again = "A finished step is kept, and the same command goes on from there."
     try:
         finetune(parse(arguments))
-    except InputError as error:
-        say(f"Error: {error}")
-        return 2
     except KeyboardInterrupt:
         say(f"Interrupted. {again}")
         return 130
@@ -385,4 +387,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    cli.main(["script", __file__, *sys.argv[1:]])

@@ -15,8 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from jcbench.errors import InputError, counted, listing
-from jcbench.readers.text_files import storable
+from jcbench import InputError
 
 CHATS, CHATS_FILE = "tokyotech-llm/lmsys-chat-1m-synth", "dataset/gpt-oss-lmsys-chat-1m-synth-ja+en.jsonl.gz"
 TASKS = "tokyotech-llm/Swallow-Nemotron-Post-Training-Dataset-v1"
@@ -44,6 +43,10 @@ class Prepared:
 
 def reasons(dropped: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {reason}" for reason, count in Counter(dropped).most_common()) or "none"
+
+
+def in_rows(count: int) -> str:
+    return f"{count:,} row{'' if count == 1 else 's'}"
 
 
 def first_line(error: BaseException) -> str:
@@ -123,7 +126,7 @@ def _task(row: dict[str, Any], place: str) -> Outcome:
     turns = []
     for turn in _objects(row, "conversation", place):
         if (role := turn.get("role")) not in _ROLES:
-            raise InputError(f"{place}: a turn has the role {role!r}. The roles are {listing(_ROLES)}.")
+            raise InputError(f"{place}: a turn has the role {role!r}. The roles are {', '.join(_ROLES)}.")
         turns.append({"role": role, "content": _text(turn, "content", place)})
     if not any(turn["role"] == "user" and turn["content"].strip() for turn in turns):
         return "without a prompt"
@@ -134,7 +137,8 @@ def _task(row: dict[str, Any], place: str) -> Outcome:
 
 def _objects(row: dict[str, Any], key: str, place: str) -> list[dict[str, Any]]:
     if key not in row:
-        raise InputError(f"{place}: the row has no '{key}'; its keys are {listing(row)}. Is this the step's file?")
+        keys = ", ".join(islice(row, 8)) or "none"
+        raise InputError(f"{place}: the row has no '{key}'; its keys are {keys}. Is this the step's file?")
     entries = [] if row[key] is None else row[key]
     if not isinstance(entries, list) or not all(entry is None or isinstance(entry, dict) for entry in entries):
         raise InputError(f"{place}: '{key}' must be a list of objects, or null.")
@@ -144,7 +148,7 @@ def _objects(row: dict[str, Any], key: str, place: str) -> list[dict[str, Any]]:
 def _text(entry: dict[str, Any], key: str, place: str) -> str:
     if not isinstance(text := entry.get(key), str | None):
         raise InputError(f"{place}: '{key}' must be text or null.")
-    return storable(text or "")
+    return (text or "").encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # JSON allows lone surrogates
 
 
 def _gathered(name: str, outcomes: Sequence[Outcome], read: int) -> Prepared:
@@ -153,7 +157,7 @@ def _gathered(name: str, outcomes: Sequence[Outcome], read: int) -> Prepared:
     dropped = dict(Counter(outcome for outcome in outcomes if isinstance(outcome, str)))
     conversations = [outcome for outcome in outcomes if not isinstance(outcome, str)]
     if not conversations:
-        raise InputError(f"{name}: nothing is left of {counted(len(outcomes), 'row')}: {reasons(dropped)}.")
+        raise InputError(f"{name}: nothing is left of {in_rows(len(outcomes))}: {reasons(dropped)}.")
     return Prepared(conversations, read, dropped)
 
 

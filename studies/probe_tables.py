@@ -10,12 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from jcbench import api
-from jcbench.lexical_probe.entries import DEFAULT_MODELS
-from jcbench.results.markup import markdown_table
-from jcbench.results.result import Result
+import jcbench
+from jcbench import cli
 
-BANDS = ("high", "mid", "low")
+LANGUAGES, BANDS = ("en", "ja"), ("high", "mid", "low")
 PRESENTED = {
     ("en", "hypernym"): (0.391, 0.298, 0.252),
     ("en", "antonym"): (0.368, 0.090, 0.119),
@@ -33,11 +31,11 @@ def _cell(rows: pd.DataFrame, column: str, form: str) -> str:
     return f"{row[column]:{form}} ({interval}), n = {row['n_entries']}"
 
 
-def beside_the_slides(result: Result) -> pd.DataFrame:
+def beside_the_slides(result: jcbench.Result) -> pd.DataFrame:
     keys, rows = ["model", "language", "relation"], []
     trends = dict(list(result.details["trend"].groupby(keys)))
     for (model, language, relation), own in result.table.groupby(keys, sort=False):
-        presented = " / ".join(f"{value:.3f}" for value in PRESENTED.get((language, relation), ()))
+        presented = " / ".join(f"{value:.3f}" for value in PRESENTED.get((str(language), str(relation)), []))
         rows.append(
             {"model": model, "language": language, "relation": relation, "slides": presented}
             | {band: _cell(own[own["band"] == band], "mrr", ".2f") for band in (*BANDS, "unknown")}
@@ -46,32 +44,28 @@ def beside_the_slides(result: Result) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="probe_tables.py", description=__doc__)
+def main(argv: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="jcbench script probe-tables", description=__doc__)
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="where the entries and the database go")
     add("--wordnet", type=Path, action="append", metavar="PATH", help="left out, WordNet is downloaded")
     add("--sample", type=int, default=50, help="entries per relation and band (%(default)s)")
-    for language, model in DEFAULT_MODELS.items():
+    for language in LANGUAGES:
         add(f"--counts-{language}", type=Path, metavar="FILE", help="a count list; left out, the language is skipped")
-        add(f"--model-{language}", default=model, metavar="ID", help="default: %(default)s")
-    given = vars(parser.parse_args())
-    languages = [language for language in DEFAULT_MODELS if given[f"counts_{language}"]]
+        add(f"--model-{language}", metavar="ID", help="left out, the probe's own BERT for the language")
+    given = vars(parser.parse_args(argv))
+    languages = [language for language in LANGUAGES if given[f"counts_{language}"]]
     if not languages:
         parser.error("give --counts-en, --counts-ja or both")
     db = given["folder"] / "probe.duckdb"
     for language in languages:
         entries, model = given["folder"] / f"{language}.tsv", given[f"model_{language}"]
         counts = given[f"counts_{language}"]
-        built = api.build_probe(entries, language=language, model=model, wordnet=given["wordnet"], counts=counts)
+        built = jcbench.build_probe(entries, language=language, model=model, wordnet=given["wordnet"], counts=counts)
         print(built, file=sys.stderr)
-        print(*api.run_probe(entries, db, model=model, sample=given["sample"]).notes, sep="\n", file=sys.stderr)
-    print(markdown_table(beside_the_slides(api.probe(db))))
+        print(*jcbench.run_probe(entries, db, model=model, sample=given["sample"]).notes, sep="\n", file=sys.stderr)
+    print(jcbench.Result("probe", beside_the_slides(jcbench.probe(db))).to_markdown())
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except api.InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+    cli.main(["script", __file__, *sys.argv[1:]])

@@ -29,7 +29,9 @@ def commands(pages):
     lines = [re.sub(r"\$\w+|\*(?=\.duckdb)", "1", line) for line in lines]  # as the shell of an array job would
     found = (tuple(shlex.split(line, comments=True)[1:]) for line in lines if line.startswith("jcbench"))
     # These download models or JamC-QA, or call providers; test_local and test_audits run their like.
-    return [one for one in dict.fromkeys(found) if not {"demo", "audit/study.toml"} & {*one} and one[1:2] != AUDIT]
+    return [
+        one for one in dict.fromkeys(found) if not {"demo", "audit/study.toml", "script"} & {*one} and one[1:2] != AUDIT
+    ]
 
 
 def fill_sheets(folder):

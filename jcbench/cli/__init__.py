@@ -13,7 +13,7 @@ import typer
 
 from ..errors import ON_COMMAND_LINE, InputError
 from ..version import __version__
-from . import data, probe_commands, ratings, report_command, runs, study_command
+from . import data, probe_commands, ratings, report_command, runs, script_command, study_command
 
 app = typer.Typer(
     help="How far can you trust your LLM judges? Agreement, self-preference and rankings, with intervals.",
@@ -37,6 +37,7 @@ app.command()(data.export)
 app.command()(data.reparse)
 app.command()(data.simulate)
 app.command()(ratings.sheets)
+app.command(context_settings=script_command.PASS_ON)(script_command.script)
 app.add_typer(probe_commands.app, name="probe")
 
 

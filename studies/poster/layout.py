@@ -4,11 +4,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from jcbench.results.cell_text import UNDEFINED
-from jcbench.spec.dataset import OVERALL
-
 from .labels import CRITERIA, CULTURES, HEADINGS, THEMES, bilingual
-from .source import JAMC
+from .source import JAMC, OVERALL
 
 
 def laid_out(name: str, table: pd.DataFrame) -> list[pd.DataFrame]:
@@ -19,7 +16,7 @@ def laid_out(name: str, table: pd.DataFrame) -> list[pd.DataFrame]:
 def _with_interval(table: pd.DataFrame, column: str, sign: str = "", digits: int = 2) -> list[str]:
     def text(value: float, low: float, high: float, axis: str) -> str:
         if pd.isna(value):
-            return UNDEFINED
+            return "–"
         form = f"{sign}.{1 if axis == JAMC and column in ('mean', 'difference') else digits}f"
         return f"{value:{form}} ({'no interval' if pd.isna(low) else f'{low:{form}} to {high:{form}}'})"
 

@@ -2,22 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
 import jcbench
-from jcbench.analysis.grouping import by_group, sample_notes
-from jcbench.analysis.options import Options
-from jcbench.analysis.selection import ALL, Selection, select
-from jcbench.analysis.standings import COLUMNS, Standings
-from jcbench.errors import counted, listing
-from jcbench.spec.dataset import OVERALL
-from jcbench.studies.leaderboard.mean_ranking import gap_notes
 
 from .labels import CRITERIA, CULTURES, THEMES, in_order
-from .source import AXES, COMPOSITE, JAMC, JUDGED, View
-from .statistics import GOOD, POOR, across_models, answer_totals, composite, discrimination
+from .source import AXES, COMPOSITE, JAMC, JUDGED, OVERALL, View, listing
+from .statistics import GOOD, POOR, across_models, discrimination
 
 FEW_ITEMS = 30
 POOLED = "A-C"
@@ -40,14 +32,7 @@ class Part:
 def all_parts(view: View) -> list[Part]:
     axes = four_axes(view)
     models = list(axes.tables["axes"]["model"].unique())
-    return [
-        axes,
-        correlations(view),
-        tuning(view),
-        themes(view, models),
-        cultures(view, models),
-        separation(view),
-    ]
+    return [axes, correlations(view), tuning(view), themes(view, models), cultures(view, models), separation(view)]
 
 
 def four_axes(view: View) -> Part:
@@ -60,7 +45,8 @@ def four_axes(view: View) -> Part:
         warnings.append(f"There is no composite: nothing is scored on {listing(absent)}.")
     else:
         notes.append(f"The composite is A + B + C + {JAMC}% / 5. Its interval resamples the items of all four axes.")
-        summed = composite(view.selection.parts("axis")).assign(axis=COMPOSITE)
+        weights = dict.fromkeys(JUDGED, 1) | {JAMC: 20}  # of the share that is correct
+        summed = jcbench.composite(view.db, weights, **view.keywords()).table.assign(axis=COMPOSITE)
         found = pd.concat([found, summed]) if len(summed) else found
     models = _best_first(found, view.models)
     table = _grid(found, {"axis": [*AXES, COMPOSITE], "model": models}, [*_MEANS, *_RANKS, *floored])
@@ -72,7 +58,9 @@ def four_axes(view: View) -> Part:
     tables = {"axes": table}
     if (criteria := result.details.get("by_criterion")) is not None:
         tables["criteria"] = pd.concat(
-            _grid(rows, {"axis": [axis], "criterion": in_order(rows["criterion"], CRITERIA), "model": models}, _MEANS)
+            _grid(
+                rows, {"axis": [str(axis)], "criterion": in_order(rows["criterion"], CRITERIA), "model": models}, _MEANS
+            )
             for axis, rows in criteria.groupby("axis")
         )
     return Part("The four axes", tables, warnings, notes + result.notes, view.command("leaderboard", **options))
@@ -108,14 +96,14 @@ def tuning(view: View) -> Part:
             warnings.append(f"{tuned} and {base} share no scored item on {listing(apart)}.")
     if table.empty:
         return Part(title, warnings=warnings)
-    table = _in_percent(table, ["difference", "ci_low", "ci_high"]).replace({"axis": {ALL: POOLED}})
+    table = _in_percent(table, ["difference", "ci_low", "ci_high"]).replace({"axis": {"all": POOLED}})
     order = {
         "tuned": list(dict.fromkeys(tuned for tuned, _ in pairs)),
         "base": view.models,
         "axis": [*JUDGED, POOLED, JAMC],
         "criterion": [OVERALL, *in_order(set(table["criterion"]) - {OVERALL}, CRITERIA)],
     }
-    table = table.sort_values(list(order), key=lambda column: column.map(order[column.name].index))
+    table = table.sort_values(list(order), key=lambda column: column.apply(order[str(column.name)].index))
     note = (
         f"A difference is tuned (model_a) less base (model_b): in points of the total out of 20 where the criterion is "
         f"{OVERALL}, in points of 1 to 5 for a criterion, and in percentage points for {JAMC}. {POOLED} pools the "
@@ -129,13 +117,13 @@ def themes(view: View, models: list[str]) -> Part:
     if not view.has_field("theme", axes):
         return Part(title, warnings=["Skipped: no scored item of A, B or C has a theme."])
     options = {"axis": axes, "by": "theme"}
-    result = _leaderboard_without_details(view, **options)
+    result = jcbench.leaderboard(view.db, **view.keywords(**options))
     table = _grid(result.table, {"theme": in_order(result.table["theme"], THEMES), "model": models}, _MEANS + _RANKS)
     note = (
         f"A theme's mean is the total out of 20 over its items of {listing(axes)}. Themes differ in their questions "
         "and in their mix of axes, so compare models within a theme; with --details, the study divides each by axis."
     )
-    return Part(title, {"themes": table}, [], [note, *result.notes], view.command("leaderboard", **options))
+    return Part(title, {"themes": table}, [], [note, *result.caveats], view.command("leaderboard", **options))
 
 
 def cultures(view: View, models: list[str]) -> Part:
@@ -143,24 +131,27 @@ def cultures(view: View, models: list[str]) -> Part:
     if not view.has_field(column, ["C"]):
         return Part(title, warnings=[f"Skipped: no scored item of C has a {column}."])
     options = {"axis": ["C"], "by": column}
-    result = _leaderboard_without_details(view, **options)
+    result = jcbench.leaderboard(view.db, **view.keywords(**options))
     table = _grid(result.table, {column: in_order(result.table[column], CULTURES), "model": models}, _MEANS + _RANKS)
     table["small_sample"] = table["n_items"].between(1, FEW_ITEMS - 1).astype(bool)
     warnings = []
     for culture, rows in table[table["small_sample"]].groupby(column, sort=False):
         whole = table.loc[table[column] == culture, "n_items"].max()
         who = (
-            f"{culture} has only {counted(whole, 'item')}"
+            f"{culture} has only {_items(whole)}"
             if whole < FEW_ITEMS
             else f"on {culture}, {listing(rows['model'])} had under {FEW_ITEMS} items scored"
         )
         warnings.append(f"Small sample: {who}. Do not rank by those means.")
-    return Part(title, {"cultures": table}, warnings, result.notes, view.command("leaderboard", **options))
+    return Part(title, {"cultures": table}, warnings, result.caveats, view.command("leaderboard", **options))
 
 
 def separation(view: View) -> Part:
-    samples = view.selection.parts("axis")
-    totals = {axis: answer_totals(samples[axis]) for axis in view.axes}
+    answers = jcbench.answer_scores(view.db, **view.keywords(axis=view.axes))
+    totals = {
+        axis: answers[answers["axis"] == axis].pivot(index="item", columns="model", values="score")
+        for axis in view.axes
+    }
     tests = pd.DataFrame(
         [{"axis": axis, **across_models(found)} for axis, found in totals.items()],
         columns=["axis", *_TESTS, "n_models", "n_answers", "n_complete_items", "reason"],
@@ -197,19 +188,13 @@ def separation(view: View) -> Part:
     if view.options.get("cluster"):
         notes.append("These tests take items as independent, whatever --cluster says.")
     undefined = items.groupby("reason").size()
-    notes += [f"r_rest is undefined for {counted(count, 'item')}: {reason}." for reason, count in undefined.items()]
+    notes += [f"r_rest is undefined for {_items(count)}: {reason}." for reason, count in undefined.items()]
     tables = {"model_tests": tests, "discrimination": summary, "discrimination_by_item": items}
     return Part("Do the items tell the models apart?", tables, [pairing], notes)
 
 
-def _leaderboard_without_details(view: View, **options: Any) -> jcbench.Result:
-    """jcbench.leaderboard's table, by its own code. Its details for every theme would take most of the run."""
-
-    def standings(group: Selection) -> jcbench.Result:
-        found = Standings.of(group.sample)
-        return jcbench.Result("leaderboard", found.table(), notes=gap_notes(group.sample, found) + sample_notes(group))
-
-    return by_group("leaderboard", COLUMNS, select(view.dataset, Options.of(view.keywords(**options))), standings)
+def _items(count: int) -> str:
+    return f"{count:,} item{'' if count == 1 else 's'}"
 
 
 def _in_percent(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:

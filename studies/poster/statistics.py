@@ -1,51 +1,10 @@
-"""The poster's statistics that no jcbench study gives: the composite, the tests across models, discrimination."""
+"""The poster's statistics that no jcbench study gives: the tests across models, and discrimination."""
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from jcbench.analysis.sample import Sample
-from jcbench.analysis.standings import Standings
-from jcbench.results.result import cells
-from jcbench.stats.means import judge_severity, ranking
-from jcbench.stats.resampling import mean_interval
-
-from .source import AXES, JAMC
-
 GOOD, POOR = 0.3, 0.1  # the poster's limits for an item's discrimination
-_COMPOSITE_RANGE = (12.0, 80.0)
-
-
-def composite(samples: dict[str, Sample]) -> pd.DataFrame:
-    """A + B + C + JamC% / 5, for the models that have all four. The samples must share their resamples."""
-    standings = {axis: Standings.of(samples[axis]) for axis in AXES}
-    models = sorted(set.intersection(*(set(found.names) for found in standings.values())))
-    if not models:
-        return pd.DataFrame({"model": []})
-    values, deviations, clusters, items = [], [], [], []
-    for axis, found in standings.items():
-        weight, places = 20 if axis == JAMC else 1, [found.names.index(model) for model in models]
-        values.append(weight * np.array([found.mean(place).value for place in places]))
-        deviations.append(weight * found.deviations[places])
-        clusters.append(found.means.clusters[found.codes[places]])
-        items.append(found.items[places])
-    # The smallest axis decides how far the interval is widened.
-    value, deviation, fewest = np.sum(values, axis=0), np.sum(deviations, axis=0), np.min(clusters, axis=0)
-    ranks = ranking(value, deviation, fewest)
-    estimates = (mean_interval(value[at], deviation[at], fewest[at], _COMPOSITE_RANGE) for at in range(len(models)))
-    table = pd.DataFrame([cells(estimate, "mean") for estimate in estimates], dtype=float)
-    table = table.assign(model=models, rank=ranks.rank, rank_low=ranks.low, rank_high=ranks.high)
-    return table.assign(p_best=ranks.first.mean(axis=1), n_items=np.sum(items, axis=0))
-
-
-def answer_totals(sample: Sample) -> pd.DataFrame:
-    """Items by models: the mean of the judges' totals, allowing for their leniency where some are missing."""
-    answers, severity = sample.ratings.by_answer(), judge_severity(sample.ratings)
-    leniency = np.nan_to_num(severity.value) * (not severity.complete and not severity.unadjusted)
-    totals = np.full((len(sample.items), len(sample.models)), np.nan)
-    # Rounded, so that totals that are equal on paper are tied.
-    totals[answers.item, answers.model] = np.nanmean(answers.scores - leniency, axis=1).round(9)
-    return pd.DataFrame(totals, sample.items, sample.models).dropna(how="all").dropna(how="all", axis=1)
 
 
 def across_models(totals: pd.DataFrame) -> dict[str, object]:
@@ -68,7 +27,7 @@ def across_models(totals: pd.DataFrame) -> dict[str, object]:
 
 def discrimination(totals: pd.DataFrame) -> pd.DataFrame:
     """Each item's Pearson correlation, over models, with their means on the other items and on all items."""
-    rest = (totals.sum() - totals) / (totals.count() - 1).replace(0, np.nan)
+    rest = (totals.sum() - totals) / (totals.count() - 1).where(totals.count() != 1)
     whole = totals * 0 + totals.mean()
     table = pd.DataFrame({"mean": totals.mean(axis=1), "n_models": totals.count(axis=1)})
     table = table.assign(r_rest=_by_row(totals, rest), r_total=_by_row(totals, whole))

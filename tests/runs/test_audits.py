@@ -2,7 +2,6 @@
 
 import json
 import re
-import runpy
 import tomllib
 
 import numpy as np
@@ -58,7 +57,7 @@ def test_the_posters_team_gets_a_verdict_and_a_board_without_references_in_two_c
 
 
 @pytest.mark.full
-def test_the_claude_audit_is_priced_runs_and_gives_the_posters_tables(cli, server, tmp_path, monkeypatch):
+def test_the_claude_audit_is_priced_runs_and_gives_the_posters_tables(cli, server, tmp_path):
     write_lines(tmp_path / "quiz/test.jsonl", quiz("test", 1237 if FULL else 8))
     write_lines(tmp_path / "quiz/dev.jsonl", quiz("dev", 4))
     lines = shipped.item_sets()["culture-ja"].read_text(encoding="utf-8").splitlines()
@@ -77,10 +76,8 @@ def test_the_claude_audit_is_priced_runs_and_gives_the_posters_tables(cli, serve
     assert len(server.seen) == calls.sum() and (tmp_path / "audit.html").exists()
     assert len(jcbench.correlation("audit.duckdb").table) == 6
 
-    monkeypatch.syspath_prepend(shipped.ROOT / "studies")
-    script = runpy.run_path(str(shipped.ROOT / "studies/poster_tables.py"))
     if FULL:  # at any size it takes longer than the rest, and it has tests of its own
-        assert script["main"](["audit.duckdb", "-o", "tables"]) == 0
+        assert cli("script", "poster-tables", "audit.duckdb", "-o", "tables").code == 0
         assert len(list((tmp_path / "tables").glob("*/*.png"))) >= 6 * 4
 
 

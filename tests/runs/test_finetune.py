@@ -5,6 +5,7 @@ import json
 import sys
 import tracemalloc
 from collections import Counter
+from dataclasses import astuple
 from pathlib import Path
 
 import filelock
@@ -171,22 +172,16 @@ def test_a_bad_file_is_named_with_the_line_and_the_cause(tmp_path, content, mess
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(tmp_path, monkeypatch, cli):
     """Runs the script on the CPU with a few short rows, and gives its exit code, output and messages."""
     pytest.importorskip("trl", reason="needs the 'sft' extra")
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
-    monkeypatch.chdir(tmp_path)
     written(tmp_path / "chats.jsonl", [chat("Why?"), chat(answers=None), chat("How?", ["Slowly. " * 30])])
     written(tmp_path / "tasks.jsonl", [task("1 + 1?"), task("3 - 1?")])
     small = f"--base {SMOL} --step1-data chats.jsonl --step2-data tasks.jsonl --length 48 --batch-size 1"
-
-    def script(*arguments):
-        capsys.readouterr()
-        return finetune.main([*small.split(), "--accumulation", "1", *arguments]), *capsys.readouterr()
-
-    return script
+    return lambda *arguments: astuple(cli("script", "finetune", *small.split(), "--accumulation", "1", *arguments))
 
 
 @trains

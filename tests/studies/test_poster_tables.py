@@ -78,7 +78,7 @@ def scores():
 def out(scores, tmp_path_factory):
     folder = tmp_path_factory.mktemp("poster")
     db = stored(folder, scores, choices(9, "JamC-QA (official)"))
-    assert main([str(db), "-o", str(folder), "--no-figures", "--seed", "3", "--resamples", "1000"]) == 0
+    main([str(db), "-o", str(folder), "--no-figures", "--seed", "3", "--resamples", "1000"])
     return folder
 
 
@@ -122,6 +122,16 @@ def test_clustering_widens_the_composite_when_the_axes_repeat_each_other(tmp_pat
     table = poster_parts.four_axes(panel_of(db, cluster="keyword", resamples=1000)).tables["axes"]
     widths = (table["ci_high"] - table["ci_low"]).groupby(table["axis"]).mean()
     assert widths["composite"] == pytest.approx(3 * widths["A"], rel=0.1)
+
+
+def test_a_composite_weighs_the_axes_and_ranks_the_sum(scores):
+    means = totals(scores).groupby("axis").mean()
+    table = jcbench.composite(scores, {"A": 1, "B": -2}, total=True, resamples=50).table.set_index("model")
+    expected = (means.loc["A"] - 2 * means.loc["B"]).sort_values(ascending=False)
+    assert list(table.index) == list(expected.index) and list(table["mean"]) == pytest.approx(list(expected))
+    assert list(table["rank"]) == [1, 2, 3, 4] and (table["ci_low"] < table["mean"]).all()
+    with pytest.raises(jcbench.InputError, match="no axis 'D'"):
+        jcbench.composite(scores, {"D": 1})
 
 
 @pytest.mark.full
@@ -212,15 +222,19 @@ def test_gaps_stay_empty_and_figures_have_no_boxes(tmp_path, capsys, monkeypatch
     db = stored(tmp_path, table[(table["model"] != "other") | (table["axis"] != "B")])
     with warnings.catch_warnings():
         warnings.filterwarnings("error", "Glyph|constrained_layout")
-        assert main([str(db), "-o", str(tmp_path), "--resamples", "50", "--pair", "base=other"]) == 0
+        main([str(db), "-o", str(tmp_path), "--resamples", "50", "--pair", "base=other"])
     axes = read(tmp_path, "axes", "model", "axis")
     assert axes.loc["other", "reason"].dropna().to_dict() == {"B": "no scores", "composite": "no scores on B"}
     assert axes["mean"].isna().sum() == 2 and axes["simulated"].all()
     assert set(read(tmp_path, "tuning", "tuned").index) == {"other"}
     page, printed = (tmp_path / "panel/README.md").read_text(encoding="utf-8"), capsys.readouterr().out
-    assert "#1 is 弱い" in page and "simulated" in page and "simulated" in printed
+    assert (
+        "saved as SVG only: axes, criteria, themes, cultures" in page and "simulated" in page and "simulated" in printed
+    )
     assert "other and base share no scored item on B" in printed
-    assert sum(f"({path.name})" in page for path in (tmp_path / "panel").glob("*.png")) == 5
+    assert [path.name for path in (tmp_path / "panel").glob("*.png")] == ["tuning.png"]  # the only one without it
+    assert page.count(".svg)") == 4 and "(tuning.png)" in page
+    assert "弱い$_$" in (tmp_path / "panel/axes.svg").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -233,7 +247,7 @@ def test_gaps_stay_empty_and_figures_have_no_boxes(tmp_path, capsys, monkeypatch
 def test_parts_without_data_are_skipped_and_leave_no_old_file(tmp_path, capsys, table, left):
     (tmp_path / "panel").mkdir()
     (tmp_path / "panel/tuning.csv").write_text("from an earlier run")
-    assert main([str(stored(tmp_path, table)), "-o", str(tmp_path), *QUICK]) == 0
+    main([str(stored(tmp_path, table)), "-o", str(tmp_path), *QUICK])
     always = {"axes", "model_tests", "discrimination", "discrimination_by_item"}
     assert {path.stem for path in (tmp_path / "panel").glob("*.csv")} == always | left
     printed = capsys.readouterr().out
@@ -258,11 +272,10 @@ def test_a_judge_whose_totals_are_not_out_of_20_is_left_out(tmp_path):
         (None, [], "no such file"),
     ],
 )
-def test_bad_input_gets_one_message(tmp_path, capsys, change, arguments, said):
+def test_bad_input_gets_one_message(tmp_path, cli, change, arguments, said):
     db = stored(tmp_path, change(judged(2))) if change else tmp_path / "absent.duckdb"
-    assert main([str(db), "-o", str(tmp_path / "out"), *arguments]) == 2
-    out, err = capsys.readouterr()
-    assert said in err and err.count("\n") == 1 and not out and not (tmp_path / "out").exists()
+    ran = cli("script", "poster-tables", db, "-o", "out", *arguments)
+    assert said in ran.err and (ran.code, ran.err.count("\n"), ran.out) == (2, 1, "") and not Path("out").exists()
 
 
 def test_folder_names_are_safe_and_distinct():
