@@ -58,9 +58,8 @@ def composite(source: Source, weights: Mapping[str, float], **options: Unpack[Ke
     known = set(selection.column(selection.scores, "axis").unique())
     if (axis := min(weights.keys() - known, default=None)) is not None:
         raise InputError(f"`weights`: the scores have no axis '{axis}'. {suggestion(axis, known)}")
-    return by_group(
-        "composite", COLUMNS, selection.where("axis", list(weights)), lambda one: _sum(one, weights), "never"
-    )
+    chosen = selection.where("axis", list(weights))
+    return by_group("composite", COLUMNS, chosen, lambda group: _sum(group, weights), "never")
 
 
 def _sum(selection: Selection, weights: Mapping[str, float]) -> Result:

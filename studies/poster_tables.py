@@ -15,7 +15,7 @@ import jcbench
 from jcbench import cli
 
 
-def _parser() -> argparse.ArgumentParser:
+def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="jcbench script poster-tables", description=__doc__)
     add = parser.add_argument
     add("db", type=Path, metavar="DB", help="a jcbench database")
@@ -27,11 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--resamples", type=int, default=2000, help="default: %(default)s")
     add("--seed", type=int, default=0, help="default: %(default)s")
     add("--no-figures", action="store_true", help="write the tables alone")
-    return parser
-
-
-def main(argv: list[str]) -> None:
-    arguments = _parser().parse_args(argv)
+    arguments = parser.parse_args(argv)
     output, figures = arguments.output, not arguments.no_figures
     options = {name: getattr(arguments, name) for name in ("judges", "exclude", "cluster", "seed", "resamples")}
     try:

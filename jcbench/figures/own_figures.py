@@ -11,7 +11,7 @@ from ..errors import InputError, listing
 from ..language import in_language
 from ..store.output_files import write_file
 from .dots import Dots
-from .drawing import WIDE, Drawing, Text
+from .drawing import WIDE, Text
 from .figure import Figure
 from .palette import INK
 from .plotting import dots
@@ -40,17 +40,8 @@ def dot_chart(
     `guides` are dashed lines, and `include` is what the axis must reach.
     """
     rows = [{str(name): cell for name, cell in row.items()} for row in table.to_dict("records")]
-    return dots(
-        rows,
-        label,
-        value,
-        unit,
-        panel=panel,
-        scale=lambda row: row.get(scale, ""),
-        hollow=lambda row: bool(row.get(hollow)),
-        guides=guides,
-        include=include,
-    )
+    shared, faint = (lambda row: row.get(scale, "")), (lambda row: bool(row.get(hollow)))
+    return dots(rows, label, value, unit, panel=panel, scale=shared, hollow=faint, guides=guides, include=include)
 
 
 def save(
@@ -66,7 +57,9 @@ def save(
 
     `captions` puts the title and the caption inside the picture, and `simulated` marks it as made of such data.
     """
-    drawings = {}
+    from . import fonts, png_pdf  # they load matplotlib
+
+    drawings, texts = {}, {}
     for figure in figures:
         drawings[figure.name] = drawing = figure.drawn(WIDE, lang, simulated)
         if captions:
@@ -74,21 +67,12 @@ def save(
             drawing.paragraph(figure.title, colour=INK, bold=True)
             drawing.paragraph(figure.caption)
         write_file(Path(folder, f"{figure.name}.svg"), svg(drawing, in_language(figure.description, lang), alone=True))
-    _write_pictures(drawings, Path(folder), formats)
-
-
-def _write_pictures(drawings: dict[str, Drawing], folder: Path, formats: Sequence[str]) -> None:
-    from . import fonts, png_pdf
-
-    texts = {
-        name: "".join(shape.text for shape in drawing.shapes if isinstance(shape, Text))
-        for name, drawing in drawings.items()
-    }
+        texts[figure.name] = "".join(shape.text for shape in drawing.shapes if isinstance(shape, Text))
     found = fonts.fonts_for("".join(texts.values()))
     unwritable = [name for name, text in texts.items() if found.missing & set(text)]
     try:
         for name, drawing in drawings.items():
-            paths = [folder / f"{name}.{suffix}" for suffix in formats]
+            paths = [Path(folder, f"{name}.{suffix}") for suffix in formats]
             for path in paths:
                 path.unlink(missing_ok=True)  # an earlier run's would pass for this one's
             if name not in unwritable:

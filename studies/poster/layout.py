@@ -13,24 +13,20 @@ def laid_out(name: str, table: pd.DataFrame) -> list[pd.DataFrame]:
     return _LAYOUTS[name](table) if name in _LAYOUTS else []
 
 
-def _with_interval(table: pd.DataFrame, column: str, sign: str = "", digits: int = 2) -> list[str]:
-    def text(value: float, low: float, high: float, axis: str) -> str:
-        if pd.isna(value):
-            return "–"
-        form = f"{sign}.{1 if axis == JAMC and column in ('mean', 'difference') else digits}f"
-        return f"{value:{form}} ({'no interval' if pd.isna(low) else f'{low:{form}} to {high:{form}}'})"
+def _with_interval(table: pd.DataFrame, column: str, sign: str = "", digits: int = 2) -> pd.Series:
+    def text(row: pd.Series) -> str:
+        form = f"{sign}.{1 if row.get('axis') == JAMC and column in ('mean', 'difference') else digits}f"
+        value, low, high = (f"{row[name]:{form}}" for name in (column, "ci_low", "ci_high"))
+        ends = "no interval" if pd.isna(row["ci_low"]) else f"{low} to {high}"
+        return "–" if pd.isna(row[column]) else f"{value} ({ends})"
 
-    return list(map(text, table[column], table["ci_low"], table["ci_high"], table.get("axis", [""] * len(table))))
+    return pd.Series([text(row) for _, row in table.iterrows()], table.index, "str")
 
 
-def _wide(table: pd.DataFrame, down: str, across: pd.Series, cells: list[str]) -> pd.DataFrame:
-    long = pd.DataFrame({"down": table[down].to_numpy(), "across": across.to_numpy(), "cell": cells})
+def _wide(table: pd.DataFrame, down: str, across: pd.Series, cells: pd.Series) -> pd.DataFrame:
+    long = pd.DataFrame({"down": table[down].to_numpy(), "across": across.to_numpy(), "cell": cells.to_numpy()})
     wide = long.pivot(index="down", columns="across", values="cell").loc[long["down"].unique(), long["across"].unique()]
     return wide.rename_axis(index=down + " " * (down in wide), columns=None).reset_index()
-
-
-def _axes(table: pd.DataFrame) -> list[pd.DataFrame]:
-    return [_wide(table, "model", table["axis"].map(HEADINGS), _with_interval(table, "mean"))]
 
 
 def _criteria(table: pd.DataFrame) -> list[pd.DataFrame]:
@@ -63,10 +59,7 @@ def _themes(table: pd.DataFrame) -> list[pd.DataFrame]:
 
 
 def _cultures(table: pd.DataFrame) -> list[pd.DataFrame]:
-    cells = [
-        text + " small sample" * small
-        for text, small in zip(_with_interval(table, "mean"), table["small_sample"], strict=True)
-    ]
+    cells = _with_interval(table, "mean") + table["small_sample"].map({True: " small sample", False: ""})
     return [_wide(table, "model", _with_size(table, "foreign_culture", CULTURES), cells)]
 
 
@@ -80,7 +73,7 @@ def _without_idle_reason(table: pd.DataFrame) -> pd.DataFrame:
 
 
 _LAYOUTS: dict[str, Callable[[pd.DataFrame], list[pd.DataFrame]]] = {
-    "axes": _axes,
+    "axes": lambda table: [_wide(table, "model", table["axis"].map(HEADINGS), _with_interval(table, "mean"))],
     "criteria": _criteria,
     "correlations": _correlations,
     "reliability": _reliability,

@@ -1,7 +1,7 @@
 """The poster's parts, each from the jcbench study that gives it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -36,8 +36,7 @@ def all_parts(view: View) -> list[Part]:
 
 
 def four_axes(view: View) -> Part:
-    options = {"axis": view.axes, "by": "axis"}
-    result = jcbench.leaderboard(view.db, **view.keywords(**options))
+    result, command = view.study("leaderboard", axis=view.axes, by="axis")
     floored = [name for name in ["mean_failures_at_floor"] if name in result.table]
     found = _in_percent(result.table, ["mean", "ci_low", "ci_high", *floored])
     warnings, notes = [], []
@@ -58,21 +57,19 @@ def four_axes(view: View) -> Part:
     tables = {"axes": table}
     if (criteria := result.details.get("by_criterion")) is not None:
         tables["criteria"] = pd.concat(
-            _grid(
-                rows, {"axis": [str(axis)], "criterion": in_order(rows["criterion"], CRITERIA), "model": models}, _MEANS
-            )
+            _grid(rows, {"axis": [axis], "criterion": in_order(rows["criterion"], CRITERIA), "model": models}, _MEANS)
             for axis, rows in criteria.groupby("axis")
         )
-    return Part("The four axes", tables, warnings, notes + result.notes, view.command("leaderboard", **options))
+    return Part("The four axes", tables, warnings, notes + result.notes, command)
 
 
 def correlations(view: View) -> Part:
     title = "Correlations between axes"
     if len(view.axes) < 2:
         return Part(title, warnings=[f"Skipped: it needs two axes, and only {view.axes[0]} is scored."])
-    result = jcbench.correlation(view.db, **view.keywords(axis=view.axes))
+    result, command = view.study("correlation", axis=view.axes)
     tables = {"correlations": result.table, "reliability": result.details["reliability"]}
-    return Part(title, tables, [], result.notes, view.command("correlation", axis=view.axes))
+    return Part(title, tables, [], result.notes, command)
 
 
 def tuning(view: View) -> Part:
@@ -87,8 +84,7 @@ def tuning(view: View) -> Part:
     ]
     if not pairs:
         return Part(title, warnings=warnings)
-    options = {"axis": view.axes, "pairs": pairs}
-    result = jcbench.compare(view.db, **view.keywords(**options))
+    result, command = view.study("compare", axis=view.axes, pairs=pairs)
     table = result.table.rename(columns={"model_a": "tuned", "model_b": "base"})
     for tuned, base in pairs:
         compared = set(table.loc[(table["tuned"] == tuned) & (table["base"] == base), "axis"])
@@ -109,49 +105,41 @@ def tuning(view: View) -> Part:
         f"{OVERALL}, in points of 1 to 5 for a criterion, and in percentage points for {JAMC}. {POOLED} pools the "
         "items of the three judged axes. Holm's correction covers both tables."
     )
-    return Part(title, {"tuning": table}, warnings, [note, *result.notes], view.command("compare", **options))
+    return Part(title, {"tuning": table}, warnings, [note, *result.notes], command)
 
 
 def themes(view: View, models: list[str]) -> Part:
     title, axes = "Themes", [axis for axis in view.axes if axis in JUDGED]
     if not view.has_field("theme", axes):
         return Part(title, warnings=["Skipped: no scored item of A, B or C has a theme."])
-    options = {"axis": axes, "by": "theme"}
-    result = jcbench.leaderboard(view.db, **view.keywords(**options))
+    result, command = view.study("leaderboard", axis=axes, by="theme")
     table = _grid(result.table, {"theme": in_order(result.table["theme"], THEMES), "model": models}, _MEANS + _RANKS)
     note = (
         f"A theme's mean is the total out of 20 over its items of {listing(axes)}. Themes differ in their questions "
         "and in their mix of axes, so compare models within a theme; with --details, the study divides each by axis."
     )
-    return Part(title, {"themes": table}, [], [note, *result.caveats], view.command("leaderboard", **options))
+    return Part(title, {"themes": table}, [], [note, *result.caveats], command)
 
 
 def cultures(view: View, models: list[str]) -> Part:
     title, column = "Type C by culture", "foreign_culture"
     if not view.has_field(column, ["C"]):
         return Part(title, warnings=[f"Skipped: no scored item of C has a {column}."])
-    options = {"axis": ["C"], "by": column}
-    result = jcbench.leaderboard(view.db, **view.keywords(**options))
+    result, command = view.study("leaderboard", axis=["C"], by=column)
     table = _grid(result.table, {column: in_order(result.table[column], CULTURES), "model": models}, _MEANS + _RANKS)
     table["small_sample"] = table["n_items"].between(1, FEW_ITEMS - 1).astype(bool)
     warnings = []
     for culture, rows in table[table["small_sample"]].groupby(column, sort=False):
-        whole = table.loc[table[column] == culture, "n_items"].max()
-        who = (
-            f"{culture} has only {_items(whole)}"
-            if whole < FEW_ITEMS
-            else f"on {culture}, {listing(rows['model'])} had under {FEW_ITEMS} items scored"
-        )
+        who = f"on {culture}, {listing(rows['model'])} had under {FEW_ITEMS} items scored"
+        if (whole := table.loc[table[column] == culture, "n_items"].max()) < FEW_ITEMS:
+            who = f"{culture} has only {_items(whole)}"
         warnings.append(f"Small sample: {who}. Do not rank by those means.")
-    return Part(title, {"cultures": table}, warnings, result.caveats, view.command("leaderboard", **options))
+    return Part(title, {"cultures": table}, warnings, result.caveats, command)
 
 
 def separation(view: View) -> Part:
     answers = jcbench.answer_scores(view.db, **view.keywords(axis=view.axes))
-    totals = {
-        axis: answers[answers["axis"] == axis].pivot(index="item", columns="model", values="score")
-        for axis in view.axes
-    }
+    totals = {axis: rows.pivot(index="item", columns="model", values="score") for axis, rows in answers.groupby("axis")}
     tests = pd.DataFrame(
         [{"axis": axis, **across_models(found)} for axis, found in totals.items()],
         columns=["axis", *_TESTS, "n_models", "n_answers", "n_complete_items", "reason"],
@@ -209,10 +197,10 @@ def _best_first(found: pd.DataFrame, models: list[str]) -> list[str]:
     return list(keys.sort_values(["total", "rank"]).index)
 
 
-def _grid(found: pd.DataFrame, keys: dict[str, list[str]], columns: Sequence[str]) -> pd.DataFrame:
+def _grid(found: pd.DataFrame, keys: dict[str, list[Any]], columns: list[str]) -> pd.DataFrame:
     """A row for every combination of the keys, in their order, so that what is missing shows and says why."""
     every = pd.MultiIndex.from_product(list(keys.values()), names=list(keys))
-    table = found.set_index(list(keys)).reindex(every)[list(columns)].reset_index()
+    table = found.set_index(list(keys)).reindex(every)[columns].reset_index()
     table["n_items"] = table["n_items"].fillna(0)
     table["reason"] = pd.Series(None, table.index, "str").mask(table["ci_low"].isna(), "one item gives no interval")
     table["reason"] = table["reason"].mask(table["mean"].isna(), "no scores")

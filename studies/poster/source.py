@@ -36,9 +36,8 @@ class View:
     notes: list[str]
 
     def of_judge(self, judge: str) -> "View":
-        return replace(
-            self, scores=self.scores[self.scores["judge"].isin([judge, EXACT_MATCH])], judges=[judge], notes=[]
-        )
+        own = self.scores[self.scores["judge"].isin([judge, EXACT_MATCH])]
+        return replace(self, scores=own, judges=[judge], notes=[])
 
     @cached_property
     def axes(self) -> list[str]:
@@ -51,8 +50,8 @@ class View:
         # No judges would mean all of them to a study, and so undo a --judges that left none.
         return {**self.options, "judges": self.judges or self.options.get("judges"), "total": True, **more}
 
-    def command(self, study: str, **more: Any) -> str:
-        """The command that gives the same numbers as the function does with these keywords."""
+    def study(self, study: str, **more: Any) -> tuple[jcbench.Result, str]:
+        """The study's result, and the command that gives the same numbers."""
         words = ["jcbench", "study", study, self.name]
         for option, value in self.keywords(**more).items():
             if value is True:
@@ -63,7 +62,7 @@ class View:
                 words += [word for name in value for word in (f"--{option}", name)]
             elif value is not None:
                 words += [f"--{option}", str(value)]
-        return shlex.join(words)
+        return getattr(jcbench, study)(self.db, **self.keywords(**more)), shlex.join(words)
 
 
 def read_panel(db: Path, name: str, options: dict[str, Any], pairs: list[str]) -> View:

@@ -41,8 +41,5 @@ def discrimination(totals: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_row(x: pd.DataFrame, y: pd.DataFrame) -> pd.Series:
-    x = x.where(y.notna())
-    x, y = (side.sub(side.mean(axis=1), axis=0) for side in (x, y))
-    xx, yy = (x * x).sum(axis=1), (y * y).sum(axis=1)
-    defined = (x.count(axis=1) >= 3) & (xx > 1e-15) & (yy > 1e-15)
-    return ((x * y).sum(axis=1) / np.sqrt((xx * yy).where(defined))).clip(-1, 1)
+    varies = (x.where(y.notna()).var(axis=1) > 1e-15) & (y.var(axis=1) > 1e-15)
+    return x.corrwith(y, axis=1).where(varies & (y.count(axis=1) >= 3)).clip(-1, 1)

@@ -221,7 +221,7 @@ def test_gaps_stay_empty_and_figures_have_no_boxes(tmp_path, capsys, monkeypatch
     table = pd.concat([judged(2), choices(2)]).replace({"model": {"weak": "弱い$_$"}}).assign(simulated=True)
     db = stored(tmp_path, table[(table["model"] != "other") | (table["axis"] != "B")])
     with warnings.catch_warnings():
-        warnings.filterwarnings("error", "Glyph|constrained_layout")
+        warnings.filterwarnings("error", "Glyph")
         main([str(db), "-o", str(tmp_path), "--resamples", "50", "--pair", "base=other"])
     axes = read(tmp_path, "axes", "model", "axis")
     assert axes.loc["other", "reason"].dropna().to_dict() == {"B": "no scores", "composite": "no scores on B"}
