@@ -20,6 +20,10 @@ from .pipeline.outcome import Outcome as Outcome
 from .rating_sheets.draw import draw_sheets as draw_sheets
 from .report.writing import write_report as write_report
 from .results.result import Result as Result
+from .scripting import answer_scores as answer_scores
+from .scripting import composite as composite
+from .scripting import selected_scores as selected_scores
+from .scripting import snapshot as snapshot
 from .studies.agreement import agreement as agreement
 from .studies.compare import compare as compare
 from .studies.controls import controls as controls

@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 
 from ..errors import ON_COMMAND_LINE, InputError
 from ..version import __version__
-from . import data, probe_commands, runs, sheets_command
+from . import data, probe_commands, runs, script_command, sheets_command
 
 # Their flags are the library's options, so each is built only once it is asked for.
 _BUILT_ON_USE = {
@@ -57,6 +57,7 @@ app.command()(data.export)
 app.command()(data.reparse)
 app.command()(data.simulate)
 app.command()(sheets_command.sheets)
+app.command(context_settings=script_command.PASS_ON)(script_command.script)
 app.add_typer(probe_commands.app, name="probe")
 
 

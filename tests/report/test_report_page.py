@@ -13,9 +13,9 @@ import pytest
 from planted import Habits, behaving
 
 import jcbench
-from jcbench.figures import fonts
+from jcbench.figures import MissingFont, fonts
 from jcbench.language import catalogue
-from jcbench.report.assets import MissingFont, write_assets
+from jcbench.report.assets import write_assets
 from jcbench.report.contents import contents_of
 from jcbench.report.every_study import every_study
 from jcbench.report.page import page

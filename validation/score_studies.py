@@ -1,6 +1,6 @@
 """Repeats the validation in docs/methods.md: how often the studies are wrong where the truth is known.
 
-    python studies/validate.py [--runs 400] [--only alarms|power|guards|intervals|correlation] [--jobs N]
+    python validation/score_studies.py [--runs 400] [--only alarms|power|guards|intervals|correlation] [--jobs N]
 
 Prints Markdown tables, and exits 1 if a rate misses its target. All the data are simulated.
 """
@@ -209,7 +209,7 @@ class Validation:
             for items in (30, 100):
                 label = f"{name}, {items} items"
                 found = self.repeat(f"intervals: {label}", partial(intervals, settings | {"items": items}, truth))
-                rates = {key: self.rate(f"{label}, {key}", found[key], least=LEAST_COVERAGE) for key in found}
+                rates = {key: self.rate(f"{label}, {key}", found[key], least=LEAST_COVERAGE) for key in found.columns}
                 rows.append({"panel": label, **rates})
         return rows
 
