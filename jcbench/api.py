@@ -29,6 +29,7 @@ from .studies.compare import compare as compare
 from .studies.controls import controls as controls
 from .studies.correlation import correlation as correlation
 from .studies.experiment import experiment as experiment
+from .studies.fair_ranking import fair_ranking as fair_ranking
 from .studies.humans import humans as humans
 from .studies.items import items as items
 from .studies.leaderboard import leaderboard as leaderboard

@@ -4,18 +4,23 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse import csgraph
 from threadpoolctl import threadpool_limits
 
 from ..errors import counted
 from ..language import Note, Phrase, joined, phrase
 from ..results.result import Result, frame, labelled
+from ..stats.means import model_effects
 from .data_notes import data_notes
 from .selection import Selection
 
 _FEW_CLUSTERS = 20
-_COLUMN_WORDS = ("item", "model", "judge", "criterion", "repeat", "axis", "theme", "scale")
+_COLUMN_WORDS = ("item", "model", "judge", "criterion", "repeat", "axis", "theme", "scale", "pool")
 
+Group = tuple[dict[str, str], Selection]
 Split = Literal["always", "within_judge", "never"]
 """When scores on different scales get tables of their own; a study that says otherwise keeps them apart itself."""
 
@@ -26,10 +31,13 @@ def by_group(
     selection: Selection,
     study: Callable[[Selection], Result],
     split: Split = "always",
+    pools: bool = False,
 ) -> Result:
+    """With `pools`, models that no shared items and judges link are studied apart too."""
     # Threads only slow down matrix products this small.
     with threadpool_limits(1, "blas"):
-        results = [(labels, study(group)) for labels, group in _groups(selection, split)]
+        groups = list(_groups(selection, split))
+        results = [(labels, study(group)) for labels, group in (_pooled(groups) if pools else groups)]
     notes, statuses = data_notes(selection)
     if not results:
         return Result(
@@ -43,6 +51,12 @@ def by_group(
         notes.append(
             Note("several_scales", "Scores on different scales are never pooled: each scale has its own rows.")
         )
+    named = {labels["pool"] for labels, _ in results if pools and "pool" in labels}
+    apart = Note(
+        "pools",
+        "The models fall into {count} pools that no shared items and judges link. Each is ranked on its own.",
+        count=len(named),
+    )
 
     def stacked(tables: list[tuple[dict[str, str], pd.DataFrame]]) -> pd.DataFrame:
         parts = [labelled(table, labels) for labels, table in tables]
@@ -64,7 +78,9 @@ def by_group(
         stacked([(labels, result.table) for labels, result in results]),
         details | {"statuses": statuses},
         [said(labels, note) for labels, result in results for note in result.caveats] + notes,
-        simulated + list(dict.fromkeys(said(labels, text) for labels, result in results for text in result.summary)),
+        simulated
+        + [apart] * bool(named)
+        + list(dict.fromkeys(said(labels, text) for labels, result in results for text in result.summary)),
     )
 
 
@@ -74,9 +90,9 @@ def _group_name(label: tuple[str, str]) -> Phrase:
     return phrase("{column} {value}", column=name, value=value)
 
 
-def _groups(selection: Selection, split: Split) -> Iterator[tuple[dict[str, str], Selection]]:
+def _groups(selection: Selection, split: Split) -> Iterator[Group]:
     by = selection.options.by
-    groups: list[tuple[dict[str, str], Selection]] = [({}, selection)]
+    groups: list[Group] = [({}, selection)]
     if by:
         values = sorted(selection.column(selection.scores, by, "by").unique())
         groups = [({by: value}, selection.where(by, [value])) for value in values]
@@ -90,6 +106,39 @@ def _groups(selection: Selection, split: Split) -> Iterator[tuple[dict[str, str]
         else:
             for scale in sorted(scales.unique()):
                 yield labels | {"scale": scale}, replace(group, scores=group.scores[scales == scale])
+
+
+def _pooled(groups: list[Group]) -> list[Group]:
+    found = [(labels, _pools(group)) for labels, group in groups]
+    if all(len(pools) == 1 for _, pools in found):
+        return groups
+    return [(labels | {"pool": pool_name(at)}, pool) for labels, pools in found for at, pool in enumerate(pools)]
+
+
+def _pools(selection: Selection) -> list[Selection]:
+    """The one with most models first, and of those, the one with most scores."""
+    if "model_second" in selection.scores:  # verdicts link the models that they compare, whoever gave them
+        sides = selection.scores[["model", "model_second"]].to_numpy().ravel()
+        model, names = pd.factorize(sides, sort=True)
+        links = sparse.coo_array((np.ones(len(model) // 2), (model[::2], model[1::2])), (len(names), len(names)))
+        pool = csgraph.connected_components(links, directed=False)[1]
+    else:
+        sample = selection.sample
+        model, names, pool = sample.ratings.model, np.array(sample.models), model_effects(sample.ratings).pool
+    if not pool.max():
+        return [selection]
+    order = np.lexsort((-np.bincount(pool[model]), -np.bincount(pool)))
+    return [inner for code in order for inner in _pools(selection.where("model", list(names[pool == code])))]
+
+
+def pool_name(place: int) -> str:
+    """A to Z, then A1."""
+    return chr(ord("A") + place % 26) + str(place // 26 or "")
+
+
+def with_pool(result: Result) -> Result:
+    """The column `pool`, also where all models are in one."""
+    return result if "pool" in result.table else replace(result, table=result.table.assign(pool=pool_name(0)))
 
 
 def sample_notes(selection: Selection) -> list[Note]:

@@ -48,8 +48,10 @@ def select_verdicts(dataset: Dataset, options: Options) -> Selection:
     return replace(selection, **{name: part[~part["model_second"].isin(gone)] for name, part in parts.items()})
 
 
-def on_verdicts(name: str, columns: list[str], selection: Selection, study: Callable[[Selection], Result]) -> Result:
-    result = by_group(name, columns, selection, study, "never")
+def on_verdicts(
+    name: str, columns: list[str], selection: Selection, study: Callable[[Selection], Result], pools: bool = False
+) -> Result:
+    result = by_group(name, columns, selection, study, "never", pools)
     if selection.scores.empty:
         nothing = Note("needs_data", "There are no valid pairwise verdicts to study.")
         return Result(name, result.table, result.details, result.caveats, [nothing])

@@ -18,7 +18,11 @@ from .contents import contents_of
 from .every_study import every_study
 from .page import page
 
-_FIRST = ("agreement", "self-preference", "leaderboard", "experiment", "correlation")
+# Programs may take the results by position, so a study that a later release adds comes after these.
+_RELEASED = (
+    *("agreement", "self-preference", "leaderboard", "experiment", "correlation", "controls", "compare", "length"),
+    *("stability", "position", "pairwise-self-preference", "pairwise-leaderboard", "humans", "power", "items", "probe"),
+)
 
 
 @spelled_out
@@ -35,9 +39,10 @@ def write_report(
     Into the folder `assets` go the figures as SVG, PNG and PDF, and the tables as LaTeX and Markdown.
     """
     results = report_files(source, Path(output), lang, None if assets is None else Path(assets), options)
-    # Programs may take the results by position, so those that every release has given come first.
-    first = [name for name in _FIRST if name != "experiment" or results.ran(name)]
-    ordered = sorted(results.all, key=lambda result: first.index(result.study) if result.study in first else len(first))
+    place = {name: float(at) for at, name in enumerate(_RELEASED)}
+    if not results.ran("experiment"):
+        place["experiment"] = place["controls"] + 0.5
+    ordered = sorted(results.all, key=lambda result: place.get(result.study, len(place)))
     return list(map(for_users, ordered))
 
 

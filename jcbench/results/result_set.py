@@ -32,6 +32,10 @@ class ResultSet:
         return "leaderboard" if self.ran("leaderboard") else PAIRWISE + "leaderboard"
 
     @property
+    def fair_ranking(self) -> str:
+        return self.leaderboard.replace("leaderboard", "fair-ranking")
+
+    @property
     def self_preference(self) -> str:
         return self.leaderboard.replace("leaderboard", "self-preference")
 
@@ -41,7 +45,7 @@ class ResultSet:
         return [text for text in texts if text.kind != "simulated"]
 
     def groups(self, study: str) -> dict[str, Result]:
-        """A result for each value of --by and each scale, under its label; the label of an undivided one is empty."""
+        """A result for each value of --by and each scale and each pool, by label; that of an undivided one is empty."""
         return self._groups.get(study, {})
 
     @cached_property
@@ -69,7 +73,8 @@ class ResultSet:
 
 
 def _divided(result: Result, by: str | None) -> dict[str, Result]:
-    keys = [key for key in dict.fromkeys([by, "scale"]) if key and key in result.table]
+    pools = ["pool"] * result.says("pools")
+    keys = [key for key in dict.fromkeys([by, "scale", *pools]) if key and key in result.table]
     if not keys:
         return {"": result}
 

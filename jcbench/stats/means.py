@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 from scipy import linalg, sparse, special
+from scipy.sparse import csgraph
+from scipy.spatial import distance
 
 from ..language import phrase
 from .estimate import TAIL, Estimate, FloatArray, IntArray
@@ -14,7 +16,7 @@ from .resampling import summing, widening
 
 @dataclass(frozen=True)
 class Means:
-    """NaN marks a model without scores. `unadjusted` names effects that the gaps call for but do not identify."""
+    """NaN marks a model without scores. `unadjusted` names what keeps pools of models from being compared."""
 
     value: FloatArray
     influence: FloatArray  # clusters x models: each cluster's share of the sampling error
@@ -23,26 +25,52 @@ class Means:
     unadjusted: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Effects:
+    """One additive fit. Differences are identified within a pool alone, and levels only if there is one pool."""
+
+    value: FloatArray
+    influence: FloatArray  # clusters x models
+    pool: IntArray  # -1 for a model without scores
+
+
 def model_means(ratings: Ratings) -> Means:
-    """Least-squares means (Searle, Speed and Milliken 1980) of score = model + judge + item.
+    """Least-squares means (Searle, Speed and Milliken 1980) of score = model + judge + item, fitted pool by pool.
 
     value = model + the mean judge effect + the mean item effect, the plain mean where nothing is missing. A cluster's
     influence is its term of the sandwich, target·(XᵀX)⁻·Xᵀ·residual, plus its items' share of the mean item effect.
     """
-    value = np.full(ratings.models, np.nan)
-    influence = np.zeros((ratings.clusters, ratings.models))
-    clusters = ratings.distinct_per_model(ratings.cluster)
-    if not len(ratings.score):
-        return Means(value, influence, clusters, complete=True)
+    found, clusters = model_effects(ratings), ratings.distinct_per_model(ratings.cluster)
+    if found.pool.max() < 1:
+        return Means(found.value, found.influence, clusters, _is_complete(ratings))
+    for pool in range(found.pool.max() + 1):
+        alone, members = model_means(ratings.where(found.pool[ratings.model] == pool)), found.pool == pool
+        found.value[members], found.influence[:, members] = alone.value[members], alone.influence[:, members]
+    apart = tuple(name for name in ("item", "judge") if _divides(getattr(ratings, name), ratings.model))
+    return Means(found.value, found.influence, clusters, False, apart or ("item", "judge"))
+
+
+def _is_complete(ratings: Ratings) -> bool:
     sizes = [len(np.unique(codes)) for codes in (ratings.item, ratings.model, ratings.judge)]
-    complete = len(ratings.score) == np.prod(sizes)
-    attempts: list[tuple[str, ...]] = [()] * (not complete) + [("item",), ("judge",)] * (not complete)
-    for left_out in [*attempts, ("item", "judge")]:
-        if fitted := _additive(ratings, "item" not in left_out, "judge" not in left_out):
-            break
-    assert fitted is not None  # the last attempt is the plain mean, which always exists
-    value[clusters > 0], influence[:, clusters > 0] = fitted
-    return Means(value, influence, clusters, bool(complete), () if complete else left_out)
+    return bool(len(ratings.score) == np.prod(sizes))
+
+
+def _divides(codes: IntArray, model: IntArray) -> bool:
+    shared = _indicators(model).T @ _indicators(codes)
+    return bool(csgraph.connected_components(shared @ shared.T)[0] > 1)
+
+
+def model_effects(ratings: Ratings, covariate: FloatArray | None = None) -> Effects:
+    """A pool is the models that chains of shared items and judges link: those whose differences are estimable.
+
+    With a `covariate`, a value for each rating, the differences are those at equal values of it.
+    """
+    present, influence = np.unique(ratings.model), np.zeros((ratings.clusters, ratings.models))
+    found = Effects(np.full(ratings.models, np.nan), influence, np.full(ratings.models, -1))
+    if len(present):
+        adjust = covariate is not None or not _is_complete(ratings)
+        found.value[present], influence[:, present], found.pool[present] = _additive(ratings, adjust, covariate)
+    return found
 
 
 def _indicators(codes: IntArray) -> sparse.csr_array:
@@ -50,38 +78,34 @@ def _indicators(codes: IntArray) -> sparse.csr_array:
     return summing(dense, len(present)).T.tocsr()
 
 
-def _additive(ratings: Ratings, items: bool, judges: bool) -> tuple[FloatArray, FloatArray] | None:
-    """The means and their influence values, or None where the effects are confounded with the models."""
-    design = _indicators(ratings.model)
-    target = np.eye(design.shape[1])
-    if judges:
-        by_judge = _indicators(ratings.judge)
-        design = sparse.hstack([design, by_judge], format="csr")
-        target = np.hstack([target, np.full((len(target), by_judge.shape[1]), 1 / by_judge.shape[1])])
-    by_cluster = summing(ratings.cluster, ratings.clusters)
-    score, normal = ratings.score, (design.T @ design).toarray()
-    if items:  # item effects are swept out, so the equations stay as small as models + judges
-        by_item = _indicators(ratings.item)
-        size = by_item.sum(axis=0)
-        item_design, item_score = (by_item.T @ design).toarray() / size[:, None], by_item.T @ score / size
-        score = score - by_item @ item_score
-        normal -= item_design.T @ (item_design * size[:, None])
-        target = target - item_design.mean(axis=0)
-    inverse = linalg.pinvh(normal, atol=1e-7)
-    if not np.allclose(target @ inverse @ normal, target, atol=1e-6):
-        return None
+def _additive(ratings: Ratings, adjust: bool, covariate: FloatArray | None) -> tuple[FloatArray, FloatArray, IntArray]:
+    design, by_cluster = _indicators(ratings.model), summing(ratings.cluster, ratings.clusters)
+    score, models = ratings.score, design.shape[1]
+    if not adjust:
+        value = design.T @ score / design.sum(axis=0)
+        influence = (by_cluster.multiply(score - design @ value) @ design).toarray() / design.sum(axis=0)
+        return value, influence, np.zeros(models, dtype=np.int64)
+    by_judge, by_item = _indicators(ratings.judge), _indicators(ratings.item)
+    more = [] if covariate is None else [sparse.csr_array(covariate[:, None])]
+    design, size = sparse.hstack([design, by_judge, *more], format="csr"), by_item.sum(axis=0)
+    # Item effects are swept out, so the equations stay as small as models + judges.
+    item_design, item_score = sparse.diags_array(1 / size) @ by_item.T @ design, by_item.T @ score / size
+    score = score - by_item @ item_score
+    normal = (design.T @ design - item_design.T @ (by_item.T @ design)).toarray()
+    inverse = linalg.pinvh(normal, atol=1e-7, rtol=1e-12)
+    unidentified = np.eye(len(normal)) - inverse @ normal
+    target = np.eye(models, len(normal)) - item_design.sum(axis=0) / len(size)
+    target[:, models : models + by_judge.shape[1]] += 1 / by_judge.shape[1]
+    if covariate is not None or not np.allclose(target @ unidentified, 0, atol=1e-6):
+        target[:, models:] = 0  # where judges go with items, each counts by its share of them
+
     effects = inverse @ (design.T @ score)
-    residual = score - design @ effects
-    value = target @ effects
-    influence = np.zeros((ratings.clusters, 1))
-    if items:
-        residual += by_item @ (item_design @ effects)
-        value += item_score.mean()
-        difficulty = item_score - item_design @ effects
-        share = by_item @ ((difficulty - difficulty.mean()) / size / len(size))
-        influence = (by_cluster @ share)[:, None]
-    gradient = (by_cluster.multiply(residual) @ design).toarray()
-    return value, influence + gradient @ inverse @ target.T
+    residual = score - design @ effects + by_item @ (item_design @ effects)
+    difficulty = item_score - item_design @ effects
+    of_items = by_cluster @ (by_item @ ((difficulty - difficulty.mean()) / size / len(size)))
+    influence = of_items[:, None] + (by_cluster.multiply(residual) @ design).toarray() @ inverse @ target.T
+    apart = distance.squareform(distance.pdist(unidentified[:models])) > 1e-6
+    return target @ effects + item_score.mean(), influence, np.unique(apart.argmin(axis=1), return_inverse=True)[1]
 
 
 def judge_severity(ratings: Ratings) -> Means:

@@ -36,8 +36,8 @@ def _methods(result: Result) -> Iterator[Phrase]:
         "Models were ranked by least-squares means with additive model, judge and item effects, which are the "
         "plain means where no judgment is missing."
     )
-    if result.says("disconnected"):
-        yield phrase("Where some models shared no judge or no item with the rest, that effect was left out.")
+    if result.says("pools"):
+        yield phrase("Models that no shared items and judges linked were ranked in separate pools.")
     if has_values(result.table, "p_best") and result.table["rank_high"].max() > 1:
         yield phrase("Rank intervals and each model's chance of being first come from the same resamples.")
     if "against_exact_match" in result.details:

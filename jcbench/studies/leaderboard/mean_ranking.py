@@ -1,34 +1,32 @@
 """Which model is best, and how sure is the order?"""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from ...analysis.grouping import by_group, sample_notes
+from ...analysis.grouping import by_group, sample_notes, with_pool
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...analysis.standings import COLUMNS, Standings
 from ...errors import counted, listing
-from ...language import Note, joined, phrase
+from ...language import Note, phrase
 from ...results.result import Result, stacked
-from ...results.wording import chance, either, reasons, spoken
+from ...results.wording import chance, reasons, spoken
 from ...stats.alpha import alpha
 from ...stats.means import judge_severity
-from ...stats.ratings import Ratings
 from .exact_match import against_exact_match
+from .missing_scores import failures_at_floor, gap_notes
 
 
 def rank_by_means(selection: Selection) -> Result:
-    return by_group("leaderboard", COLUMNS, selection.with_exact_if_apart(), _leaderboard)
+    return with_pool(by_group("leaderboard", COLUMNS, selection.with_exact_if_apart(), _leaderboard, pools=True))
 
 
 def _leaderboard(selection: Selection) -> Result:
     sample = selection.sample
     standings = Standings.of(sample)
-    table, notes = standings.table(), gap_notes(sample, standings)
+    table, notes = standings.table(), gap_notes(selection, standings)
     details = _breakdowns(selection)
-    if floored := _failures_at_floor(selection):
+    if floored := failures_at_floor(selection):
         lowered = details["failures_at_floor"] = Standings.of(sample, floored[0]).table()
         table["mean_failures_at_floor"] = table["model"].map(lowered.set_index("model")["mean"])
         note = Note(
@@ -43,14 +41,6 @@ def _leaderboard(selection: Selection) -> Result:
     if unscored := sorted(set(selection.answers["model"]) - set(standings.names) - set(selection.exact["model"])):
         notes.append(Note("not_ranked", "Not ranked, for lack of scores here: {models}.", models=listing(unscored)))
     summary = [_headline(standings), *_discord(sample)]
-    if apart := standings.means.unadjusted:
-        summary.append(
-            Note(
-                "disconnected",
-                "Some models share no {effects} with the others, so this order may mean nothing.",
-                effects=either(apart),
-            )
-        )
     if len(selection.exact):
         judges = {name: Standings.of(part) for name, part in _by_judge(sample).items() if len(sample.judges) > 1}
         details["against_exact_match"], check = against_exact_match(selection, {"panel": standings} | judges)
@@ -103,58 +93,6 @@ def _headline(standings: Standings) -> Note:
     return best.then(firmness)
 
 
-def gap_notes(sample: Sample, standings: Standings) -> list[Note]:
-    if standings.means.complete:
-        return []
-    ratings, unadjusted = sample.ratings, standings.means.unadjusted
-    absent = len(sample.items) * len(sample.judges) - np.bincount(ratings.model)
-    where = listing(
-        phrase("{name} {count:,}", name=sample.models[m], count=absent[m])
-        for m in np.argsort(-absent, kind="stable")
-        if absent[m]
-    )
-    notes = [
-        Note(
-            "gaps",
-            "There are gaps: {missing:,} of {all:,} judgments are missing ({where}).",
-            missing=absent.sum(),
-            all=absent.sum() + len(ratings.score),
-            where=where,
-        )
-    ]
-    if adjusted := [phrase(effect) for effect in ("judge", "item") if effect not in unadjusted]:
-        effects = joined(adjusted, " and ")
-        how = phrase("The means are adjusted for {effects} effects, so they are not plain averages.", effects=effects)
-        notes[0] = notes[0].then(how)
-    names, means, (low, high) = np.array(sample.models), standings.means, sample.scale
-    if len(beyond := names[(means.value < low - 1e-9) | (means.value > high + 1e-9)]):
-        notes.append(
-            Note(
-                "beyond_scale",
-                "The adjustment takes {models} beyond the scale; the scale's end is shown instead.",
-                models=listing(beyond),
-            )
-        )
-    if len(lone := names[means.clusters == 1]):
-        notes.append(
-            Note(
-                "single_item",
-                "With a single item, {models} cannot be resampled, and so has no part in p_best.",
-                models=listing(lone),
-            )
-        )
-    for effect in unadjusted:
-        notes.append(
-            Note(
-                "not_adjusted",
-                "Some models share no {effect} with the others, so the means cannot be adjusted for {effect}s: a gap "
-                "between such models may be a gap between their {effect}s.",
-                effect=phrase(effect),
-            )
-        )
-    return notes
-
-
 def _by_judge(sample: Sample) -> dict[str, Sample]:
     return {name: sample.part(sample.rows["judge"] == code) for code, name in enumerate(sample.judges)}
 
@@ -171,35 +109,3 @@ def _breakdowns(selection: Selection) -> dict[str, pd.DataFrame]:
             tables = {name: Standings.of(part).table() for name, part in samples.items()}
             found[f"by_{column}"] = stacked(tables, column)
     return found
-
-
-def _failures_at_floor(selection: Selection) -> tuple[Ratings, int] | None:
-    """The ratings with the lowest score from every judge for each failed answer, and how many those are.
-
-    Where only scores were imported, a failure cannot be told from any other gap, so every gap counts.
-    """
-    sample, answers = selection.sample, selection.answers
-    ratings, shape = sample.ratings, (len(sample.items), len(sample.models))
-    item, model = (
-        pd.Index(sample.items).get_indexer(pd.Index(answers["item"])),
-        pd.Index(sample.models).get_indexer(pd.Index(answers["model"])),
-    )
-    known, broke = (item >= 0) & (model >= 0), (answers["status"] != "ok").to_numpy()
-    failed = np.ones(shape, dtype=bool)
-    failed[:, np.unique(model[known & (answers["text"].notna().to_numpy() | broke)])] = False
-    failed[item[known], model[known]] = broke[known]
-    failed[ratings.item, ratings.model] = False
-    if not failed.any():
-        return None
-    cluster, judged = np.zeros(shape[0], dtype=np.int64), np.zeros((shape[0], ratings.judges), dtype=bool)
-    cluster[ratings.item], judged[ratings.item, ratings.judge] = ratings.cluster, True
-    new_item, new_model, new_judge = np.nonzero(failed[:, :, None] & judged[:, None, :])
-    floored = replace(
-        ratings,
-        score=np.append(ratings.score, np.full(len(new_item), sample.scale[0])),
-        item=np.append(ratings.item, new_item),
-        model=np.append(ratings.model, new_model),
-        judge=np.append(ratings.judge, new_judge),
-        cluster=np.append(ratings.cluster, cluster[new_item]),
-    )
-    return floored, int(failed.sum())

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...analysis import standings
+from ...analysis.grouping import pool_name, with_pool
 from ...analysis.options import Options
 from ...analysis.selection import Selection
 from ...analysis.verdict_selection import Coded, on_verdicts, select_verdicts, without_verdicts
@@ -24,7 +25,7 @@ _MOST_JUDGES = 20  # a crowd gets no leaderboard per voter
 def rank_by_strengths(dataset: Dataset, options: Options) -> Result:
     if not dataset.has_verdicts:
         return without_verdicts("leaderboard", COLUMNS, dataset)
-    return on_verdicts("leaderboard", COLUMNS, select_verdicts(dataset, options), _leaderboard)
+    return with_pool(on_verdicts("leaderboard", COLUMNS, select_verdicts(dataset, options), _leaderboard))
 
 
 def _leaderboard(selection: Selection) -> Result:
@@ -44,6 +45,7 @@ def _leaderboard(selection: Selection) -> Result:
         )
         summary.insert(0, apart)
     table = _table(coded, fits)
+    table["pool"] = [pool_name(group - 1) for group in table["group"]] if len(fits) > 1 else pool_name(0)
     notes = [
         Note(
             "method",

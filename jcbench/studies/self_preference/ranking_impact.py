@@ -1,7 +1,5 @@
 """What self-preference could do to the ranking."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -12,9 +10,8 @@ from ...errors import listing
 from ...language import Note, Phrase, phrase
 from ...results.result import cells, frame, stacked
 from ...results.wording import chance, spoken
-from ...stats.estimate import BoolArray, Estimate
-from ...stats.means import model_means
-from ...stats.ratings import Ratings
+from ...stats.estimate import BoolArray
+from ...stats.recusal import bias_to_erase
 
 WHOLE, RECUSED = phrase("whole panel"), phrase("each judge recused from its family")
 _ERASE = ("bias_to_erase", "bias_to_erase_low", "bias_to_erase_high")
@@ -57,7 +54,8 @@ def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame],
             | cells(ranking.lead(place, rival), "lead")
             | {"p_leader_first": ranking.chance_first([leader]), "p_family_first": ranking.chance_first(kin)}
         )
-    erase = _bias_to_erase(ratings, related & (ratings.model == whole.codes[0]), whole)
+    favoured = related & (ratings.model == whole.codes[0])
+    erase = bias_to_erase(ratings, whole.codes[0], favoured * 1.0, sample.bootstrap, np.ptp(whole.scale))
     rows[0] |= dict(zip(_ERASE, (erase.value, erase.low, erase.high), strict=True))
     tables = {label: ranking.table() for label, ranking in rankings.items() if label != WHOLE}
     details = {"consequence": frame(rows).astype(dict.fromkeys(_ERASE, float))}
@@ -103,20 +101,3 @@ def _without_conflict(ranking: Standings, recused: bool, leader: str, kin: list[
         share=chance(ranking.chance_first([leader])),
         family_share=chance(ranking.chance_first(kin)),
     )
-
-
-def _bias_to_erase(ratings: Ratings, favoured: BoolArray, whole: Standings) -> Estimate:
-    """The points that the leader's related judges must have added to its scores for its lead to be all theirs."""
-    if not favoured.any():
-        return Estimate()
-    # The means are linear in the scores, so one trial with a bias of a point gives the rate.
-    rate = model_means(replace(ratings, score=favoured.astype(float))).value[whole.codes]
-    gaps = whole.means.value[whole.codes[0]] - whole.means.value[whole.codes[1:]]
-    closing = rate[0] - rate[1:]
-    rivals = np.flatnonzero(closing > 1e-9)
-    if not len(rivals):
-        return Estimate()
-    nearest = int(rivals[(gaps[rivals] / closing[rivals]).argmin()])
-    lead = whole.lead(0, nearest + 1)
-    value, low, high = (None if end is None else end / closing[nearest] for end in (lead.value, lead.low, lead.high))
-    return Estimate(value, low, high)
