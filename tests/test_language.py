@@ -19,7 +19,15 @@ from jcbench.studies.inputs import Inputs
 
 PACKAGE = Path(jcbench.__file__).parent
 # What these say goes to a terminal, never into a report.
-ENGLISH_ONLY = {"pipeline", "lexical_probe", "rating_sheets", "import_scores.py", "reparsing.py", "jamcqa_files.py"}
+ENGLISH_ONLY = {
+    "inputs.py",
+    "pipeline",
+    "lexical_probe",
+    "rating_sheets",
+    "import_scores.py",
+    "reparsing.py",
+    "jamcqa_files.py",
+}
 
 
 def literals(node):

@@ -187,7 +187,7 @@ def test_by_gives_each_group_what_it_would_get_alone(study, column):
 
 @pytest.mark.parametrize("option", ["axis", "criterion", "judges", "exclude", "by", "cluster"])
 def test_an_unknown_name_in_an_option_is_refused(option):
-    with pytest.raises(InputError, match=f"--{option}.*'typo'"):
+    with pytest.raises(InputError, match=f"`{option}`.*'typo'"):
         jcbench.leaderboard(panel(), **{option: "typo"})
 
 

@@ -59,7 +59,7 @@ def test_a_markdown_reader_gets_the_text_back(text):
 @given(texts)
 @example("</td><script>alert(1)</script><!--")
 def test_a_notebook_gets_the_text_back(text):
-    page = Page(notebook.html(holding(text)))
+    page = Page(holding(text)._repr_html_())
     assert page.tags == Page(notebook.html(holding("x"))).tags
     assert " ".join(page.words) == spaced(f"s {text} cell n {text} 1 Next. {text}")
 
@@ -104,7 +104,7 @@ def test_csv_is_exact_in_a_pipe_and_harmless_on_a_terminal(capsys, monkeypatch):
 
 def test_a_notebook_joins_intervals_folds_details_and_owns_up_to_missing_rows():
     table = pd.DataFrame({"mean": [3.0, 2.0], "ci_low": [2.5, None], "ci_high": [3.25, None]})
-    page = Page(notebook.html(Result("s", table, {"many": pd.DataFrame({"n": range(100)})})))
+    page = Page(Result("s", table, {"many": pd.DataFrame({"n": range(100)})})._repr_html_())
     assert " ".join(page.words).startswith("s mean 95% interval 3.000 2.500 to 3.250 2.000 – .details['many'] n 0 1")
     assert "59 The first 60 of 100 rows." in " ".join(page.words)
     assert page.tags.count("details") == 1
