@@ -11,6 +11,7 @@ import pandas as pd
 from ..errors import InputError, listing, option, suggestion
 from ..language import phrase
 from ..readers.cells import identifier
+from ..readers.headers import ROLES
 from ..spec.dataset import CORRECT, EXACT_MATCH, HUMAN, Dataset
 from .options import Options
 from .sample import Sample, asked_criteria
@@ -40,6 +41,8 @@ class Selection:
         if name in ("item", "model", "judge", "criterion", "repeat"):
             return rows[name].astype(str)
         items = self.dataset.items
+        if name not in items:  # a header such as `question` is stored under its role
+            name = next((role for role, headers in ROLES.items() if name in headers and role in items), name)
         if name not in items and keyword:
             known = [*items.columns, "model", "judge", "criterion", "repeat"]
             raise InputError(

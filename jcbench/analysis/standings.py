@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..errors import listing
+from ..language import Note
 from ..results.result import cells, frame
 from ..stats.estimate import Estimate, FloatArray, IntArray
 from ..stats.means import Means, Ranking, model_means, ranking
+from ..stats.provisional import giving_way, held_back
 from ..stats.ratings import Ratings
 from ..stats.resampling import mean_interval
 from .sample import Sample
@@ -26,6 +29,7 @@ class Standings:
     ranks: Ranking
     items: IntArray
     scale: tuple[float, float]
+    held: int = 0  # how many models follow the first only because they have too few items
 
     @classmethod
     def of(cls, sample: Sample, ratings: Ratings | None = None) -> "Standings":
@@ -35,7 +39,27 @@ class Standings:
         deviations = sample.bootstrap.deviations(means.influence[:, codes])
         ranks = ranking(means.value[codes], deviations, means.clusters[codes])
         items = ratings.distinct_per_model(ratings.item)[codes]
-        return cls([sample.models[code] for code in codes], codes, means, deviations, ranks, items, sample.scale)
+        found = cls([sample.models[code] for code in codes], codes, means, deviations, ranks, items, sample.scale)
+        order = codes.tolist()
+        held = held_back(ratings, order, lambda a, b: found.lead(order.index(a), order.index(b)))
+        return found._behind_the_first(len(held)) if held else found
+
+    def _behind_the_first(self, held: int) -> "Standings":
+        rest = ranking(
+            self.means.value[self.codes[held:]], self.deviations[held:], self.means.clusters[self.codes[held:]]
+        )
+        ranks = giving_way(self.ranks, rest, np.arange(len(self.codes)) < held)
+        at = np.argsort(ranks.rank, kind="stable")
+        ranks = Ranking(ranks.rank[at], ranks.low[at], ranks.high[at], ranks.first[at])
+        names = [self.names[place] for place in at]
+        return Standings(
+            names, self.codes[at], self.means, self.deviations[at], ranks, self.items[at], self.scale, held
+        )
+
+    @property
+    def second(self) -> int:
+        """The place of the runner-up, among the models that may be first."""
+        return 1 if self.ranks.rank[1] == 1 else 1 + self.held
 
     def mean(self, place: int) -> Estimate:
         code = self.codes[place]
@@ -43,8 +67,9 @@ class Standings:
         value = float(np.clip(self.means.value[code], *self.scale))
         return mean_interval(value, self.deviations[place], self.means.clusters[code], self.scale)
 
-    def lead(self, place: int = 0, other: int = 1) -> Estimate:
+    def lead(self, place: int = 0, other: int | None = None) -> Estimate:
         """One model's mean less another's, paired by item."""
+        other = self.second if other is None else other
         first, second = self.codes[[place, other]]
         span = self.scale[1] - self.scale[0]
         return mean_interval(
@@ -65,3 +90,8 @@ class Standings:
         table = table.assign(rank=ranks.rank, rank_low=ranks.low, rank_high=ranks.high, n_items=self.items)
         whole = dict.fromkeys(["rank_low", "rank_high"], "int64" if np.isfinite(ranks.low).all() else float)
         return table.assign(p_best=ranks.first.mean(axis=1)).astype(whole)[COLUMNS]
+
+
+def held_note(names: list[str]) -> list[Note]:
+    template = "{models} would be first on the figures, but answered too few of the items to be put there."
+    return [Note("too_few_to_lead", template, models=listing(names, 3))] if names else []

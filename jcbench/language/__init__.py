@@ -42,26 +42,26 @@ class Note(Phrase):
     kind: str
     kinds: frozenset[str]  # its own, and those of the notes that it goes on with
     group: str
-    _sentence: Phrase
+    sentence: Phrase  # without the group
 
     def __new__(cls, kind: str, template: str, /, **values: object) -> "Note":
         return _note(phrase(template, **values), kind, frozenset([kind]), values, "")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _note, (self._sentence, self.kind, self.kinds, self.values, self.group)
+        return _note, (self.sentence, self.kind, self.kinds, self.values, self.group)
 
     def then(self, *sentences: str) -> "Note":
         """With more sentences after it."""
         kinds = self.kinds.union(*(one.kinds for one in sentences if isinstance(one, Note)))
-        return _note(joined([self, *sentences]), self.kind, kinds, self.values, self.group)
+        return _note(joined([self.sentence, *sentences]), self.kind, kinds, self.values, self.group)
 
     def within(self, group: str) -> "Note":
-        return _note(placed(group, self), self.kind, self.kinds, self.values, group)
+        return _note(self.sentence, self.kind, self.kinds, self.values, group)
 
 
 def _note(sentence: Phrase, kind: str, kinds: frozenset[str], values: Mapping[str, object], group: str) -> Note:
-    note = str.__new__(Note, sentence)
-    note._sentence, note.kind, note.kinds, note.values, note.group = sentence, kind, kinds, values, group
+    note = str.__new__(Note, placed(group, sentence))
+    note.sentence, note.kind, note.kinds, note.values, note.group = sentence, kind, kinds, values, group
     return note
 
 
@@ -84,7 +84,7 @@ def placed(group: str, sentence: str) -> Phrase:
 def in_language(text: object, language: str) -> str:
     """Whatever is no phrase, such as a model's name, stays as it is."""
     if isinstance(text, Note):
-        text = text._sentence
+        text = placed(text.group, text.sentence)
     if language == "en" or not isinstance(text, Phrase):
         return str(text)
     template = catalogue(language).get(text.template, text.template)

@@ -44,6 +44,10 @@ class ResultSet:
         texts = [text for result in self.all if result.study == study for text in result.summary]
         return [text for text in texts if text.kind != "simulated"]
 
+    def said(self, study: str, group: str) -> list[Note]:
+        """The findings on one group, with those on all."""
+        return [note for note in self.summary(study) if note.group in ("", group)]
+
     def groups(self, study: str) -> dict[str, Result]:
         """A result for each value of --by and each scale and each pool, by label; that of an undivided one is empty."""
         return self._groups.get(study, {})

@@ -18,6 +18,7 @@ import numpy as np
 from .estimate import TAIL, BoolArray, Estimate, FloatArray, IntArray
 from .means import Ranking, model_effects
 from .pairwise.verdicts import Verdicts
+from .provisional import giving_way, held_back
 from .ratings import Ratings
 from .resampling import Bootstrap, mean_interval, widening
 
@@ -36,6 +37,7 @@ class Recusal:
 
     pairs: dict[tuple[int, int], Comparison]  # in both orders
     ranks: Ranking
+    held: list[int]  # that would be first, but have too few items
 
 
 def recusal(
@@ -69,9 +71,14 @@ def recusal(
                 compared[[a, b], [b, a]], resampled[[a, b], [b, a]] = True, fewest > 1
             judges = tuple(np.flatnonzero(panel & (rated[a] | rated[b])).tolist())
             pairs[a, b], pairs[b, a] = Comparison(judges, found), Comparison(judges, _reversed(found))
-    return Recusal(
-        pairs, _ranking(_settled(signs[:1], compared)[0], compared, _settled(signs[1:], resampled), resampled)
-    )
+    observed, signs = _settled(signs[:1], compared)[0], _settled(signs[1:], resampled)
+    ranks = _ranking(observed, compared, signs, resampled)
+    order = [model for model in np.argsort(ranks.rank, kind="stable").tolist() if ranks.rank[model]]
+    if held := held_back(ratings, order, lambda a, b: pairs[a, b].difference):
+        mask = np.isin(np.arange(size), held)
+        rest = np.ix_(~mask, ~mask)
+        ranks = giving_way(ranks, _ranking(observed[rest], compared[rest], signs[:, *rest], resampled[rest]), mask)
+    return Recusal(pairs, ranks, held)
 
 
 def _reversed(found: Estimate) -> Estimate:
@@ -95,9 +102,11 @@ def _ranking(
     placed, points = compared.sum(axis=1) > 1, observed.sum(axis=1)
     rank: IntArray = placed * (1 + ((points > points[:, None]) & placed).sum(axis=1))
     losses, wins = (signs < 0).sum(axis=2).T, (signs > 0).sum(axis=2).T
-    low = np.minimum(np.quantile(1 + losses, TAIL, axis=1, method="lower"), np.where(placed, rank, len(rank)))
-    high = np.maximum(np.quantile(len(rank) - wins, 1 - TAIL, axis=1, method="higher"), rank)
     best = wins - losses == (wins - losses).max(axis=0)
+    low = np.minimum(
+        np.quantile(np.where(best, 1, 1 + losses), TAIL, axis=1, method="lower"), np.where(placed, rank, len(rank))
+    )
+    high = np.maximum(np.quantile(len(rank) - wins, 1 - TAIL, axis=1, method="higher"), rank)
     # Where first place hangs on an open pair, no share of the resamples speaks for either model.
     open_pair = ~resampled & ((signs == 0).mean(axis=0) > TAIL) & (low == 1) & (low == 1)[:, None]
     first = np.where(open_pair.any(axis=1)[:, None], np.nan, best / best.sum(axis=0))
@@ -123,10 +132,10 @@ def bias_to_erase(ratings: Ratings, leader: int, bias: FloatArray, bootstrap: Bo
     """
     effects, rate = model_effects(ratings), model_effects(replace(ratings, score=bias)).value
     closing = rate[leader] - rate
-    rivals = np.flatnonzero((closing > 1e-9) & (effects.pool == effects.pool[leader]))
+    gaps = effects.value[leader] - effects.value
+    rivals = np.flatnonzero((closing > 1e-9) & (gaps > -1e-9) & (effects.pool == effects.pool[leader]))
     if not len(rivals):
         return Estimate()
-    gaps = effects.value[leader] - effects.value
     rival = rivals[(gaps[rivals] / closing[rivals]).argmin()]
     moved = bootstrap.deviations(effects.influence[:, [leader]] - effects.influence[:, [rival]])[0]
     lead = mean_interval(

@@ -11,7 +11,7 @@ from .answer import Answer, Tone, judges_with, panel_of
 from .data_quality import data_quality
 from .lexical_probe import probed
 from .next_steps import next_steps
-from .ranking import ranking
+from .ranking import who_wins
 from .self_preference import self_preference
 
 
@@ -26,15 +26,15 @@ def findings(results: ResultSet) -> list[Finding]:
     if not results.ran(results.leaderboard):
         return _without_judges(results)
     found = [
+        Finding(phrase("Who wins?"), who_wins(results), results.fair_ranking),
+        Finding(phrase("Does any judge favour itself?"), self_preference(results), results.self_preference),
         Finding(declared()["agreement"].question, agreement(results), "agreement"),
-        Finding(phrase("Does any favour itself?"), self_preference(results), results.self_preference),
-        Finding(phrase("Does the ranking hold?"), ranking(results), results.leaderboard),
     ]
     why = phrase("--by judge studies each judge alone. Leave it out to compare them.") if results.by == "judge" else ""
     if not panel_of(results) and not results.ran("position"):
         why = phrase("These scores are all of multiple-choice items, and no judge gave them.")
     if why:
-        found[:2] = [replace(one, answer=Answer(Tone.UNKNOWN, phrase("Not measured."), [why])) for one in found[:2]]
+        found[1:] = [replace(one, answer=Answer(Tone.UNKNOWN, phrase("Not measured."), [why])) for one in found[1:]]
     if warning(results):  # nothing that rests on such a judge is good news
         found = [
             replace(one, answer=replace(one.answer, tone=Tone.DOUBTFUL)) if one.answer.tone is Tone.GOOD else one

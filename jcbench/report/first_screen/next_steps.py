@@ -8,7 +8,7 @@ from ...results.result_set import Record, ResultSet
 from ...spec.dataset import HUMAN
 from .answer import Answer, Tone, judges_with, panel_of
 from .data_quality import failed
-from .ranking import flaw_in, is_close
+from .ranking import flaw_in
 
 _MOST_STEPS = 3
 
@@ -38,6 +38,8 @@ def _repairs(results: ResultSet) -> Iterator[str]:
         yield phrase("Send the failed calls again ({count:,}): jcbench run repeats only those.", count=errors)
     if len(panel_of(results)) == 1:
         yield phrase("Have two more judges, of other families, score the same answers.")
+    elif results.says("pairs_without_judge"):
+        yield phrase("Add a judge of another family, so that every pair of models has one that is related to neither.")
     if results.says("prompt_unchecked") or (
         results.says("prompts_differ") and not results.ran(results.self_preference)
     ):
@@ -47,10 +49,7 @@ def _repairs(results: ResultSet) -> Iterator[str]:
 def _for_conclusions(results: ResultSet) -> Iterator[str]:
     study = results.self_preference
     if biased := judges_with(results, study, "favours_self", "disfavours_self"):
-        yield phrase(
-            "Publish the leaderboard that leaves out what {judges} gave to its own family (without_own_family).",
-            judges=listing(biased, 3),
-        )
+        yield phrase("Publish the fair ranking, which {judges} cannot move for its family.", judges=listing(biased, 3))
     if judges_with(results, study, "inflated", "deflated"):
         yield phrase(
             "To tell self-preference from taste, add models of more families."
@@ -64,7 +63,8 @@ def _for_conclusions(results: ResultSet) -> Iterator[str]:
         # note says what would decide the smaller one that they leave open.
         notes = [note for result in results.all for note in result.caveats if note.kind == "what_would_decide"]
         yield from [design] if (design := _larger(results, "bias")) else notes[:1]
-    if any(is_close(results, group) and not flaw_in(results, group) for group in results.groups(results.leaderboard)):
+    close = {note.group for note in results.summary(results.fair_ranking) if note.kind == "close_winner"}
+    if any(not flaw_in(results, group) for group in close):
         yield joined([phrase("Report first place as undecided."), *filter(None, [_larger(results, "gap")])])
 
 

@@ -133,7 +133,7 @@ def _ranking(was: str, after: Standings) -> Note:
     lead, share = after.lead(), after.chance_first([leader])
     second = phrase(
         "It leads {second} by {lead}{doubt}{share}.",
-        second=after.names[1],
+        second=after.names[after.second],
         lead=spoken(lead, "", " points"),
         doubt="" if lead.side else phrase(", though that could be chance"),
         share="" if np.isnan(share) else phrase("; it comes first in {share} of resamples", share=chance(share)),

@@ -9,7 +9,7 @@ import pandas as pd
 from ...analysis.grouping import by_group, sample_notes, with_pool
 from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
-from ...analysis.standings import Standings
+from ...analysis.standings import Standings, held_note
 from ...analysis.verdict_selection import on_verdicts
 from ...language import Note, phrase
 from ...results.result import Result, cells, frame
@@ -25,7 +25,7 @@ _PAIRS = ["model_a", "model_b", "judges", "difference", "ci_low", "ci_high", "re
 
 def rank_scores(selection: Selection) -> Result:
     study = partial(_study, Relatives.of(selection.dataset, selection.options))
-    return with_pool(by_group(NAME, COLUMNS, selection, study, pools=True))
+    return with_pool(by_group(NAME, COLUMNS, selection.with_exact_if_apart(), study, pools=True))
 
 
 def rank_verdicts(selection: Selection) -> Result:
@@ -46,6 +46,7 @@ def _study(relatives: Relatives, selection: Selection) -> Result:
     stake, at_stake = bias_at_stake(whole, relatives)
     details = {"pairs": _pairs(contest, found), "winner": frame([winner.cells() | stake])}
     summary = [winner.in_words(whole.unit, stake["plain_leader"], bool(whole.related(relatives).any()))]
+    summary += held_note([whole.models[at] for at in found.held])
     summary += missing_judge(found, contest, relatives) + at_stake
     notes = [_METHOD.then(_OF_VERDICTS) if whole.of_verdicts else _METHOD, *_cycle(found)]
 

@@ -12,8 +12,7 @@ from ...results.result import cells
 from ...results.wording import spoken
 from ...stats.bias_bounds import bias_bounds
 from ...stats.estimate import Estimate
-from ...stats.means import model_effects
-from ...stats.recusal import Recusal, bias_to_erase
+from ...stats.recusal import Recusal, bias_to_erase, recusal
 from .contest import Contest
 
 # Families whose models are commonly used as judges.
@@ -34,7 +33,7 @@ class Winner:
         ranks = found.ranks
         order = np.argsort(np.where(ranks.rank > 0, ranks.rank, np.inf), kind="stable").tolist()
         first, contenders = order[0], [models[at] for at in order if ranks.low[at] == 1]
-        leads = {at: found.pairs[first, at].difference for at in order[1:]}
+        leads = {at: found.pairs[first, at].difference for at in order[1:] if at not in found.held}
         # A pair without a judge stands in the way only if no third model lies between the two.
         behind = [
             (lead.value or 0) > 1e-9 if lead.value is not None else ranks.low[at] > 1 for at, lead in leads.items()
@@ -49,7 +48,7 @@ class Winner:
 
     def in_words(self, unit: str, plain_leader: str, related: bool) -> Note:
         if self.model is None:
-            template = "No model beats every other when no judge scores its own family; {models} could be first."
+            template = "First place is open when no judge scores its own family. The contenders are {models}."
             return Note("no_winner", template, models=listing(self.contenders, 4))
         lead = spoken(self.lead, "", unit)
         if self.lead.side < 1:
@@ -90,7 +89,8 @@ def missing_judge(found: Recusal, contest: Contest, relatives: Relatives) -> lis
 def bias_at_stake(whole: Contest, relatives: Relatives) -> tuple[dict[str, Any], list[Note]]:
     """With every judge's scores: the leader, the bias that would make its lead, and the most that there can be."""
     ratings, kinship = whole.ratings, relatives.kinship(whole.judges, whole.models)
-    leader = int(model_effects(ratings).value.round(9).argmax())
+    nobody = np.zeros((ratings.models, ratings.judges), dtype=bool)
+    leader = int(recusal(ratings, nobody, whole.bootstrap, whole.span).ranks.rank.argmin())
     favoured = whole.related(relatives)[ratings.model, ratings.judge] & (ratings.model == leader)
     # A verdict that is won is also not lost.
     needed = bias_to_erase(ratings, leader, favoured * (1.0 + whole.of_verdicts), whole.bootstrap, whole.span)

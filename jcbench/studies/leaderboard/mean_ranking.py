@@ -6,7 +6,7 @@ import pandas as pd
 from ...analysis.grouping import by_group, sample_notes, with_pool
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
-from ...analysis.standings import COLUMNS, Standings
+from ...analysis.standings import COLUMNS, Standings, held_note
 from ...errors import counted, listing
 from ...language import Note, phrase
 from ...results.result import Result, stacked
@@ -40,7 +40,10 @@ def _leaderboard(selection: Selection) -> Result:
         notes.append(note)
     if unscored := sorted(set(selection.answers["model"]) - set(standings.names) - set(selection.exact["model"])):
         notes.append(Note("not_ranked", "Not ranked, for lack of scores here: {models}.", models=listing(unscored)))
-    summary = [_headline(standings), *_discord(sample)]
+    held = [name for name, rank in zip(standings.names, standings.ranks.rank, strict=True) if rank > 1][
+        : standings.held
+    ]
+    summary = [_headline(standings), *held_note(held), *_discord(sample)]
     if len(selection.exact):
         judges = {name: Standings.of(part) for name, part in _by_judge(sample).items() if len(sample.judges) > 1}
         details["against_exact_match"], check = against_exact_match(selection, {"panel": standings} | judges)
@@ -78,7 +81,14 @@ def _headline(standings: Standings) -> Note:
     if len(tied := [name for name, rank in zip(standings.names, standings.ranks.rank, strict=True) if rank == 1]) > 1:
         return Note("tied_leaders", "{models} share the highest mean, {mean}.", models=listing(tied), mean=mean)
     lead, first = standings.lead(), standings.chance_first([leader])
-    best = Note("leader", "{model} has the highest mean, {mean}.", model=leader, mean=mean)
+    best = Note(
+        "leader",
+        "Of the models with enough items, {model} has the highest mean, {mean}."
+        if standings.held
+        else "{model} has the highest mean, {mean}.",
+        model=leader,
+        mean=mean,
+    )
     firmness = Note(
         "clear_lead" if lead.side or np.isnan(first) else "chance_lead",
         "Its lead over {second} is {lead}; one item cannot say how firm that is."
@@ -86,7 +96,7 @@ def _headline(standings: Standings) -> Note:
         else "Its lead over {second} is {lead}; it is first in {share} of resamples."
         if lead.side
         else "Its lead over {second} is {lead}, which could be chance; it is first in {share} of resamples.",
-        second=standings.names[1],
+        second=standings.names[standings.second],
         lead=spoken(lead),
         share=chance(first),
     )

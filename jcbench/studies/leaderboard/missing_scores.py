@@ -22,8 +22,8 @@ def _seen(rows: IntArray, columns: IntArray, shape: tuple[int, int]) -> BoolArra
 def _asked_and_failed(selection: Selection) -> tuple[BoolArray, BoolArray]:
     """Items x models. An item that a model was never asked is no failure.
 
-    Scores that come without answers do not say what was asked. There, a model that has at least half of the items is
-    taken to have been asked every item that at least half of the models have, and to have failed those that it lacks.
+    Scores that come without answers do not say what was asked. If most models have nine items in ten, one that has at
+    least half is taken to have been asked them all, and to have failed the rest.
     """
     sample, answers = selection.sample, selection.answers
     ratings, shape = sample.ratings, (len(sample.items), len(sample.models))
@@ -33,7 +33,8 @@ def _asked_and_failed(selection: Selection) -> tuple[BoolArray, BoolArray]:
     )
     known, broke = (item >= 0) & (model >= 0), (answers["status"] != "ok").to_numpy()
     scored, recorded = _seen(ratings.item, ratings.model, shape), _seen(item[known], model[known], shape)
-    presumed = (scored.mean(axis=1) >= 0.5)[:, None] & (scored.mean(axis=0) >= 0.5) & ~recorded
+    share = scored.mean(axis=0)
+    presumed = ((share >= 0.9).mean() >= 0.5) & (share >= 0.5) & ~recorded
     presumed[:, model[known & (answers["text"].notna().to_numpy() | broke)]] = False
     failed = presumed | _seen(item[known & broke], model[known & broke], shape)
     return scored | recorded | presumed, failed & ~scored

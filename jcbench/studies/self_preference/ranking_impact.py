@@ -43,7 +43,7 @@ def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame],
     rows = []
     for label, ranking in rankings.items():
         place = ranking.names.index(leader)
-        rival = int(place == 0)
+        rival = ranking.second if place == 0 else 0
         rows.append(
             {
                 "panel": label,
@@ -66,7 +66,7 @@ def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame],
         "lead",
         "{leader} leads {second} by {lead}.",
         leader=leader,
-        second=whole.names[1],
+        second=whole.names[whole.second],
         lead=spoken(whole.lead(), "", " points"),
     )
     said = []
