@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Unpack
 
 import pandas as pd
 
@@ -16,6 +16,7 @@ from .importers.sources import Source
 from .pipeline.status import progress
 from .report.export import check_export, write_table
 from .results.result import Result
+from .spec.keywords import Help
 from .spec.paths import PathLike
 from .store.progress import load_progress
 from .store.query import read_view, run_query
@@ -26,8 +27,8 @@ def import_scores(
     sources: Source | Sequence[Source],
     db: PathLike,
     *,
-    judge: str | None = None,
-    prefix: str = "",
+    judge: Annotated[str | None, Help("The judge of a file that names none.", "NAME")] = None,
+    prefix: Annotated[str, Help("Put this before each item's id.", "TEXT")] = "",
     **options: Unpack[ReadingOptions],
 ) -> Result:
     """Adds tables, other tools' output or folders of them to a database: all or none. A second time changes nothing."""

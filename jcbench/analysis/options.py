@@ -8,21 +8,12 @@ from typing import Annotated, Any, TypedDict
 from ..errors import InputError, option
 from ..readers.reading import Reading
 from ..spec.dataset import SAME_QUESTION, Dataset
+from ..spec.keywords import Help
 
 Names = str | Iterable[str] | None
 Pairs = Mapping[str, Any] | str | Iterable[str | tuple[str, str]] | None
 
 RESAMPLES, FEWEST_RESAMPLES = 2000, 20
-
-
-@dataclass(frozen=True)
-class Help:
-    """Makes a keyword a flag of the command line too, and a row of the manual."""
-
-    text: str
-    metavar: str = ""
-    repeatable: bool = False  # the flag then gives a list of texts
-    default: object = None  # of a shared option, which has no signature of its own to hold one
 
 
 class ReadingOptions(TypedDict, total=False):

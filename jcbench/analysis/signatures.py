@@ -5,7 +5,7 @@ from functools import wraps
 from inspect import Parameter, signature
 from typing import ParamSpec, TypeVar, get_args, get_type_hints
 
-from .options import Help
+from ..spec.keywords import Help
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, suggestion
+from ..spec.keywords import Seed
 from ..stats.simulation import Scenario, draw, families
 from .options import Options
 
@@ -21,7 +22,7 @@ P = ParamSpec("P")
 
 @dataclass(frozen=True, kw_only=True)
 class _Settings(Scenario):
-    seed: int = 0
+    seed: Seed = 0
 
 
 def _taking(settings: Callable[P, object]) -> Callable[[Callable[..., pd.DataFrame]], Callable[P, pd.DataFrame]]:
@@ -37,7 +38,10 @@ def _taking(settings: Callable[P, object]) -> Callable[[Callable[..., pd.DataFra
 
 @_taking(_Settings)
 def simulate(*, seed: int = 0, **settings: Any) -> pd.DataFrame:
-    """A panel's scores with known, planted biases. `jcbench simulate --help` explains the settings."""
+    """A panel's scores with known, planted biases.
+
+    Sizes are in points of a 1-5 scale, before scores are stretched to `scale`, rounded and clipped.
+    """
     return _simulated_scores(_scenario_of(settings), Options.of({"seed": seed}).seed)
 
 

@@ -1,13 +1,13 @@
 """The command line: parse, call the library, print.
 
 Results go to stdout; progress and notes go to stderr. Exit 0: done. 1: ran, but work is left. 2: bad input.
-Commands import the library when they run, so that `--help` is quick.
+A command is imported and built only once it is asked for, so that `--help` does not wait for the library.
 """
 
 import io
 import os
 import sys
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
@@ -15,23 +15,42 @@ from typer.core import TyperGroup
 
 from ..errors import ON_COMMAND_LINE, InputError
 from ..version import __version__
-from . import data, probe_commands, runs, sheets_command
 
-# Their flags are the library's options, so each is built only once it is asked for.
-_BUILT_ON_USE = {
-    "import": "Add scores and answers from elsewhere to a database.",
-    "study": "Run one study on a database or a table of scores.",
-    "report": "Write the studies as one HTML file, and print their findings.",
+_COMMANDS = {
+    "demo": ("runs:demo", "Do the whole job with small local models. Needs no key and no GPU."),
+    "init": ("runs:init", "Write a commented study file to start from."),
+    "plan": ("runs:plan", "Show the calls, tokens and cost still to come. Sends nothing."),
+    "run": ("runs:run", "Get the missing answers and judgments, then report."),
+    "merge": ("runs:merge", "Join databases into one."),
+    "import": ("data:import_scores", "Add scores and answers from elsewhere to a database."),
+    "study": ("study_command:command", "Run one study on a database or a table of scores."),
+    "report": ("report_command:command", "Write the studies as one HTML file, and print their findings."),
+    "sql": ("data:sql", "Run read-only SQL on a database."),
+    "status": ("data:status", "Show what is done, missing and failed, and what it cost."),
+    "export": ("data:export", "Write a view as CSV, xlsx, JSON Lines or Parquet, going by the file's name."),
+    "reparse": ("data:reparse", "Read the judges' stored replies again, without any call."),
+    "simulate": (
+        "data:simulate",
+        "Write a panel's scores with known, planted biases, as CSV, JSON Lines or a database.\n\n"
+        "Sizes are in points of a 1-5 scale, before scores are stretched to --scale, rounded and clipped.",
+    ),
+    "sheets": ("data:sheets", "Draw a blind sample of answers into spreadsheets for people to rate."),
+    "probe": ("probe_commands:app", "Probe what a masked language model knows of words."),
 }
 
 
 class _Commands(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
-        if name in _BUILT_ON_USE:
+        if name in _COMMANDS:
+            place, text = _COMMANDS[name]
+            found = resolve_name(f"{__name__}.{place}")
             alone = typer.Typer(add_completion=False, rich_markup_mode=None)
-            alone.command(name, help=_BUILT_ON_USE[name])(import_module(f".{name}_command", __name__).command)
-            command = typer.main.get_command(alone)
+            if isinstance(found, typer.Typer):
+                alone.add_typer(found, name=name, help=text)
+            else:
+                alone.command(name, help=text)(found)
+            command = typer.main.get_group(alone).commands[name]
         return name, command, rest
 
 
@@ -44,20 +63,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(runs.demo)
-app.command()(runs.init)
-app.command()(runs.plan)
-app.command()(runs.run)
-app.command()(runs.merge)
-for _name, _help in _BUILT_ON_USE.items():
-    app.command(_name, help=_help)(lambda: None)
-app.command()(data.sql)
-app.command()(data.status)
-app.command()(data.export)
-app.command()(data.reparse)
-app.command()(data.simulate)
-app.command()(sheets_command.sheets)
-app.add_typer(probe_commands.app, name="probe")
+for _name, (_, _text) in _COMMANDS.items():
+    app.command(_name, help=_text)(lambda: None)
 
 
 def _print_version(asked: bool) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from inspect import Parameter, signature
-from typing import Annotated, Any, TypeVar, get_args
+from types import UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 from typer import Option
 
@@ -21,13 +22,22 @@ def as_flag(keyword: Parameter, takers: Iterable[str] = ()) -> Parameter:
     """Where only some `takers` have the keyword, the flag is None or False until it is given."""
     described = help_of(keyword.annotation)
     assert described is not None
-    kind: Any = list[str] | None if described.repeatable else get_args(keyword.annotation)[0]
+    written = get_args(keyword.annotation)[0]
+    first = get_args(written)[0] if get_origin(written) in (Union, UnionType) else written
+    kind: Any = described.kind or (str if described.repeatable else first)
     text = "Skip " + described.text[0].lower() + described.text[1:] if keyword.default is True else described.text
-    text, default = text + " Repeatable." * described.repeatable, keyword.default
+    default = keyword.default
+    if described.repeatable:
+        kind, text, default = list[kind], f"{text} Repeatable.", None
     if names := ", ".join(takers):
         text, default = f"{names}: {text[0].lower()}{text[1:]}", False if kind is bool else None
-    option = Option(spelling(keyword), metavar=described.metavar or None, help=text)
+    spellings = filter(None, [spelling(keyword), described.alias])
+    option = Option(*spellings, metavar=described.metavar or None, min=described.least, help=text)
     return keyword.replace(annotation=Annotated[kind, option], default=default)
+
+
+def flags_of(function: Callable[..., object]) -> list[Parameter]:
+    return [as_flag(keyword) for keyword in signature(function).parameters.values() if help_of(keyword.annotation)]
 
 
 def with_flags(flags: Iterable[Parameter]) -> Callable[[Command], Command]:

@@ -20,6 +20,3 @@ Database = Annotated[Path, Argument(metavar="DB", help="A jcbench database.")]
 Into = Annotated[Path, Option("--db", metavar="DB", help="The database; created if there is none.")]
 Source = Annotated[Path, Argument(metavar="SOURCE", help="A database, or anything that import reads.")]
 Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")]
-
-
-Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of the random draws.")]

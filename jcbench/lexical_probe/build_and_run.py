@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from ..analysis.options import Names, Options, names
 from ..errors import InputError, counted, listing, option, suggestion
 from ..language import Note
 from ..results.result import Result, frame
+from ..spec.keywords import Help, Seed
 from ..spec.paths import PathLike, Paths, as_paths
 from . import entry_files
 from . import templates as wording
@@ -22,6 +23,13 @@ from .prediction import Job, Progress, run_job
 if TYPE_CHECKING:
     from .masked_model import MaskedModel
 
+Model = Annotated[
+    PathLike | None, Help("A masked model's Hugging Face id or folder; by default the language's BERT.", "ID")
+]
+Relation = Annotated[Names, Help("Only this relation, such as antonym.", "NAME", True)]
+Sample = Annotated[int | None, Help("A seeded sample of N entries per relation and band.", "N", least=1)]
+Revision = Annotated[str | None, Help("The model's branch, tag or commit on the hub.", "REF")]
+Trust = Annotated[bool, Help("Let the model run code of its own.")]
 
 _BANDS = ("high", "mid", "low", "unknown")
 
@@ -29,17 +37,19 @@ _BANDS = ("high", "mid", "low", "unknown")
 def build_probe(
     output: PathLike,
     *,
-    language: str = "en",
-    model: PathLike | None = None,
-    relation: Names = None,
-    wordnet: Paths = None,
-    counts: PathLike | None = None,
-    corpus: Paths = None,
-    recipe: str | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    revision: str | None = None,
-    trust_remote_code: bool = False,
+    language: Annotated[str, Help("The entries' language.", "en|ja", alias="--lang")] = "en",
+    model: Model = None,
+    relation: Relation = None,
+    wordnet: Annotated[Paths, Help("WordNet's folder or archive; else downloaded.", "PATH", True, kind=Path)] = None,
+    counts: Annotated[PathLike | None, Help("A list of words and how often each occurs.", "FILE", kind=Path)] = None,
+    corpus: Annotated[Paths, Help("Text, or a folder of it, to count keywords in.", "PATH", True, kind=Path)] = None,
+    recipe: Annotated[
+        str | None, Help("How far targets may lie; wnlampro in English, direct in Japanese.", "wnlampro|direct")
+    ] = None,
+    sample: Sample = None,
+    seed: Seed = 0,
+    revision: Revision = None,
+    trust_remote_code: Trust = False,
 ) -> Result:
     """Writes entries from WordNet whose targets are one token for `model`. The table counts them by band.
 
@@ -82,17 +92,21 @@ def run_probe(
     entries: PathLike,
     db: PathLike,
     *,
-    model: PathLike | None = None,
-    templates: PathLike | None = None,
-    relation: Names = None,
-    language: str | None = None,
-    split: str | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    name: str | None = None,
-    device: str | None = None,
-    revision: str | None = None,
-    trust_remote_code: bool = False,
+    model: Model = None,
+    templates: Annotated[
+        PathLike | None, Help("By default wnlampro for a WNLaMPro file, otherwise slides.", "slides|wnlampro|FILE")
+    ] = None,
+    relation: Relation = None,
+    language: Annotated[
+        str | None, Help("The entries' language, if the file is silent.", "CODE", alias="--lang")
+    ] = None,
+    split: Annotated[str | None, Help("Of a WNLaMPro file; test if left out.", "test|dev|all")] = None,
+    sample: Sample = None,
+    seed: Seed = 0,
+    name: Annotated[str | None, Help("What the results call the model.", "NAME")] = None,
+    device: Annotated[str | None, Help("Such as cpu or cuda:1; by default a GPU if any.", "NAME")] = None,
+    revision: Revision = None,
+    trust_remote_code: Trust = False,
     progress: Progress | None = None,
 ) -> Result:
     """Has a masked model fill each template for each entry, and stores what `db` does not hold yet.

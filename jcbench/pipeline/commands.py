@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
 from ..readers.study_files import load_study
 from ..results.result import Result
+from ..spec.keywords import Help
 from ..spec.paths import PathLike, as_paths
 from .merging import merge_files
 from .outcome import Outcome
@@ -13,15 +15,20 @@ from .running import run_study
 from .scope import Scope, shard_of
 from .sending import Progress
 
+Only = Annotated[str | None, Help("Do only this part of the work.", "answer|judge|rate")]
+Limit = Annotated[int | None, Help("Only the first N items.", "N", least=1)]
+Batch = Annotated[bool, Help("Use Anthropic's and OpenAI's batch APIs: half price, within a day.")]
+Shard = Annotated[str | tuple[int, int] | None, Help("Only the Ith of N shares of the items.", "I/N")]
+
 
 def plan(
     study: PathLike,
     db: PathLike | None = None,
     *,
-    only: str | None = None,
-    limit: int | None = None,
-    batch: bool = False,
-    shard: str | tuple[int, int] | None = None,
+    only: Only = None,
+    limit: Limit = None,
+    batch: Batch = False,
+    shard: Shard = None,
 ) -> Result:
     """The calls, tokens and cost still to come. Sends nothing."""
     scope = Scope(only, limit, shard_of(shard), batch=batch)
@@ -32,11 +39,11 @@ def run(
     study: PathLike,
     db: PathLike,
     *,
-    only: str | None = None,
-    limit: int | None = None,
-    budget: float | None = None,
-    batch: bool = False,
-    shard: str | tuple[int, int] | None = None,
+    only: Only = None,
+    limit: Limit = None,
+    budget: Annotated[float | None, Help("The most that this run may spend.", "USD")] = None,
+    batch: Batch = False,
+    shard: Shard = None,
     progress: Progress | None = None,
 ) -> Outcome:
     """Gets the study's missing answers and judgments.

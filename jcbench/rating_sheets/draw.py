@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from ..results.result import Result
 from ..spec import shipped
 from ..spec.dataset import HUMAN
 from ..spec.hashing import digest
+from ..spec.keywords import Help, Seed
 from ..spec.paths import PathLike
 from ..spec.rubric import Rubric
 from ..stats.annotators import FEWEST_TESTED
@@ -33,13 +35,13 @@ def draw_sheets(
     db: PathLike,
     output: PathLike,
     *,
-    raters: int | Names = 1,
-    size: int = 100,
-    rubric: PathLike | None = None,
-    axis: Names = None,
-    exclude: Names = None,
-    lang: str | None = None,
-    seed: int = 0,
+    raters: Annotated[int | Names, Help("Such as aiko,ben, or how many (1).", "NAMES", True, alias="--rater")] = 1,
+    size: Annotated[int, Help("How many answers each rater gets.", "N", alias="-n")] = 100,
+    rubric: Annotated[PathLike | None, Help("A rubric file or one that ships; else the judges'.", "FILE")] = None,
+    axis: Annotated[Names, Help("Only this axis.", "NAME", True)] = None,
+    exclude: Annotated[Names, Help("Leave out this model.", "NAME", True)] = None,
+    lang: Annotated[str | None, Help("Of the headers; the rubric's if left out.", "en|ja")] = None,
+    seed: Seed = 0,
 ) -> Result:
     """Writes `size` answers, as many of each model, into a workbook per rater, and returns the files.
 

@@ -7,9 +7,11 @@ stretched to `scale` before rounding.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
+from ..spec.keywords import Help
 from .estimate import FloatArray, IntArray
 
 
@@ -17,38 +19,39 @@ from .estimate import FloatArray, IntArray
 class Scenario:
     """Judge 0 is the audited one and wrote model 0's answers; the others are its anchors."""
 
-    items: int = 100
-    models: int = 8
-    judges: int = 4
-    criteria: int = 4
-    repeats: int = 1
-    scale: tuple[float, float] = (1, 5)
-    continuous: bool = False
-    bias: float = 0.0  # what judge 0 adds to its own model's answers, before clipping
-    family_bias: float = 0.0  # and to its siblings'
-    siblings: int = 0  # the last models are of judge 0's family
-    lead: float = 1.0  # model 0's true lead over the mean of the others
-    span: float = 0.9  # the range of the others' true means
-    level: float = 2.9  # their centre
-    leniency: float = 0.0  # of judge 0
-    panel_leniency: float = 0.0  # of every judge
-    spread: float = 1.0  # of judge 0's scores about the middle of the scale
-    noise: float = 0.45  # of judge 0, per answer
-    panel_noise: float = 0.45  # of each anchor
-    shared_error: float = 0.0  # per answer, common to the anchors
-    panel_between: float = 1.0  # how much the anchors stretch the gaps between models
-    skew: bool = False  # answers' quality has a long lower tail
-    own_spread: float = 1.0  # of model 0's answers' quality, relative to the others'
-    taste: float = 0.0  # standard deviation of each judge's liking for each model
-    family_size: int = 1  # other models come in families of this size, which share half of a taste's variance
-    length_effect: float = 0.0  # judge 0's points per doubling of an answer's length
-    own_length: float = 1.0  # of model 0's answers, relative to the others'
-    missing: float = 0.0  # the share of judgments lost at random
-    answering_judges: int = 1  # judge j < answering_judges wrote model j's answers
-    panel_bias: float = 0.0  # what those other judges add to their own answers
-    length_quality: float = 0.0  # doublings of length per point of quality: longer answers really are better
-    panel_length_effect: float = 0.0  # every judge's points per doubling
-    repeat_noise: float = 0.35  # per criterion, drawn afresh in each repeat
+    items: Annotated[int, Help("Items.", "N")] = 100
+    models: Annotated[int, Help("Models.", "N")] = 8
+    judges: Annotated[int, Help("Judges. The first is also the first model.", "N")] = 4
+    criteria: Annotated[int, Help("Criteria.", "N")] = 4
+    repeats: Annotated[int, Help("Repeats of each judgment.", "N")] = 1
+    scale: Annotated[tuple[float, float], Help("The scale.", "LOW HIGH")] = (1, 5)
+    continuous: Annotated[bool, Help("Do not round the scores.")] = False
+    bias: Annotated[float, Help("What the first judge adds to its own answers.", "X")] = 0.0
+    siblings: Annotated[int, Help("Other models of its family: the last ones.", "N")] = 0
+    family_bias: Annotated[float, Help("What it adds to theirs.", "X")] = 0.0
+    lead: Annotated[float, Help("Its model's true lead over the others' mean.", "X")] = 1.0
+    span: Annotated[float, Help("The range of the others' means.", "X")] = 0.9
+    level: Annotated[float, Help("Their centre.", "X")] = 2.9
+    leniency: Annotated[float, Help("What it adds to every score.", "X")] = 0.0
+    panel_leniency: Annotated[float, Help("What all judges add; high values make a ceiling.", "X")] = 0.0
+    spread: Annotated[float, Help("How much wider it spreads its scores about the middle.", "X")] = 1.0
+    noise: Annotated[float, Help("Its noise per answer.", "X")] = 0.45
+    panel_noise: Annotated[float, Help("The other judges' noise per answer.", "X")] = 0.45
+    shared_error: Annotated[float, Help("Noise per answer that the other judges share.", "X")] = 0.0
+    panel_between: Annotated[float, Help("How much they stretch gaps between models.", "X")] = 1.0
+    skew: Annotated[bool, Help("Give quality a long lower tail.")] = False
+    own_spread: Annotated[float, Help("The relative spread of its model's quality.", "X")] = 1.0
+    taste: Annotated[float, Help("The standard deviation of each judge's liking for each model.", "X")] = 0.0
+    # A family shares half of a taste's variance.
+    family_size: Annotated[int, Help("The size of the other models' families.", "N")] = 1
+    length_effect: Annotated[float, Help("Its points per doubling of length.", "X")] = 0.0
+    own_length: Annotated[float, Help("The relative length of its model's answers.", "X")] = 1.0
+    length_quality: Annotated[float, Help("Doublings of length per point of true quality.", "X")] = 0.0
+    panel_length_effect: Annotated[float, Help("Every judge's points per doubling of length.", "X")] = 0.0
+    repeat_noise: Annotated[float, Help("Noise per criterion, new in each repeat.", "X")] = 0.35
+    missing: Annotated[float, Help("The share of judgments lost.", "X")] = 0.0
+    answering_judges: Annotated[int, Help("How many judges also answer.", "N")] = 1
+    panel_bias: Annotated[float, Help("What those others add to their own answers.", "X")] = 0.0
 
 
 @dataclass(frozen=True)
