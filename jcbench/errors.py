@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
+from numbers import Integral
 
 from .language import Phrase, joined, phrase
 
@@ -26,6 +27,12 @@ def option(keyword: str, value: object = None) -> str:
 
 def flag(keyword: str) -> str:
     return "--" + _SINGULAR.get(keyword, keyword).replace("_", "-")
+
+
+def whole_number(keyword: str, value: object, least: int) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{option(keyword)} takes a whole number, {least} or more, not {value}.")
+    return int(value)
 
 
 def listing(names: Iterable[object], most: int = 8) -> Phrase:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import Annotated, Any, TypedDict
 
-from ..errors import InputError, option
+from ..errors import InputError, option, whole_number
 from ..readers.reading import Reading
 from ..spec.dataset import SAME_QUESTION, Dataset
 from ..spec.keywords import Help
@@ -64,10 +63,8 @@ class Options:
 
     @classmethod
     def of(cls, given: StudyOptions) -> "Options":
-        seed, resamples = given.get("seed", cls.seed), given.get("resamples", cls.resamples)
-        for name, value, least in (("seed", seed, 0), ("resamples", resamples, FEWEST_RESAMPLES)):
-            if not isinstance(value, Integral) or value < least:
-                raise InputError(f"{option(name)} takes a whole number, {least} or more, not {value}.")
+        seed = whole_number("seed", given.get("seed", cls.seed), 0)
+        resamples = whole_number("resamples", given.get("resamples", cls.resamples), FEWEST_RESAMPLES)
         return cls(
             names(given.get("axis")),
             names(given.get("criterion")),
@@ -76,8 +73,8 @@ class Options:
             names(given.get("exclude")),
             given.get("cluster"),
             bool(given.get("total")),
-            int(seed),
-            int(resamples),
+            seed,
+            resamples,
             pairs(given.get("own"), "own", "JUDGE", "MODEL"),
             pairs(given.get("family"), "family", "NAME", "FAMILY"),
         )

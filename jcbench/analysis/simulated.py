@@ -8,10 +8,9 @@ from typing import Any, ParamSpec
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, suggestion
+from ..errors import InputError, suggestion, whole_number
 from ..spec.keywords import Seed
 from ..stats.simulation import Scenario, draw, families
-from .options import Options
 
 _AT_LEAST = {"items": 1, "models": 2, "judges": 1, "criteria": 1, "repeats": 1, "family_size": 1}
 _AT_LEAST |= dict.fromkeys(["siblings", "answering_judges", "noise", "panel_noise", "shared_error", "taste"], 0)
@@ -42,7 +41,7 @@ def simulate(*, seed: int = 0, **settings: Any) -> pd.DataFrame:
 
     Sizes are in points of a 1-5 scale, before scores are stretched to `scale`, rounded and clipped.
     """
-    return _simulated_scores(_scenario_of(settings), Options.of({"seed": seed}).seed)
+    return _simulated_scores(_scenario_of(settings), whole_number("seed", seed, 0))
 
 
 def _scenario_of(settings: dict[str, Any]) -> Scenario:

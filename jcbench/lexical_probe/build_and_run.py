@@ -4,12 +4,11 @@ import importlib.util
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from ..analysis.options import Names, Options, names
-from ..errors import InputError, counted, listing, option, suggestion
+from ..analysis.options import Names, names
+from ..errors import InputError, counted, listing, option, suggestion, whole_number
 from ..language import Note
 from ..results.result import Result, frame
 from ..spec.keywords import Help, Seed
@@ -56,7 +55,7 @@ def build_probe(
     Keywords get their bands from `counts`, a list of words and counts, or from `corpus`, text that is counted here.
     `wordnet` names folders or archives; left out, WordNet is downloaded.
     """
-    path, language, seed = Path(output), language_name(language), Options.of({"seed": seed}).seed
+    path, language, seed = Path(output), language_name(language), whole_number("seed", seed, 0)
     entry_files.check_output(path)
     if language not in DEFAULT_MODELS:
         raise InputError(f"{option('language')} takes {listing(DEFAULT_MODELS)}, not '{language}'.")
@@ -65,7 +64,7 @@ def build_probe(
     if any(path.resolve() == given.resolve() for given in as_paths(counts) + as_paths(corpus)):
         raise InputError(f"{path}: the entries would overwrite it. Name another file with {option('output')}.")
     relations = _relations(relation, RELATIONS)
-    _check_whole("sample", sample)
+    sample = None if sample is None else whole_number("sample", sample, 1)
     _require("nltk")
     from .wordnet_entries import build
 
@@ -113,8 +112,8 @@ def run_probe(
 
     `templates` is "slides", "wnlampro" or a file. `sample` is the most entries of each relation and band to run.
     """
-    path, seed = Path(entries), Options.of({"seed": seed}).seed
-    _check_whole("sample", sample)
+    path, seed = Path(entries), whole_number("seed", seed, 0)
+    sample = None if sample is None else whole_number("sample", sample, 1)
     found = entry_files.read_entries(path, language_name(language) if language else None, split)
     relations = _relations(relation, list(dict.fromkeys(entry.relation for entry in found.entries)))
     chosen = [entry for entry in found.entries if entry.relation in relations]
@@ -143,11 +142,6 @@ def run_probe(
 
 def _entries(number: int) -> str:
     return f"{number:,} {'entry' if number == 1 else 'entries'}"
-
-
-def _check_whole(keyword: str, value: object) -> None:
-    if value is not None and (not isinstance(value, Integral) or int(value) < 1):
-        raise InputError(f"{option(keyword)} takes a whole number, 1 or more, not {value}.")
 
 
 def _require(*modules: str) -> None:

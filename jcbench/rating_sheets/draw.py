@@ -9,8 +9,8 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from ..analysis.options import Names, Options, names
-from ..errors import ON_COMMAND_LINE, InputError, counted, listing, option, suggestion
+from ..analysis.options import Names, names
+from ..errors import ON_COMMAND_LINE, InputError, counted, listing, option, suggestion, whole_number
 from ..language import LANGUAGES, Note
 from ..readers.rubric_files import load_rubric
 from ..results.result import Result
@@ -48,7 +48,7 @@ def draw_sheets(
     `output` is a folder, or a name that ends in .xlsx. `raters` is their names or their number. With the same
     `seed`, a larger draw holds a smaller one. `import_scores` reads the filled sheets.
     """
-    database, seed = Path(db), Options.of({"seed": seed}).seed
+    database, seed = Path(db), whole_number("seed", seed, 0)
     if not isinstance(size, Integral) or size < 1:
         raise InputError(f"{option('size')} takes a whole number of answers, 1 or more, not {size}.")
     if lang not in (None, *LANGUAGES):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Unpack
 
 from ...analysis.options import Help, Options, StudyOptions
-from ...errors import InputError, listing, option
+from ...errors import InputError, listing, option, whole_number
 from ...importers.sources import Source
 from ...language import Phrase, phrase
 from ...results.redaction import public
@@ -26,8 +26,7 @@ def probe(
 
     `axis` chooses relations, and `exclude` leaves out models.
     """
-    if not isinstance(k, Integral) or k < 1:
-        raise InputError(f"{option('k')} takes a whole number, 1 or more, not {k}.")
+    k = whole_number("k", k, 1)
     if not isinstance(source, str | os.PathLike) or (Path(source).is_file() and not is_database(Path(source))):
         named = f"{source}: " if isinstance(source, str | os.PathLike) else ""
         raise InputError(f"{named}the probe is studied from a database. Make one with jcbench probe run.")
@@ -35,7 +34,7 @@ def probe(
         raise InputError(f"{option(keyword)} does not apply to probe.")
     for keyword in filter(options.get, ("criterion", "judges", "total", "own", "family")):
         raise InputError(f"{option(keyword)} does not apply to probe, which has no judges or criteria.")
-    return probe_of(Path(source), Options.of(options), int(k), strict=True)
+    return probe_of(Path(source), Options.of(options), k, strict=True)
 
 
 def _methods(result: Result) -> Iterator[Phrase]:
