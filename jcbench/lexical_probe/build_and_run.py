@@ -15,7 +15,7 @@ from ..spec.keywords import Help, Seed
 from ..spec.paths import PathLike, Paths, as_paths
 from . import entry_files
 from . import templates as wording
-from .entries import DEFAULT_MODELS, RELATIONS, Entry, language_name, relation_name
+from .entries import BANDS, DEFAULT_MODELS, RELATIONS, Entry, counted_entries, language_name, relation_name
 from .entries import sample as drawn
 from .prediction import Job, Progress, run_job
 
@@ -29,8 +29,6 @@ Relation = Annotated[Names, Help("Only this relation, such as antonym.", "NAME",
 Sample = Annotated[int | None, Help("A seeded sample of N entries per relation and band.", "N", least=1)]
 Revision = Annotated[str | None, Help("The model's branch, tag or commit on the hub.", "REF")]
 Trust = Annotated[bool, Help("Let the model run code of its own.")]
-
-_BANDS = ("high", "mid", "low", "unknown")
 
 
 def build_probe(
@@ -76,14 +74,14 @@ def build_probe(
         raise InputError(f"No entry has enough targets that are one token for {masked.name}. Choose another model.")
     entry_files.write_entries(sorted(entries, key=lambda entry: entry.key), path)
     sizes = Counter((entry.relation, entry.band) for entry in entries)
-    table = frame({"relation": name} | {band: sizes[name, band] for band in _BANDS} for name in relations)
+    table = frame({"relation": name} | {band: sizes[name, band] for band in BANDS} for name in relations)
     notes = []
     if counts is None and not as_paths(corpus):
         notes.append(Note("no_counts", "Without --counts or --corpus, every keyword's band is unknown."))
     elif unknown := table["unknown"].sum():
         template = "{keywords} had no count. Their band is unknown, which does not mean rare."
         notes.append(Note("uncounted_keywords", template, keywords=counted(unknown, "keyword")))
-    summary = Note("entries_written", "Wrote {entries} to {path}.", entries=_entries(len(entries)), path=path)
+    summary = Note("entries_written", "Wrote {entries} to {path}.", entries=counted_entries(len(entries)), path=path)
     return Result("probe build", table, notes=notes, summary=[summary])
 
 
@@ -133,15 +131,11 @@ def run_probe(
         "Filled {sentences}{reused}, for {entries}. Database: {db}",
         sentences=counted(done.predicted, "sentence"),
         reused=reused,
-        entries=_entries(len(job.entries)),
+        entries=counted_entries(len(job.entries)),
         db=db,
     )
     table = frame([row | {"predicted": done.predicted, "reused": done.reused}])
     return Result("probe run", table, notes=found.notes + done.notes, summary=[summary])
-
-
-def _entries(number: int) -> str:
-    return f"{number:,} {'entry' if number == 1 else 'entries'}"
 
 
 def _require(*modules: str) -> None:

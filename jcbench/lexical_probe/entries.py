@@ -7,9 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..language import Phrase, phrase
 from ..spec.hashing import digest
 
 RELATIONS = ("hypernym", "antonym", "cohyponym")
+BANDS = ("high", "mid", "low", "unknown")
 DEFAULT_MODELS = {"en": "google-bert/bert-base-uncased", "ja": "tohoku-nlp/bert-base-japanese-v2"}
 
 _JAPANESE = re.compile(r"[\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f]")
@@ -43,6 +45,10 @@ class Entry:
     @property
     def contains_target(self) -> bool:
         return any(folded(target) in folded(self.keyword) for target in self.targets)
+
+
+def counted_entries(number: int) -> Phrase:
+    return phrase("1 entry") if number == 1 else phrase("{number:,} entries", number=number)
 
 
 def folded(word: str) -> str:

@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 from ...analysis.options import Options
 from ...errors import InputError, listing, option, suggestion
 from ...language import Note, joined, phrase
+from ...lexical_probe.entries import counted_entries
 from ...results.result import Result, frame
 from ...store.probing import Probed, load_probe
-from .group import Group, Rows, entries
+from .group import Group, Rows
 from .reciprocal_rank import score
 
 _RUN = ["model", "language", "relation"]
@@ -122,7 +123,9 @@ def _data_notes(probed: Probed, runs: pd.DataFrame, options: Options) -> list[No
         found = []
         if run["missing"]:
             text = Note(
-                "missing_predictions", "Left out, for want of predictions: {entries}.", entries=entries(run["missing"])
+                "missing_predictions",
+                "Left out, for want of predictions: {entries}.",
+                entries=counted_entries(run["missing"]),
             )
             found.append(text.then(phrase("Run them with jcbench probe run.")))
         if run["unanswerable"]:
@@ -130,7 +133,7 @@ def _data_notes(probed: Probed, runs: pd.DataFrame, options: Options) -> list[No
                 Note(
                     "unanswerable_entries",
                     "Left out, since no target is one token for the model: {entries} of {total:,}.",
-                    entries=entries(run["unanswerable"]),
+                    entries=counted_entries(run["unanswerable"]),
                     total=run["ok"] + run["missing"] + run["unanswerable"],
                 )
             )

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.options import Options
-from ...language import Phrase, phrase
+from ...lexical_probe.entries import BANDS
 from ...stats.estimate import Estimate, FloatArray
 from ...stats.retrieval import reciprocal_ranks, unit_means
 
-BANDS = ("high", "mid", "low", "unknown")
 ALL = "all"
 
 Rows = list[dict[str, object]]
@@ -50,7 +49,3 @@ class Group:
         values = np.column_stack([np.asarray(column, float) for column in columns.values()])
         found = unit_means(values, self.entries["cluster"].to_numpy(), self.options.resamples, self.options.seed)
         return dict(zip(columns, found, strict=True))
-
-
-def entries(number: int) -> Phrase:
-    return phrase("1 entry") if number == 1 else phrase("{number:,} entries", number=number)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...language import Note, Phrase, phrase
+from ...lexical_probe.entries import counted_entries
 from ...results.result import cells
 from ...results.wording import reasons, spoken
 from ...stats.estimate import Estimate
@@ -12,7 +13,7 @@ from ...stats.rater_pair import spearman
 from ...stats.resampling import Bootstrap
 from ...stats.retrieval import reciprocal_ranks
 from . import breakdowns
-from .group import ALL, Group, Rows, entries
+from .group import ALL, Group, Rows
 
 _FEW = 20  # entries in a band
 _FEWEST_FOR_TREND = 10
@@ -80,7 +81,11 @@ def score(group: Group) -> Scored:
         "examples": breakdowns.examples(group),
     }
     level = Note(
-        "mrr", "MRR at {k} is {mrr} on {entries}.", k=group.k, mrr=spoken(whole[_BEST]), entries=entries(len(group))
+        "mrr",
+        "MRR at {k} is {mrr} on {entries}.",
+        k=group.k,
+        mrr=spoken(whole[_BEST]),
+        entries=counted_entries(len(group)),
     )
     notes = reasons((band, mrr[_BEST]) for band, (_, mrr) in parts.items()) + _caveats(group)
     if len(group.ranks.columns) > 1:
@@ -111,7 +116,7 @@ def _caveats(group: Group) -> list[Note]:
             Note(
                 "unknown_tokens",
                 "In {entries} the model reads part of the keyword as unknown.",
-                entries=entries(unknown),
+                entries=counted_entries(unknown),
             )
         )
     return notes
