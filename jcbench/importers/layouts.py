@@ -1,14 +1,16 @@
 """A user's own table, read by the layout that it has: long, wide, pairwise, or items alone."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from ..errors import InputError
 from ..language import Note
 from ..readers.cells import UNNAMED, Table, header_key
 from ..readers.headers import PAIRWISE, ROLES, assign_roles, column_option, names_of
+from ..readers.item_files import items_in
 from ..readers.reading import Reading
 from ..spec.dataset import Dataset
-from .items_table import read_items
+from .dataset_builder import Records
 from .pairwise import read_pairwise
 from .tidy import read_tidy
 from .wide import holds_numbers, listed_scores, melted, names_scores, score_columns, with_nested_scores
@@ -32,10 +34,19 @@ def read_layout(table: Table, reading: Reading) -> Dataset:
         columns = columns or score_columns(table, roles)
     scored = asked_for or roles.keys() & {"model", "judge", "score"} or any(map(names_scores, columns))
     if "prompt" in roles and not scored:
-        return read_items(others, reading)
+        return _items_alone(others, reading)
     if "score" not in roles and "item" in roles and columns:
         table, roles = melted(table, roles, columns, reading)
     return read_tidy(table, roles, reading)
+
+
+def _items_alone(table: Table, reading: Reading) -> Dataset:
+    records = Records(notes=list(table.notes))
+    for item, place in items_in(table.plain(), Path(table.name).parent, reading.columns):
+        if reading.prefix + item.id in records.items:
+            raise InputError(f"{place}: the id '{item.id}' is used twice.")
+        records.items[reading.prefix + item.id] = item.fields
+    return records.dataset(table.name)
 
 
 def _one_score(table: Table, roles: dict[str, str], reading: Reading) -> dict[str, str]:

@@ -11,11 +11,12 @@ from pathlib import Path
 from ..errors import InputError, listing
 from ..readers.cells import identifier, number
 from ..readers.grids import HEADER_WITHIN
+from ..readers.headers import roles_of
 from ..readers.tables import JSON_SUFFIXES, read_table
 from . import wnlampro
 from .compressed_files import opened, unpacked
 from .entries import folded
-from .entry_files import roles_of, text_of, whole_count
+from .entry_files import text_of, whole_count
 
 Counts = Mapping[str, int]
 """By folded word, so that Dog and dog are counted together."""

@@ -5,7 +5,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,7 +13,8 @@ import numpy as np
 
 from ..errors import InputError, counted, listing, option
 from ..language import Note
-from ..readers.cells import Table, header_key, identifier
+from ..readers.cells import Table, identifier
+from ..readers.headers import roles_of
 from ..readers.tables import read_table
 from ..readers.text_files import read_bytes, read_text
 from . import wnlampro
@@ -73,13 +74,6 @@ def _from_wnlampro(path: Path, text: str, language: str | None, split: str | Non
     left = counted(len(lines) - len(kept), "line")
     note = Note("dev_split_left_out", "{lines} of the dev split left out; --split chooses.", lines=left)
     return EntryFile(_joined(entries), True, [note] if not split and len(kept) < len(lines) else [])
-
-
-def roles_of(columns: Iterable[object], headers: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    """Which column plays each role. Of several that could, the one whose header is listed first."""
-    by_key = {header_key(column): str(column) for column in columns}
-    found = {role: [by_key[name] for name in names if name in by_key] for role, names in headers.items()}
-    return {role: names[0] for role, names in found.items() if names}
 
 
 def whole_count(value: float, place: str) -> int | None:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ..errors import InputError, option, suggestion
 from .cells import Table, header_key
@@ -89,6 +89,12 @@ def find_header(table: Table, header: str) -> str:
     if not matches:
         raise InputError(f"{table.name}: there is no column '{header}'. {suggestion(header, table.rows.columns)}")
     return str(matches[0])
+
+
+def roles_of(columns: Iterable[object], headers: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """Which column plays each role. Of several that could, the one whose header is listed first."""
+    by_key = {header_key(column): str(column) for column in columns}
+    return {role: by_key[name] for role, names in headers.items() for name in reversed(names) if name in by_key}
 
 
 def assign_roles(table: Table, chosen: Mapping[str, str], roles: Collection[str] = ROLES) -> dict[str, str]:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from ..errors import InputError, listing
 from ..spec.references import WRITER, Reference
-from .cells import header_key, identifier
+from .cells import identifier
+from .headers import roles_of
 from .tables import read_table
 from .text_files import storable
 
@@ -14,8 +15,7 @@ _HEADERS = {"id": ("id", "item"), "reference": ("reference", "reference_answer",
 def load_references(path: Path) -> dict[str, Reference]:
     """By item. A row with an empty reference leaves its item as it is."""
     table = read_table(path, lambda keys: any(key in keys for key in _HEADERS["id"]) and len(keys) > 1)
-    keys = {header_key(header): header for header in table.headers}
-    headers = {role: keys[name] for role, names in _HEADERS.items() for name in reversed(names) if name in keys}
+    headers = roles_of(table.headers, _HEADERS)
     if not headers.keys() >= {"id", "reference"}:
         raise InputError(f"{path}: references need the columns 'id' and 'reference'. It has: {listing(table.rows)}.")
     found: dict[str, Reference] = {}
