@@ -33,9 +33,17 @@ def fields(template):
 
 
 def calls(*functions):
+    """A template that was named on an earlier line is put back in its call."""
     for file in PACKAGE.rglob("*.py"):
-        for call in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
+        named = [
+            one for one in nodes if isinstance(one, ast.Assign) and getattr(one.targets[0], "id", "") == "template"
+        ]
+        for call in nodes:
             if isinstance(call, ast.Call) and getattr(call.func, "id", "") in functions:
+                above = {one.lineno: one.value for one in named if one.lineno < call.lineno}
+                if above and getattr(call.args[-1], "id", "") == "template":
+                    call.args[-1] = above[max(above)]
                 yield file.relative_to(PACKAGE), call
 
 

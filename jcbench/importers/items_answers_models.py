@@ -43,13 +43,8 @@ def items_of(table: Table, rows: pd.DataFrame, used: Collection[str]) -> tuple[p
         else:
             items[name] = items["item"].map(distinct.set_index("item")["value"])
     if varying:
-        notes.append(
-            Note(
-                "varying_columns_left_out",
-                "Columns that vary within an item are no item fields, and were left out: {columns}.",
-                columns=listing(varying),
-            )
-        )
+        template = "Columns that vary within an item are no item fields, and were left out: {columns}."
+        notes.append(Note("varying_columns_left_out", template, columns=listing(varying)))
     return items, notes
 
 
@@ -95,12 +90,6 @@ def lookalikes(**names_by_role: pd.Series) -> list[Note]:
         names = pd.Series(sorted(cells.dropna().unique()), dtype="str")
         alike = names[names.str.casefold().str.rstrip(".").duplicated(keep=False)]
         if len(alike):
-            notes.append(
-                Note(
-                    "similar_names",
-                    "These {role} names differ only in case or a full stop, and are kept apart: {names}.",
-                    role=phrase(role),
-                    names=listing(alike),
-                )
-            )
+            template = "These {role} names differ only in case or a full stop, and are kept apart: {names}."
+            notes.append(Note("similar_names", template, role=phrase(role), names=listing(alike)))
     return notes

@@ -69,27 +69,16 @@ def _inferred_roles(table: Table, roles: dict[str, str], reading: Reading) -> tu
     rows, notes = table.rows, list[Note]()
     if "item" not in roles and "prompt" in roles:
         roles = roles | {"item": roles["prompt"]}
-        notes.append(
-            Note(
-                "prompts_as_ids",
-                "The table has no item ids, so '{prompt}' tells the items apart.",
-                prompt=roles["prompt"],
-            )
-        )
+        template = "The table has no item ids, so '{prompt}' tells the items apart."
+        notes.append(Note("prompts_as_ids", template, prompt=roles["prompt"]))
     if "item" not in roles:
         return table, roles
     if "item" not in reading.columns and header_key(roles["item"]) == "id" and "model" in roles:
         # An id that no two models share numbers the rows, and the prompts are what the models have in common.
         ids = rows[roles["item"]].astype("str")
         if "prompt" in roles and ids.is_unique and rows[roles["prompt"]].astype("str").nunique() <= len(rows) / 2:
-            notes.append(
-                Note(
-                    "row_numbers_as_ids",
-                    "'{item}' numbers the rows, so '{prompt}' tells the items apart.",
-                    item=roles["item"],
-                    prompt=roles["prompt"],
-                )
-            )
+            template = "'{item}' numbers the rows, so '{prompt}' tells the items apart."
+            notes.append(Note("row_numbers_as_ids", template, item=roles["item"], prompt=roles["prompt"]))
             rows, roles = rows.rename(columns={roles["item"]: f"{UNNAMED}id"}), roles | {"item": roles["prompt"]}
         elif ids.is_unique and rows[roles["model"]].astype("str").nunique() > 1:
             notes.append(
@@ -104,13 +93,7 @@ def _inferred_roles(table: Table, roles: dict[str, str], reading: Reading) -> tu
     if rivals and header_key(roles.get("answer", "")) == "answer" and "answer" not in reading.columns:
         texts = rows[roles["answer"]].astype("str").groupby(rows[roles["item"]].astype("str"))
         if texts.nunique().max() == 1:
-            notes.append(
-                Note(
-                    "answer_column_chosen",
-                    "'{column}' is the same for every model, so '{answer}' was read as the answer.",
-                    column=roles["answer"],
-                    answer=rivals[0],
-                )
-            )
+            template = "'{column}' is the same for every model, so '{answer}' was read as the answer."
+            notes.append(Note("answer_column_chosen", template, column=roles["answer"], answer=rivals[0]))
             roles = {"reference": roles["answer"]} | roles | {"answer": rivals[0]}
     return replace(table, rows=rows, notes=(*table.notes, *notes)), roles

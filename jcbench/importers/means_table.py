@@ -29,9 +29,8 @@ def means_as_scores(table: Table, reading: Reading) -> Dataset:
     means, records, judge = read_means(table, reading), Records(), identifier(reading.judge) or UNNAMED_JUDGE
     if 0 < len(totals := [axis for axis in means if header_key(axis) in TOTALS]) < len(means.columns):
         means = means.drop(columns=totals)
-        records.notes.append(
-            Note("totals_left_out", "Columns of totals were left out: {columns}.", columns=listing(totals))
-        )
+        template = "Columns of totals were left out: {columns}."
+        records.notes.append(Note("totals_left_out", template, columns=listing(totals)))
     for axis, column in means.items():
         item, given = f"{reading.prefix}{axis}", column.dropna()
         if given.empty:

@@ -209,9 +209,8 @@ class _Reader:
         }
         for kind, counts in zip(faults, (self.rewritten, self.textless, self.other_reference, broken), strict=True):
             if each := [phrase("{name} {count:,}", name=model, count=n) for model, n in sorted(counts.items()) if n]:
-                records.notes.append(
-                    Note(kind, "Some answers ({counts}) {fault}.", counts=listing(each), fault=faults[kind])
-                )
+                template = "Some answers ({counts}) {fault}."
+                records.notes.append(Note(kind, template, counts=listing(each), fault=faults[kind]))
         drafted = sum(WRITER in fields for fields in records.items.values())
         records.notes.append(
             Note(

@@ -68,13 +68,8 @@ def guess_scales(rows: pd.DataFrame, known: Scale | None) -> tuple[pd.DataFrame,
             own_scales = (phrase("{scale} for {name}", scale=_in_words(own), name=name) for name, own in narrow.items())
             text = phrase("{scale}, but {others}", scale=text, others=listing(own_scales))
             break
-    notes = [
-        Note(
-            "scale_guessed",
-            "No scale was given, so it was taken from the scores: {scale}. If that is wrong, pass --scale LOW HIGH.",
-            scale=text,
-        )
-    ]
+    template = "No scale was given, so it was taken from the scores: {scale}. If that is wrong, pass --scale LOW HIGH."
+    notes = [Note("scale_guessed", template, scale=text)]
     if 0 < (negative := int((score < 0).sum())) < 0.05 * len(score):
         notes.append(
             Note(

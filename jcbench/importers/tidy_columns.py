@@ -175,9 +175,8 @@ def refuse_false_doubles(table: Table, rows: pd.DataFrame, key: list[str], used:
 
 
 def duplicates_note(count: int) -> Note:
-    return Note(
-        "duplicate_rows", "{rows} repeated an earlier row exactly, and counted once.", rows=counted(count, "row")
-    )
+    template = "{rows} repeated an earlier row exactly, and counted once."
+    return Note("duplicate_rows", template, rows=counted(count, "row"))
 
 
 def is_rating(rows: pd.DataFrame) -> pd.Series:

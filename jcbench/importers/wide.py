@@ -174,25 +174,16 @@ def melted(table: Table, roles: dict[str, str], columns: list[str], reading: Rea
     roles = _without_extremes(table, roles, columns)
     labels = _labels(table, roles, columns, reading)
     kinds = joined(map(phrase, labels), " and ")
-    notes = [
-        Note(
-            "read_as_wide",
-            "These columns were read as scores, one per {kinds}: {columns}.",
-            kinds=kinds,
-            columns=listing(columns, 12),
-        )
-    ]
+    template = "These columns were read as scores, one per {kinds}: {columns}."
+    notes = [Note("read_as_wide", template, kinds=kinds, columns=listing(columns, 12))]
     if not reading.wide:
         way_out = phrase("If that is wrong, pass --wide judge, criterion or model, or --column score=A,B,C.")
         notes[0] = notes[0].then(way_out)
     for role, name in (("judge", UNNAMED_JUDGE), ("model", UNNAMED_MODEL)):
         if role not in roles and role not in labels and not (role == "judge" and reading.judge):
             labels[role] = [name] * len(columns)
-            notes.append(
-                Note(
-                    "role_unnamed", "The table names no {role}, so it is called '{name}'.", role=phrase(role), name=name
-                )
-            )
+            template = "The table names no {role}, so it is called '{name}'."
+            notes.append(Note("role_unnamed", template, role=phrase(role), name=name))
     reasons = {found[1]: name for name in table.headers if (found := _REASON.fullmatch(header_key(name)))}
     replies = [reasons.get(header_key(_label(name))) for name in columns]
     source = np.repeat(table.rows.index, len(columns))

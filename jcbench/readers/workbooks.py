@@ -47,14 +47,8 @@ def workbook_table(path: Path, is_header: HeaderTest, sheet: str | None) -> Tabl
             f"{path}: the sheets {listing(tables)} could each be the table. Choose with {option('sheet', 'NAME')}."
         )
     if len(headers) > 1:
-        notes.append(
-            Note(
-                "sheets_chosen",
-                "Of the sheets {sheets}, this reads {read}. --sheet NAME chooses one.",
-                sheets=listing(headers),
-                read=listing(tables),
-            )
-        )
+        template = "Of the sheets {sheets}, this reads {read}. --sheet NAME chooses one."
+        notes.append(Note("sheets_chosen", template, sheets=listing(headers), read=listing(tables)))
     rows = pd.concat([table.rows for table in tables.values()], ignore_index=len(tables) > 1)
     if len(tables) == 1:
         return Table(str(path), rows, "row", notes=tuple(notes))
@@ -77,11 +71,8 @@ def _inspected(path: Path) -> list[Note]:
                 width = max(sum((code - 64) * 26**at for at, code in enumerate(letters[::-1])) for letters in far)
                 check_cells(str(path), max(map(int, _FILLED_ROW.findall(part)), default=1), width)
             if errors := part.count(b' t="e"'):
-                notes.append(
-                    Note(
-                        "error_cells", "Errors such as #DIV/0! ({cells}) count as empty.", cells=counted(errors, "cell")
-                    )
-                )
+                template = "Errors such as #DIV/0! ({cells}) count as empty."
+                notes.append(Note("error_cells", template, cells=counted(errors, "cell")))
             if b"<f>" in part and (found := _UNCALCULATED.search(part)):
                 notes.append(
                     Note(

@@ -42,13 +42,8 @@ def read_fastchat(table: Table, reading: Reading) -> Dataset | None:
             read(log, record)
     dataset = log.dataset(parsed=True)
     if unknown := int(dataset.answers["text"].isna().sum()):
-        dataset.notes.append(
-            Note(
-                "answer_text_unknown",
-                "The text of {count:,} of the answers could not be told from the judge's prompt.",
-                count=unknown,
-            )
-        )
+        template = "The text of {count:,} of the answers could not be told from the judge's prompt."
+        dataset.notes.append(Note("answer_text_unknown", template, count=unknown))
     return dataset
 
 

@@ -54,13 +54,8 @@ def _read(name: str, header: Record, samples: Iterable[tuple[object, Record]], r
     with log.record("header"):
         task, model = name_in(header["eval"], "task"), name_in(header["eval"], "model")
         if header.get("status") != "success":
-            log.notes.append(
-                Note(
-                    "unfinished_log",
-                    "The run did not finish ({status}), so samples may be missing.",
-                    status=header.get("status") or "started",
-                )
-            )
+            template = "The run did not finish ({status}), so samples may be missing."
+            log.notes.append(Note("unfinished_log", template, status=header.get("status") or "started"))
     for line, sample in samples:
         with log.record(line):
             _sample(log, header, task, model, sample)
@@ -97,12 +92,8 @@ def _sample(log: Log, header: Record, task: str, model: str, sample: Record) -> 
     item = log.item(question if epoch == 1 else f"{question}-epoch{epoch}", prompt, fields, question)
     asked = 1 if isinstance(sample["input"], str) else sum(message["role"] == "user" for message in sample["input"])
     if sum(message["role"] == "user" for message in sample.get("messages") or []) > asked:
-        log.notes.append(
-            Note(
-                "longer_conversations",
-                "Some conversations go on after the sample's input, which alone is the item's prompt.",
-            )
-        )
+        template = "Some conversations go on after the sample's input, which alone is the item's prompt."
+        log.notes.append(Note("longer_conversations", template))
     choice = next(iter((sample.get("output") or {}).get("choices") or []), None)
     text = _text(choice["message"]["content"], sample) if choice else None
     finish = _CUT_OFF.get(choice.get("stop_reason"), "ok") if choice and not sample.get("error") else "error"

@@ -42,13 +42,8 @@ def read_promptfoo(table: Table, reading: Reading) -> Dataset | None:
             with reader.log.record(line):
                 step(result)
     if reader.checks:
-        reader.log.notes.append(
-            Note(
-                "checks_left_out",
-                "Checks that are no judge's score were left out: {checks}.",
-                checks=listing(sorted(reader.checks)),
-            )
-        )
+        template = "Checks that are no judge's score were left out: {checks}."
+        reader.log.notes.append(Note("checks_left_out", template, checks=listing(sorted(reader.checks))))
     return reader.log.dataset(usual=(0.0, 1.0))
 
 

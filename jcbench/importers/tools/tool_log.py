@@ -151,23 +151,13 @@ class Log:
         if self.reading.judge:
             rows.loc[rows["judge"].isin(meant), "judge"] = self.reading.judge
         elif UNNAMED_JUDGE in judges:
-            self.notes.append(
-                Note(
-                    "judge_unnamed",
-                    "It does not name its judge, which is called '{name}'. Import with --judge NAME.",
-                    name=UNNAMED_JUDGE,
-                )
-            )
+            template = "It does not name its judge, which is called '{name}'. Import with --judge NAME."
+            self.notes.append(Note("judge_unnamed", template, name=UNNAMED_JUDGE))
 
     def _explain_names(self) -> None:
         if names := sorted(self._renamed["item"]):
-            self.notes.append(
-                Note(
-                    "items_renamed",
-                    "One id stands for different questions, so the later ones are {items}.",
-                    items=listing(names),
-                )
-            )
+            template = "One id stands for different questions, so the later ones are {items}."
+            self.notes.append(Note("items_renamed", template, items=listing(names)))
         if names := sorted(self._renamed["model"]):
             self.notes.append(
                 Note(
@@ -178,10 +168,5 @@ class Log:
                 )
             )
         if again := sum(count - 1 for count in self._repeats.values()):
-            self.notes.append(
-                Note(
-                    "judged_again",
-                    "{records} judged the same answer again, and became a further repeat.",
-                    records=counted(again, "record"),
-                )
-            )
+            template = "{records} judged the same answer again, and became a further repeat."
+            self.notes.append(Note("judged_again", template, records=counted(again, "record")))

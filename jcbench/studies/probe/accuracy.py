@@ -122,11 +122,8 @@ def _data_notes(probed: Probed, runs: pd.DataFrame, options: Options) -> list[No
     for run in runs.to_dict("records"):
         found = []
         if run["missing"]:
-            text = Note(
-                "missing_predictions",
-                "Left out, for want of predictions: {entries}.",
-                entries=counted_entries(run["missing"]),
-            )
+            template = "Left out, for want of predictions: {entries}."
+            text = Note("missing_predictions", template, entries=counted_entries(run["missing"]))
             found.append(text.then(phrase("Run them with jcbench probe run.")))
         if run["unanswerable"]:
             found.append(
@@ -139,33 +136,19 @@ def _data_notes(probed: Probed, runs: pd.DataFrame, options: Options) -> list[No
             )
         files = sources.get(tuple(run[name] for name in _RUN), [])
         if len(files) > 1 and options.by != "source":
-            found.append(
-                Note(
-                    "sources_pooled",
-                    "The entries of {files} are pooled; --by source parts them.",
-                    files=listing(sorted(files)),
-                )
-            )
+            template = "The entries of {files} are pooled; --by source parts them."
+            found.append(Note("sources_pooled", template, files=listing(sorted(files))))
         notes += [_placed([_where({name: run[name] for name in _RUN})], text) for text in found]
     scored = shown[shown["status"] == "ok"]
     if len(scored):
-        notes.append(
-            Note("method", "A keyword's band is high if its count is 100 or more, mid from 10 to 99, and low below 10.")
-        )
+        template = "A keyword's band is high if its count is 100 or more, mid from 10 to 99, and low below 10."
+        notes.append(Note("method", template))
     if (scored["band"] == "unknown").any():
-        notes.append(
-            Note(
-                "unknown_frequency",
-                "Unknown keywords have no count. They need not be rare, and the trend leaves them out.",
-            )
-        )
+        template = "Unknown keywords have no count. They need not be rare, and the trend leaves them out."
+        notes.append(Note("unknown_frequency", template))
     if _models_differ(scored, runs):
-        notes.append(
-            Note(
-                "entries_differ",
-                "The models were not scored on the same entries and templates, so compare them with care.",
-            )
-        )
+        template = "The models were not scored on the same entries and templates, so compare them with care."
+        notes.append(Note("entries_differ", template))
     if options.cluster == "targets":
         notes.append(Note("clustered", "Entries that have the same targets are resampled together."))
     return notes

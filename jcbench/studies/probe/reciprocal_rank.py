@@ -80,19 +80,13 @@ def score(group: Group) -> Scored:
         "subword_counts": breakdowns.subword_counts(group),
         "examples": breakdowns.examples(group),
     }
-    level = Note(
-        "mrr",
-        "MRR at {k} is {mrr} on {entries}.",
-        k=group.k,
-        mrr=spoken(whole[_BEST]),
-        entries=counted_entries(len(group)),
-    )
+    template = "MRR at {k} is {mrr} on {entries}."
+    level = Note("mrr", template, k=group.k, mrr=spoken(whole[_BEST]), entries=counted_entries(len(group)))
     notes = reasons((band, mrr[_BEST]) for band, (_, mrr) in parts.items()) + _caveats(group)
     if len(group.ranks.columns) > 1:
         level = level.then(phrase("The best single template gives {mrr}.", mrr=spoken(whole[single])))
-        notes.insert(
-            0, Note("method", "MRR takes the best template for each entry, which flatters, and more so with many.")
-        )
+        template = "MRR takes the best template for each entry, which flatters, and more so with many."
+        notes.insert(0, Note("method", template))
     if any(n < _FEW for n, _ in parts.values()):
         notes.append(Note("few_entries", "A band with under {count} entries has a rough interval.", count=_FEW))
     return Scored(tables, level.then(_trend_in_words(trend)), notes)
@@ -112,11 +106,6 @@ def _caveats(group: Group) -> list[Note]:
             )
         )
     if unknown := int((group.entries["unknown_tokens"] > 0).sum()):
-        notes.append(
-            Note(
-                "unknown_tokens",
-                "In {entries} the model reads part of the keyword as unknown.",
-                entries=counted_entries(unknown),
-            )
-        )
+        template = "In {entries} the model reads part of the keyword as unknown."
+        notes.append(Note("unknown_tokens", template, entries=counted_entries(unknown)))
     return notes
