@@ -180,10 +180,8 @@ class ApiBackend:
 
     def reply_of(self, response: Any) -> Reply:
         finish, text, error = outcome(response)
-        reply, usage = (
-            Reply(finish, self.endpoint.without_keys(text, in_reply=True), error),
-            getattr(response, "usage", None),
-        )
+        reply = Reply(finish, self.endpoint.without_keys(text, in_reply=True), error)
+        usage = getattr(response, "usage", None)
         if not (usage and usage.total_tokens):
             return reply
         cached = getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0

@@ -86,10 +86,8 @@ class LocalModel:
 
     def padded(self, rows: Sequence[Tokens]) -> dict[str, Any]:
         width = max(map(len, rows))
-        ids, mask = (
-            torch.full((len(rows), width), self.pad),
-            torch.zeros((len(rows), width), dtype=torch.long),
-        )
+        ids = torch.full((len(rows), width), self.pad)
+        mask = torch.zeros((len(rows), width), dtype=torch.long)
         for at, row in enumerate(rows):
             span = slice(0, len(row)) if self.seq2seq else slice(width - len(row), width)
             if not self.seq2seq:  # a repetition penalty counts padding, so it must bring no new token

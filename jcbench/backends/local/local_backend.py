@@ -16,16 +16,7 @@ from ...spec.models import LOCAL, Model
 from ..budget import Budget
 from ..protocol import Deliver, Stopped
 
-PARAMS = (
-    "max_tokens",
-    "temperature",
-    "top_p",
-    "top_k",
-    "repetition_penalty",
-    "stop",
-    "seed",
-    "chat_template_kwargs",
-)
+PARAMS = ("max_tokens", "temperature", "top_p", "top_k", "repetition_penalty", "stop", "seed", "chat_template_kwargs")
 _SAMPLE_BYTES = 1 << 16
 _WEIGHTS = (".safetensors", ".bin")
 

@@ -101,13 +101,10 @@ class _Reader:
         name += f"#{self.seen[name, model]}" if self.seen[name, model] > 1 else ""
         fields: Record = {key: value for key, value in variables.items() if isinstance(value, str | int | float)}
         fields |= {"description": test.get("description"), "template": template}
-        item, text = (
-            self.log.item(name, prompt, fields, digest(variables or prompt)[:10]),
-            _text(response.get("output")),
-        )
-        self.log.answer(
-            item, model, text, "error" if text is None else _CUT_OFF.get(response.get("finishReason"), "ok")
-        )
+        item = self.log.item(name, prompt, fields, digest(variables or prompt)[:10])
+        text = _text(response.get("output"))
+        finish = "error" if text is None else _CUT_OFF.get(response.get("finishReason"), "ok")
+        self.log.answer(item, model, text, finish)
         rubrics: dict[str, list[object]] = {}
         for component in _components(result.get("gradingResult") or {}):
             assertion = component["assertion"]
@@ -118,16 +115,9 @@ class _Reader:
             asked = rubrics.setdefault(criterion, [])
             asked += [] if assertion.get("value") in asked else [assertion.get("value")]
             criterion += f" {at + 1}" if (at := asked.index(assertion.get("value"))) else ""
-            self.log.score(
-                item,
-                model,
-                self._judge(assertion, test),
-                component.get("score"),
-                None,
-                status=_status(component),
-                reply=_text(component.get("reason")),
-                criterion=criterion,
-            )
+            judge, reply = self._judge(assertion, test), _text(component.get("reason"))
+            score, status = component.get("score"), _status(component)
+            self.log.score(item, model, judge, score, None, status=status, reply=reply, criterion=criterion)
 
     def _judge(self, assertion: Record, test: Record) -> str:
         default = self.config.get("defaultTest")

@@ -21,10 +21,7 @@ from .reciprocal_rank import score
 _RUN = ["model", "language", "relation"]
 _ENTRY = [*_RUN, "keyword", "pos"]
 _COLUMNS = [*_RUN, "band", "mrr", "ci_low", "ci_high", "n_entries"]
-_FIELDS = {
-    "by": (*_RUN, "band", "pos", "source", "contains_target", "n_subwords"),
-    "cluster": ("keyword", "targets"),
-}
+_FIELDS = {"by": (*_RUN, "band", "pos", "source", "contains_target", "n_subwords"), "cluster": ("keyword", "targets")}
 _ORDER = {"hypernym": 0, "antonym": 1, "cohyponym": 2}
 
 
