@@ -180,13 +180,9 @@ class _Reader:
         items = [jamcqa.item_for(question, dev, "poster") for question in asked.values()]
         self.records.items |= {item.id: item.fields for item in items}
         if any(item.prompt is None for item in items):
-            self.records.notes.append(
-                Note(
-                    "no_jamcqa_examples",
-                    "JamC-QA cannot be asked afresh without the examples in {file}.",
-                    file=(folder / "dev.jsonl").relative_to(self.root),
-                )
-            )
+            template = "JamC-QA cannot be asked afresh without the examples in {file}."
+            file = (folder / "dev.jsonl").relative_to(self.root)
+            self.records.notes.append(Note("no_jamcqa_examples", template, file=file))
 
     def finished(self) -> Dataset:
         records = self.records

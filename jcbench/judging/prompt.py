@@ -135,17 +135,11 @@ def reply_schema(rubric: Rubric) -> dict[str, Any] | None:
         return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
 
     low, high = rubric.scale
-    return strict(
-        {
-            name: strict(
-                {
-                    "reason": {"type": "string"},
-                    "score": {"type": "integer" if len(criterion.levels) == high - low + 1 > 2 else "number"},
-                }
-            )
-            for name, criterion in rubric.criteria.items()
-        }
-    )
+    scores = {}
+    for name, criterion in rubric.criteria.items():
+        kind = "integer" if len(criterion.levels) == high - low + 1 > 2 else "number"
+        scores[name] = strict({"reason": {"type": "string"}, "score": {"type": kind}})
+    return strict(scores)
 
 
 def digit_questions(rubric: Rubric) -> DigitQuestions:

@@ -14,27 +14,8 @@ from .text_files import storable
 
 Line = Any  # a label in the index of a table's rows
 UNNAMED = "Unnamed: "  # and its position: a column without a header, called what pandas would call it
-_MISSING = {
-    "",
-    "na",
-    "n/a",
-    "#n/a",
-    "nan",
-    "null",
-    "none",
-    "-",
-    "--",
-    "—",
-    "–",
-    "ー",
-    "―",
-    ".",
-    "n.a.",
-    "<na>",
-    "欠損",
-    "未評価",
-    "なし",
-}
+_MARKS = ("-", "--", "—", "–", "ー", "―", ".")
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "n.a.", "<na>", "欠損", "未評価", "なし", *_MARKS}
 _PLAIN: dict[int, int | None] = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code).isalnum()}
 _PLAIN |= {0xA0: 0x20, 0x3000: 0x20, 0x200B: None, 0xFEFF: None}
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Unpack
 

@@ -123,14 +123,9 @@ def _data_notes(probed: Probed, runs: pd.DataFrame, options: Options) -> list[No
             text = Note("missing_predictions", template, entries=counted_entries(run["missing"]))
             found.append(text.then(phrase("Run them with jcbench probe run.")))
         if run["unanswerable"]:
-            found.append(
-                Note(
-                    "unanswerable_entries",
-                    "Left out, since no target is one token for the model: {entries} of {total:,}.",
-                    entries=counted_entries(run["unanswerable"]),
-                    total=run["ok"] + run["missing"] + run["unanswerable"],
-                )
-            )
+            template = "Left out, since no target is one token for the model: {entries} of {total:,}."
+            left, total = counted_entries(run["unanswerable"]), run["ok"] + run["missing"] + run["unanswerable"]
+            found.append(Note("unanswerable_entries", template, entries=left, total=total))
         files = sources.get(tuple(run[name] for name in _RUN), [])
         if len(files) > 1 and options.by != "source":
             template = "The entries of {files} are pooled; --by source parts them."

@@ -97,14 +97,9 @@ def _caveats(group: Group) -> list[Note]:
     inside = group.entries["contains_target"]
     if 0.05 <= inside.mean() < 1:
         rest = group.where(~inside)
-        notes.append(
-            Note(
-                "target_in_keyword",
-                "{share:.0%} of the keywords have a target inside them. Without those, MRR is {mrr}.",
-                share=inside.mean(),
-                mrr=spoken(rest.means({_BEST: rest.scores})[_BEST]),
-            )
-        )
+        template = "{share:.0%} of the keywords have a target inside them. Without those, MRR is {mrr}."
+        mrr = spoken(rest.means({_BEST: rest.scores})[_BEST])
+        notes.append(Note("target_in_keyword", template, share=inside.mean(), mrr=mrr))
     if unknown := int((group.entries["unknown_tokens"] > 0).sum()):
         template = "In {entries} the model reads part of the keyword as unknown."
         notes.append(Note("unknown_tokens", template, entries=counted_entries(unknown)))
