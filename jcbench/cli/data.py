@@ -60,7 +60,7 @@ def sheets(
     **options: Any,
 ) -> None:
     with working("Drawing"):
-        result = api.draw_sheets(db, output, **options | {"raters": options["raters"] or 1})
+        result = api.draw_sheets(db, output, raters=options.pop("raters") or 1, **options)
     print_result(result, form)
 
 
