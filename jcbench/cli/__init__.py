@@ -15,6 +15,7 @@ from typer.core import TyperGroup
 
 from ..errors import ON_COMMAND_LINE, InputError
 from ..version import __version__
+from . import script_command
 
 _COMMANDS = {
     "demo": ("runs:demo", "Do the whole job with small local models. Needs no key and no GPU."),
@@ -65,6 +66,7 @@ app = typer.Typer(
 )
 for _name, (_, _text) in _COMMANDS.items():
     app.command(_name, help=_text)(lambda: None)
+app.command(context_settings=script_command.PASS_ON)(script_command.script)
 
 
 def _print_version(asked: bool) -> None:
