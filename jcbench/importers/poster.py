@@ -180,13 +180,9 @@ class _Reader:
         items = [jamcqa.item_for(question, dev, "poster") for question in asked.values()]
         self.records.items |= {item.id: item.fields for item in items}
         if any(item.prompt is None for item in items):
-            self.records.notes.append(
-                Note(
-                    "no_jamcqa_examples",
-                    "JamC-QA cannot be asked afresh without the examples in {file}.",
-                    file=(folder / "dev.jsonl").relative_to(self.root),
-                )
-            )
+            template = "JamC-QA cannot be asked afresh without the examples in {file}."
+            file = (folder / "dev.jsonl").relative_to(self.root)
+            self.records.notes.append(Note("no_jamcqa_examples", template, file=file))
 
     def finished(self) -> Dataset:
         records = self.records
@@ -209,9 +205,8 @@ class _Reader:
         }
         for kind, counts in zip(faults, (self.rewritten, self.textless, self.other_reference, broken), strict=True):
             if each := [phrase("{name} {count:,}", name=model, count=n) for model, n in sorted(counts.items()) if n]:
-                records.notes.append(
-                    Note(kind, "Some answers ({counts}) {fault}.", counts=listing(each), fault=faults[kind])
-                )
+                template = "Some answers ({counts}) {fault}."
+                records.notes.append(Note(kind, template, counts=listing(each), fault=faults[kind]))
         drafted = sum(WRITER in fields for fields in records.items.values())
         records.notes.append(
             Note(

@@ -12,18 +12,16 @@ from threadpoolctl import threadpool_limits
 from ...analysis.options import Options
 from ...errors import InputError, listing, option, suggestion
 from ...language import Note, joined, phrase
+from ...lexical_probe.entries import counted_entries
 from ...results.result import Result, frame
 from ...store.probing import Probed, load_probe
-from .group import Group, Rows, entries
+from .group import Group, Rows
 from .reciprocal_rank import score
 
 _RUN = ["model", "language", "relation"]
 _ENTRY = [*_RUN, "keyword", "pos"]
 _COLUMNS = [*_RUN, "band", "mrr", "ci_low", "ci_high", "n_entries"]
-_FIELDS = {
-    "by": (*_RUN, "band", "pos", "source", "contains_target", "n_subwords"),
-    "cluster": ("keyword", "targets"),
-}
+_FIELDS = {"by": (*_RUN, "band", "pos", "source", "contains_target", "n_subwords"), "cluster": ("keyword", "targets")}
 _ORDER = {"hypernym": 0, "antonym": 1, "cohyponym": 2}
 
 
@@ -121,48 +119,28 @@ def _data_notes(probed: Probed, runs: pd.DataFrame, options: Options) -> list[No
     for run in runs.to_dict("records"):
         found = []
         if run["missing"]:
-            text = Note(
-                "missing_predictions", "Left out, for want of predictions: {entries}.", entries=entries(run["missing"])
-            )
+            template = "Left out, for want of predictions: {entries}."
+            text = Note("missing_predictions", template, entries=counted_entries(run["missing"]))
             found.append(text.then(phrase("Run them with jcbench probe run.")))
         if run["unanswerable"]:
-            found.append(
-                Note(
-                    "unanswerable_entries",
-                    "Left out, since no target is one token for the model: {entries} of {total:,}.",
-                    entries=entries(run["unanswerable"]),
-                    total=run["ok"] + run["missing"] + run["unanswerable"],
-                )
-            )
+            template = "Left out, since no target is one token for the model: {entries} of {total:,}."
+            left, total = counted_entries(run["unanswerable"]), run["ok"] + run["missing"] + run["unanswerable"]
+            found.append(Note("unanswerable_entries", template, entries=left, total=total))
         files = sources.get(tuple(run[name] for name in _RUN), [])
         if len(files) > 1 and options.by != "source":
-            found.append(
-                Note(
-                    "sources_pooled",
-                    "The entries of {files} are pooled; --by source parts them.",
-                    files=listing(sorted(files)),
-                )
-            )
+            template = "The entries of {files} are pooled; --by source parts them."
+            found.append(Note("sources_pooled", template, files=listing(sorted(files))))
         notes += [_placed([_where({name: run[name] for name in _RUN})], text) for text in found]
     scored = shown[shown["status"] == "ok"]
     if len(scored):
-        notes.append(
-            Note("method", "A keyword's band is high if its count is 100 or more, mid from 10 to 99, and low below 10.")
-        )
+        template = "A keyword's band is high if its count is 100 or more, mid from 10 to 99, and low below 10."
+        notes.append(Note("method", template))
     if (scored["band"] == "unknown").any():
-        notes.append(
-            Note(
-                "unknown_frequency",
-                "Unknown keywords have no count. They need not be rare, and the trend leaves them out.",
-            )
-        )
+        template = "Unknown keywords have no count. They need not be rare, and the trend leaves them out."
+        notes.append(Note("unknown_frequency", template))
     if _models_differ(scored, runs):
-        notes.append(
-            Note(
-                "entries_differ",
-                "The models were not scored on the same entries and templates, so compare them with care.",
-            )
-        )
+        template = "The models were not scored on the same entries and templates, so compare them with care."
+        notes.append(Note("entries_differ", template))
     if options.cluster == "targets":
         notes.append(Note("clustered", "Entries that have the same targets are resampled together."))
     return notes

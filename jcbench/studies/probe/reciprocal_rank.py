@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...language import Note, Phrase, phrase
+from ...lexical_probe.entries import counted_entries
 from ...results.result import cells
 from ...results.wording import reasons, spoken
 from ...stats.estimate import Estimate
@@ -12,7 +13,7 @@ from ...stats.rater_pair import spearman
 from ...stats.resampling import Bootstrap
 from ...stats.retrieval import reciprocal_ranks
 from . import breakdowns
-from .group import ALL, Group, Rows, entries
+from .group import ALL, Group, Rows
 
 _FEW = 20  # entries in a band
 _FEWEST_FOR_TREND = 10
@@ -79,15 +80,13 @@ def score(group: Group) -> Scored:
         "subword_counts": breakdowns.subword_counts(group),
         "examples": breakdowns.examples(group),
     }
-    level = Note(
-        "mrr", "MRR at {k} is {mrr} on {entries}.", k=group.k, mrr=spoken(whole[_BEST]), entries=entries(len(group))
-    )
+    template = "MRR at {k} is {mrr} on {entries}."
+    level = Note("mrr", template, k=group.k, mrr=spoken(whole[_BEST]), entries=counted_entries(len(group)))
     notes = reasons((band, mrr[_BEST]) for band, (_, mrr) in parts.items()) + _caveats(group)
     if len(group.ranks.columns) > 1:
         level = level.then(phrase("The best single template gives {mrr}.", mrr=spoken(whole[single])))
-        notes.insert(
-            0, Note("method", "MRR takes the best template for each entry, which flatters, and more so with many.")
-        )
+        template = "MRR takes the best template for each entry, which flatters, and more so with many."
+        notes.insert(0, Note("method", template))
     if any(n < _FEW for n, _ in parts.values()):
         notes.append(Note("few_entries", "A band with under {count} entries has a rough interval.", count=_FEW))
     return Scored(tables, level.then(_trend_in_words(trend)), notes)
@@ -98,20 +97,10 @@ def _caveats(group: Group) -> list[Note]:
     inside = group.entries["contains_target"]
     if 0.05 <= inside.mean() < 1:
         rest = group.where(~inside)
-        notes.append(
-            Note(
-                "target_in_keyword",
-                "{share:.0%} of the keywords have a target inside them. Without those, MRR is {mrr}.",
-                share=inside.mean(),
-                mrr=spoken(rest.means({_BEST: rest.scores})[_BEST]),
-            )
-        )
+        template = "{share:.0%} of the keywords have a target inside them. Without those, MRR is {mrr}."
+        mrr = spoken(rest.means({_BEST: rest.scores})[_BEST])
+        notes.append(Note("target_in_keyword", template, share=inside.mean(), mrr=mrr))
     if unknown := int((group.entries["unknown_tokens"] > 0).sum()):
-        notes.append(
-            Note(
-                "unknown_tokens",
-                "In {entries} the model reads part of the keyword as unknown.",
-                entries=entries(unknown),
-            )
-        )
+        template = "In {entries} the model reads part of the keyword as unknown."
+        notes.append(Note("unknown_tokens", template, entries=counted_entries(unknown)))
     return notes
