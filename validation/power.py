@@ -33,7 +33,7 @@ class Case:
 
     def scores(self, seed: int, **more: Any) -> pd.DataFrame:
         """Criteria are averaged here, as every study would, which only saves time."""
-        settings = {"criteria": 2} | self.world | more
+        settings: dict[str, Any] = {"criteria": 2} | self.world | more
         scores = jcbench.simulate(seed=seed, **settings)
         means = scores["score"].to_numpy().reshape(-1, settings["criteria"]).mean(axis=1)
         return scores.iloc[:: settings["criteria"]].drop(columns=["criterion", "answer_chars"]).assign(score=means)

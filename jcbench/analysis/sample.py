@@ -63,7 +63,7 @@ class Sample:
     def _judgments(self) -> pd.DataFrame:
         """A row per judgment: its mean over criteria, and how many criteria it has and should have."""
         rows = self.rows
-        judgment = rows.groupby(["item", "model", "judge", "repeat"]).ngroup().to_numpy(np.int64)
+        judgment = rows.groupby(["item", "model", "judge", "repeat"]).ngroup().to_numpy().astype(np.int64)
         found = rows.iloc[np.unique(judgment, return_index=True)[1]].copy()
         found["given"] = np.bincount(judgment)
         found["score"] = np.bincount(judgment, rows["score"]) / found["given"]

@@ -124,7 +124,7 @@ def _plain(value: object) -> object:
 def frame(rows: Iterable[Mapping[str, object]], columns: list[str] | None = None) -> pd.DataFrame:
     """A table whose numeric columns stay numeric even when nothing in them is defined, and whose phrases stay whole."""
     table = pd.DataFrame(rows := list(rows), columns=columns)
-    for name in table.select_dtypes(include="str").columns:
+    for name in [name for name in table.columns if table[name].dtype == "str"]:
         table[name] = _column([row.get(name) for row in rows], table.index)
     numeric = [name for name in table.columns if name in _NUMBERS or name.startswith(("p_", "ci_"))]
     return table.astype(dict.fromkeys(numeric, float))

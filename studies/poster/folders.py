@@ -51,7 +51,8 @@ def write_folder(folder: Path, view: View, parts: list[Part], others: dict[str, 
 
 def as_result(*sentences: str, table: pd.DataFrame | None = None) -> jcbench.Result:
     """A Result's writers round the numbers, and keep names from acting as markup or driving a terminal."""
-    return jcbench.Result("", pd.DataFrame() if table is None else table, summary=list(filter(None, sentences)))
+    summary = [jcbench.Note("text", sentence) for sentence in sentences if sentence]
+    return jcbench.Result("", pd.DataFrame() if table is None else table, summary=summary)
 
 
 def printed(view: View, parts: list[Part]) -> str:

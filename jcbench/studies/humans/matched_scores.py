@@ -116,7 +116,7 @@ def _comparable(scores: pd.DataFrame, people: pd.DataFrame) -> tuple[pd.DataFram
         people, notes = people[judged], [text]
     if len(sizes := people.groupby(_ENDS).size()) > 1:
         own = tuple(scores[_ENDS].iloc[0])
-        low, high = own if own in sizes.index else sizes.index[sizes.argmax()]
+        low, high = own if own in sizes.index else sizes.index[int(sizes.argmax())]
         people = people[(people["scale_low"] == low) & (people["scale_high"] == high)]
         notes.append(
             Note(
