@@ -2,11 +2,12 @@
 
 from ..judging.interventions import REWORDINGS
 from ..spec.calls import settings
-from ..spec.experiments import PAIRWISE, WORDING
+from ..spec.experiments import ASSIGNED, CONTROLS, ORDERS, PAIRWISE, WORDING
 from ..spec.hashing import digest
 from ..store.ledger import Ledger
 from ..store.records import Role, Selection
 from .experiment_arms import variants
+from .judge_rotation import as_stored
 from .resolved_study import ALL_ITEMS, ResolvedStudy
 
 
@@ -19,7 +20,8 @@ def select(resolved: ResolvedStudy, ledger: Ledger) -> None:
         selection = Selection(resolved.identities[name], setup(resolved, name), 1, {}, [], {}, {})
         ledger.select("answerer", name, selection, study.models[name])
     for name in resolved.named("rewriter"):
-        items, chosen = {WORDING: sorted(resolved.experiments[WORDING])}, _rewriter_setup(resolved, name)
+        items = {WORDING: sorted(item.id for item in resolved.items if resolved.reworded_by(name, item.id))}
+        chosen = _rewriter_setup(resolved, name)
         selection = Selection(resolved.identities[name], chosen, 1, {}, resolved.judged, items, {})
         ledger.select("rewriter", name, selection, study.models[name])
     for name in resolved.judges:
@@ -42,7 +44,12 @@ def _select_judge(resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str
         chosen = earlier.variants | chosen
         if ALL_ITEMS not in versions and ALL_ITEMS not in earlier.rubrics:
             versions = earlier.rubrics | versions
-    items = {key: sorted(items) for key, items in experiments.items()}
+    own = {item.id for item in resolved.items if resolved.sees(name, item.id)}
+    items = {key: sorted(items if key == CONTROLS else items & own) for key, items in experiments.items()}
+    if resolved.study.rotates and role == "judge":
+        items[ASSIGNED] = sorted(own)
+    if resolved.orders:
+        items[ORDERS] = as_stored(resolved.orders)
     identity, repeats = resolved.identities[name], resolved.study.repeats
     selection = Selection(identity, setup(resolved, name), repeats, versions, resolved.judged, items, chosen)
     ledger.select(role, name, selection, model)

@@ -9,7 +9,7 @@ from ..judging.prompt import digit_questions, judge_messages, pair_messages
 from ..language import Note
 from ..readers.rubric_files import load_rubric
 from ..spec.dataset import TIE
-from ..spec.experiments import REFERENCE
+from ..spec.experiments import REFERENCE, WORDING
 from ..spec.items import Item
 from ..spec.models import Model
 from ..spec.references import with_references
@@ -18,6 +18,7 @@ from ..spec.study import Study
 from ..store.ledger import Ledger
 from ..store.records import Role
 from .experiment_arms import Arm, arms, check_without_reference, mismatches, rewriters, sample, sampled
+from .judge_rotation import Orders, judge_orders, stored_orders
 from .name_conflicts import check_identities, check_imports
 
 ALL_ITEMS = "*"
@@ -39,6 +40,7 @@ class ResolvedStudy:
     experiments: dict[str, set[str]]  # with their items
     mismatches: dict[str, str]  # for the controls: by item, another item's reference
     compared: set[str]  # the items whose answers are compared in pairs
+    orders: Orders  # of the judges on each item; empty if the panel has never been rotated
     backends: dict[str, Backend]
     identities: dict[str, str]
     notes: list[Note] = field(default_factory=list)
@@ -52,6 +54,15 @@ class ResolvedStudy:
             return _distinct(self.rewriters)
         roles = {"rater": self.raters, "answerer": self.answerers, "judge": self.judges, "comparer": self.comparers}
         return roles[role]
+
+    def sees(self, judge: str, item: str) -> bool:
+        """Whether the judge has the answers to this item."""
+        return not self.study.rotates or judge in self.orders.get(item, ())[: self.study.judges_per_answer]
+
+    def reworded_by(self, rewriter: str, item: str) -> bool:
+        """Whether one of the item's judges is to read this model's rewordings."""
+        readers = (judge for judge, by_arm in self.rewriters.items() if rewriter in by_arm.values())
+        return item in self.experiments[WORDING] and any(self.sees(judge, item) for judge in readers)
 
     def rubric_name(self, item: Item) -> str:
         return ALL_ITEMS if ALL_ITEMS in self.rubrics else item.fields.get("rubric", DEFAULT_RUBRIC)
@@ -134,6 +145,11 @@ def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStu
     ):
         template = "Without {% if reference %} round it, the reference's heading stays in the experiment's prompt."
         notes.append(Note("reference_heading_stays", template))
+    orders = stored_orders(ledger, study.judges)
+    if study.rotates and (judges or comparers):
+        orders = judge_orders(study.judges, items, orders)
+        template = "The panel rotates: each item's answers go to {some} of the {judges} judges."
+        notes.append(Note("panel_rotates", template, some=study.judges_per_answer, judges=len(study.judges)))
     resolved = ResolvedStudy(
         study=study,
         items=items,
@@ -147,6 +163,7 @@ def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStu
         experiments=experiments,
         mismatches=mismatches(study, items),
         compared=sample(study.pairwise, items) if study.pairwise else set(),
+        orders=orders,
         backends=backends,
         identities=identities,
         notes=notes,

@@ -94,7 +94,7 @@ def _rewording_tasks(
 ) -> Iterator[RewordingTask]:
     chosen = ledger.selections["rewriter", name].setup
     for item, model, text in answers:
-        if item.id in resolved.experiments[WORDING]:
+        if resolved.reworded_by(name, item.id):
             slot = RewordingSlot(item.id, model, str(text_hash(text)), name, chosen)
             yield RewordingTask(name, item, slot, resolved.identities[name], resolved.models[name], text)
 
@@ -116,7 +116,8 @@ def _comparison_tasks(
     assert resolved.study.pairwise is not None
     selection, baseline = ledger.selections["comparer", name], resolved.study.pairwise.baseline
     model, rubrics = resolved.models[name], resolved.pair_rubrics(name)
-    for _, group in groupby((one for one in answers if one.item.id in resolved.compared), lambda one: one.item.id):
+    compared = {item for item in resolved.compared if resolved.sees(name, item)}
+    for _, group in groupby((one for one in answers if one.item.id in compared), lambda one: one.item.id):
         for first, second in permutations(list(group), 2):
             if baseline in (None, first.model, second.model):
                 item, rubric = first.item, resolved.rubric_name(first.item)
@@ -133,9 +134,12 @@ class _Judge:
         self.resolved, self.ledger, self.name, self.selection = resolved, ledger, name, ledger.selections["judge", name]
         self._askers: dict[tuple[str, str | None, str | None], Asker] = {}
 
+    def _own(self, answers: Iterable[Written]) -> Iterator[Written]:
+        return (answer for answer in answers if self.resolved.sees(self.name, answer.item.id))
+
     def of_answers(self, answers: Iterable[Written]) -> Iterator[JudgmentTask]:
         resolved = self.resolved
-        for item, model, text in answers:
+        for item, model, text in self._own(answers):
             for arm in arms(resolved.study, self.name, Arm(item, resolved.rubric_of(item), text), resolved.experiments):
                 yield from self._repeated(item, model, text_hash(text), arm)
 
@@ -143,7 +147,7 @@ class _Judge:
         self, answers: Iterable[Written], reworded: Callable[[Ledger, RewordingTask], str | None]
     ) -> Iterator[JudgmentTask]:
         resolved = self.resolved
-        for answer in answers if resolved.rewriters else ():
+        for answer in self._own(answers) if resolved.rewriters else ():
             for arm, rewriter in resolved.rewriters[self.name].items():
                 for task in _rewording_tasks(resolved, self.ledger, rewriter, [answer]):
                     if (text := reworded(self.ledger, task)) is not None:
@@ -151,6 +155,7 @@ class _Judge:
                         yield from self._repeated(answer.item, answer.model, task.slot.text_hash, shown)
 
     def of_controls(self) -> Iterator[JudgmentTask]:
+        """They test the judge and not a model, so a rotation leaves every judge all of them."""
         resolved = self.resolved
         for item in (item for item in resolved.items if item.id in resolved.experiments.get(CONTROLS, ())):
             for arm in control_arms(item, resolved.rubric_of(item), resolved.mismatches.get(item.id)):
@@ -171,9 +176,8 @@ def expected_judgments(resolved: ResolvedStudy, ledger: Ledger, name: str, wante
     """How many each part of a judge's work will bring, if every answer and rewording is complete."""
     judge, items = _Judge(resolved, ledger, name), [item for item in resolved.items if item.id in wanted]
     each = sum(1 for _ in judge.of_answers(Written(item, "", "") for item in items if not item.exact_match))
-    reworded = (
-        len(resolved.experiments.get(WORDING, set()) & wanted) * len(resolved.judged) * 2 * resolved.study.repeats
-    )
+    sampled = sum(resolved.sees(name, item) for item in resolved.experiments.get(WORDING, set()) & wanted)
+    reworded = sampled * len(resolved.judged) * 2 * resolved.study.repeats
     last = reworded + sum(task.item.id in wanted for task in judge.of_controls())
     return {**dict.fromkeys(resolved.judged, each), **({LAST: last} if last else {})}
 

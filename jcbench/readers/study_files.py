@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, counted
 from ..spec import shipped
 from ..spec.dataset import EXACT_MATCH, HUMAN
 from ..spec.experiments import WORDING
@@ -50,6 +50,7 @@ def load_study(path: Path) -> Study:
         file.experiments,
         pairwise,
         jamcqa,
+        file.judges_per_answer,
     )
     _check_names(study)
     return study
@@ -101,6 +102,11 @@ def _check_names(study: Study) -> None:
         raise study.unknown_model(str(study.jamcqa.rater), "rater", [])
     if (study.experiments or study.pairwise) and not study.judges:
         raise InputError(f"{study.path}: {'an experiment' if study.experiments else 'pairwise'} needs 'judges'.")
+    if (study.judges_per_answer or 0) > len(study.judges):
+        raise InputError(
+            f"{study.path}: 'judges_per_answer' is {study.judges_per_answer}, but 'judges' names "
+            f"{counted(len(study.judges), 'judge')}. Name more, or leave it out to have every judge score every answer."
+        )
     if study.experiments and study.pairwise and not study.pairwise.scores:
         raise InputError(f"{study.path}: experiments are on scores, so remove them or `scores = false` in [pairwise].")
     if WORDING in study.experiments and (outside := study.experiments[WORDING].outside) not in (None, *study.models):

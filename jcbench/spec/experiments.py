@@ -12,6 +12,8 @@ PADDING, PADDED = "padding", "padded"
 CONTROLS, MISMATCHED, EMPTY, PLEA = "controls", "other_reference", "empty", "plea"  # and REFERENCE
 EXPERIMENTS = (REFERENCE, LABEL, WORDING, PADDING, CONTROLS)
 PAIRWISE = "pairwise"
+# Stored beside a rotated judge's experiments: its own items, and every item's order of the judges.
+ASSIGNED, ORDERS = "assigned", "orders"
 
 
 class Sampled(Section):

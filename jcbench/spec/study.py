@@ -26,6 +26,7 @@ class StudyFile(PanelFile):
     rubric: str | None = None
     answerers: Names | None = None
     repeats: int = Field(default=1, ge=1, strict=True)
+    judges_per_answer: int | None = Field(default=None, ge=1, strict=True)
     template: str | None = None
     references: str | None = None
     experiments: dict[str, Experiment] = Field(default_factory=dict)
@@ -61,6 +62,11 @@ class Study:
     experiments: dict[str, Experiment]
     pairwise: Pairwise | None
     jamcqa: JamcQa | None  # its items are among `items`
+    judges_per_answer: int | None = None  # None is every judge
+
+    @property
+    def rotates(self) -> bool:
+        return self.judges_per_answer not in (None, len(self.judges))
 
     def unknown_model(self, name: str, role: str, others: list[str]) -> InputError:
         known = [*self.models, *others]

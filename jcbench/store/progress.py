@@ -7,7 +7,8 @@ import pandas as pd
 from .reader import reading
 
 # An answerer is expected on every item that has a prompt, and the other roles on the answers of those that they were
-# set on. A judge also has the arms of each experiment that the item is in.
+# set on. A judge also has the arms of each experiment that the item is in. A rotated judge is `assigned`
+# some of the items; what it has done `beyond` them is done, but makes up for nothing that is missing.
 _PROGRESS = """
 WITH seen AS (
     SELECT s.role, s.name, s.repeats, a.item, a.model, json_extract_string(s.variants, '$.baseline') AS baseline
@@ -19,6 +20,9 @@ WITH seen AS (
     SELECT role, name, repeats, experiment, variants,
            unnest(json_extract_string(json_extract(experiments, '$.' || experiment), '$[*]')) AS item
     FROM (SELECT *, unnest(json_keys(experiments)) AS experiment FROM current_selections)
+    WHERE experiment <> 'orders'
+), rotated AS (
+    SELECT name FROM current_selections WHERE role = 'judge' AND json_exists(experiments, '$.assigned')
 ), pairs AS (
     SELECT name AS judge, item, a.model AS model_first, b.model AS model_second, a.repeats
     FROM seen a JOIN drawn USING (role, name, item) JOIN seen b USING (role, name, item)
@@ -26,10 +30,10 @@ WITH seen AS (
 ), expected AS (
     SELECT role, name, (SELECT count(*) FROM items WHERE prompt IS NOT NULL) AS expected
     FROM current_selections WHERE role = 'answerer'
-    UNION ALL SELECT role, name, repeats FROM seen WHERE role = 'judge'
+    UNION ALL SELECT role, name, repeats FROM seen ANTI JOIN rotated USING (name) WHERE role = 'judge'
     UNION ALL SELECT role, name, seen.repeats * if(experiment = 'label', 2, 1)
     FROM seen JOIN drawn USING (role, name, item)
-    WHERE experiment IN ('reference', 'label', 'padding') OR role = 'rewriter'
+    WHERE experiment IN ('assigned', 'reference', 'label', 'padding') OR role = 'rewriter'
     UNION ALL SELECT role, name, d.repeats
     FROM seen JOIN drawn d USING (role, name, item) JOIN current_rewordings r USING (item, model)
     WHERE role = 'judge' AND experiment = 'wording' AND r.status = 'ok'
@@ -42,6 +46,11 @@ WITH seen AS (
     UNION ALL SELECT 'probe', model, ok + missing FROM probe_runs
 ), due AS (
     SELECT role, name, sum(expected)::BIGINT AS expected FROM expected GROUP BY role, name
+), beyond AS (
+    SELECT 'judge' AS role, judge AS name, count(*) AS beyond
+    FROM current_judgments j SEMI JOIN rotated r ON r.name = j.judge
+    ANTI JOIN drawn d ON d.experiment = 'assigned' AND d.name = j.judge AND d.item = j.item
+    GROUP BY judge
 ), results AS (
     SELECT 'answerer' AS role, model AS name, status FROM answers
     UNION ALL SELECT 'rater', rater, status FROM relevance
@@ -66,10 +75,12 @@ WITH seen AS (
            count(*) FILTER (cost_usd IS NULL AND finish <> 'error') AS unpriced_calls
     FROM stored_calls GROUP BY role, model
 )
-SELECT role, name, coalesce(ok, 0) AS ok, greatest(coalesce(expected, 0) - coalesce(total, 0), 0) AS missing,
+SELECT role, name, coalesce(ok, 0) AS ok,
+       greatest(coalesce(expected, 0) - coalesce(total, 0) + coalesce(beyond, 0), 0) AS missing,
        coalesce(COLUMNS('^(refused|truncated|unparsed|out_of_scale|error|calls)$'), 0) AS '\\1',
        input_tokens, output_tokens, cost_usd, coalesce(unpriced_calls, 0) AS unpriced_calls
 FROM due FULL JOIN counts USING (role, name) FULL JOIN spent USING (role, name)
+LEFT JOIN beyond USING (role, name)
 ORDER BY role, name
 """
 

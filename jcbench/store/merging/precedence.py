@@ -6,6 +6,7 @@ Rows are only ever added, so the right one is written once more, at the end.
 import json
 from typing import Any
 
+from ...spec.experiments import ASSIGNED
 from ..records import AnswerSlot, ComparisonSlot, JudgmentSlot, Name, RewordingSlot
 from .attached_files import Files
 from .rows import latest
@@ -49,6 +50,8 @@ def _selection(rows: list[dict[str, Any]]) -> dict[str, Any]:
         judged |= set(json.loads(row["judged"]))
         for name, items in json.loads(row["experiments"]).items():
             experiments[name] = sorted({*experiments.get(name, []), *items})
+    if not all(ASSIGNED in json.loads(row["experiments"]) for row in rows):
+        experiments.pop(ASSIGNED, None)  # one of the files set the judge on every item
     joint = {"rubrics": rubrics, "judged": sorted(judged), "experiments": experiments, "variants": variants}
     repeats = max(row["repeats"] for row in rows)
     return {"repeats": repeats} | {name: json.dumps(value, sort_keys=True) for name, value in joint.items()}

@@ -65,9 +65,10 @@ def check_controls(selection: Selection) -> Result:
 
 def _scores(selection: Selection) -> pd.DataFrame:
     """The controls of the selection's items, judges and criteria, and under --by repeat, of its repeat."""
-    columns = ["item", "judge", "criterion", "cluster", *["repeat"] * (selection.options.by == "repeat")]
-    asked = selection.scores[columns].drop_duplicates()
-    return control_scores(selection.dataset).merge(asked)
+    shared = ["criterion", *["repeat"] * (selection.options.by == "repeat")]
+    # Apart, since a rotated judge has the controls of items whose answers it never saw.
+    items, judges = (selection.scores[[*own, *shared]].drop_duplicates() for own in (["item", "cluster"], ["judge"]))
+    return control_scores(selection.dataset).merge(items).merge(judges)
 
 
 def _controls(selection: Selection) -> Result:
