@@ -11,7 +11,7 @@ from typer import Option
 from ..analysis.options import StudyOptions
 from ..analysis.signatures import parameters_of
 from ..errors import InputError
-from ..language import in_language, phrase
+from ..language import in_language, joined, phrase
 from ..report.assets import INDEX
 from ..report.first_screen import findings, warning
 from ..report.writing import report_files
@@ -66,9 +66,9 @@ def _print_findings(results: ResultSet, lang: str) -> None:
     for text in results.shared_notes:
         note(in_language(text, lang), "- ")
     if results.ran(results.leaderboard):
-        lines = [
-            phrase("{question} {answer}", question=one.question, answer=one.answer.headline or one.answer.sentences[0])
-            for one in findings(results)
-        ]
+        winner, *others = findings(results)
+        answers = {winner.question: joined([winner.answer.headline, *winner.answer.sentences[:3]])}
+        answers |= {one.question: joined([one.answer.headline or one.answer.sentences[0]]) for one in others}
+        lines = [phrase("{question} {answer}", question=question, answer=said) for question, said in answers.items()]
         block(phrase("In short"), [*simulated, *filter(None, [warning(results)]), *lines])
         print()

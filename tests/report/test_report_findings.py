@@ -15,7 +15,7 @@ from jcbench.report.first_screen.answer import Tone
 from jcbench.results.result import Result
 from jcbench.results.result_set import ResultSet
 
-AGREE, FAVOUR, RANKING, DOUBTS, NEXT = range(5)
+RANKING, FAVOUR, AGREE, DOUBTS, NEXT = range(5)
 
 
 def ends(value, half, name="estimate"):
@@ -54,8 +54,13 @@ def leaderboard(table=None, judges="xy", **details):
     return Result("leaderboard", board() if table is None else table, {"statuses": statuses} | details)
 
 
+def fair(*kinds, judges="y, z"):
+    summary = [Note(kind, "{model} it is.", model="xy"[at > 0]) for at, kind in enumerate(kinds or ["winner"])]
+    return Result("fair-ranking", board(), {"pairs": pd.DataFrame({"judges": [judges]})}, summary=summary)
+
+
 def studied(*results, by=None):
-    usual = [agreement(0.9), audit("negligible"), leaderboard()]
+    usual = [fair(), agreement(0.9), audit("negligible"), leaderboard()]
     return ResultSet(list({result.study: result for result in [*usual, *results]}.values()), by)
 
 
@@ -107,16 +112,12 @@ def test_a_family_effect_or_an_experiment_outweighs_a_negligible_verdict():
 @pytest.mark.parametrize(
     ("result", "words"),
     [
-        (leaderboard(board(0.6)), "too close to call. x is first in 60% of resamples of the items. y could also"),
-        (leaderboard(judges="x"), "by one judge's account"),
+        (fair("close_winner"), "too close to call"),
+        (fair(judges="y"), "by one judge's account"),
+        (fair("winner", "people_disagree"), "x with the judges, but y with people"),
+        (fair("winner", "length_changes_winner"), "x, but not at equal length"),
         (leaderboard(failures_at_floor=board(0.3)), "only 30% with failed answers at the lowest score"),
         (leaderboard(by_judge=board(judge="y").assign(model=["y", "x"])), "clearly not first for y"),
-        (
-            audit(
-                "negligible", consequence=pd.DataFrame({"leader": "x", "p_leader_first": [1, 0.4], "bias_to_erase": 1})
-            ),
-            "only 40% with",
-        ),
         (study("pairwise-leaderboard", *board(0.7).to_dict("records")), "only 70% head to head"),
     ],
 )
@@ -127,30 +128,15 @@ def test_the_leader_holds_only_if_it_survives_every_check(result, words):
 
 
 def test_a_leader_that_only_it_has_judged_is_given_the_bias_that_would_erase_its_lead():
-    erase = {
-        "leader": "x",
-        "p_leader_first": 1,
-        "bias_to_erase": 0.5,
-        "bias_to_erase_low": 0.3,
-        "bias_to_erase_high": 0.7,
-    }
-    text = said(RANKING, leaderboard(judges="x"), audit("not_identifiable", consequence=pd.DataFrame([erase])))[1]
-    assert "A bias of 0.50 points (95% interval 0.30 to 0.70) from its own family" in text
-
-
-def test_a_leader_is_not_firm_if_only_its_family_or_one_judge_of_a_group_has_judged():
-    by_judge = pd.concat([board(judge="x"), board(judge="y")])
-    kin = audit("not_identifiable", effects=audit("not_identifiable").table)
-    tone, text = said(RANKING, leaderboard(by_judge=by_judge), kin)
-    assert tone is Tone.DOUBTFUL and "could not be checked without its family's judges" in text
-    tone, text = said(RANKING, leaderboard(board(axis="A")), agreement(0.9, axis="A"), by="axis")
-    assert tone is Tone.DOUBTFUL and "one judge's account" in text
-    assert said(RANKING, leaderboard(board(axis="choices")), agreement(0.9, axis="A"), by="axis")[0] is Tone.GOOD
+    scores = jcbench.simulate(items=20, models=2, judges=1, criteria=1)
+    tone, text = said(RANKING, jcbench.fair_ranking(scores, resamples=20))
+    lead = -scores.groupby("model")["score"].mean().diff().iloc[1]
+    assert tone is Tone.UNKNOWN and "Add a judge" in text and f"a bias of {lead:.2f} points" in text
 
 
 def test_three_items_with_the_same_gap_do_not_settle_first_place():
     rows = [(item, model, judge, score) for item in "123" for judge in "ab" for model, score in (("x", 4), ("y", 3))]
-    result = jcbench.leaderboard(pd.DataFrame(rows, columns=["item", "model", "judge", "score"]), scale=(1, 5))
+    result = jcbench.fair_ranking(pd.DataFrame(rows, columns=["item", "model", "judge", "score"]), scale=(1, 5))
     assert result.table["p_best"][0] == 1
     tone, text = said(RANKING, result)
     assert tone is Tone.DOUBTFUL and "could be chance" in text
@@ -208,7 +194,7 @@ def test_a_panel_that_does_not_follow_people_is_a_doubt():
 
 def test_more_items_are_advised_only_if_the_plan_has_more_than_there_are():
     design = {"goal": "gap", "size": 0.2, "items_low": 30, "items_high": 300, "judges": 2, "repeats": 3}
-    close = leaderboard(board(0.6))
+    close = fair("close_winner")
     text = said(NEXT, close, study("power", design | {"items": 240}))[1]
     assert "about 240 items (95% interval 30 to 300) and 2 judges with 3 repeats" in text
     assert "Detecting" not in said(NEXT, close, study("power", design | {"items": 40}))[1]
@@ -270,10 +256,10 @@ def full(*case):
         full(two_scales, {}, "[scale 1 to 10]"),
         full(two_scales, {"by": "axis"}, "[axis A, scale 1 to 5]"),
         full(lambda: small().assign(judge=lambda rows: "human:" + rows["judge"]), {}, "On single answers"),
-        full(lambda: small(items=1), {}, "One item cannot rank"),
-        full(lambda: small().query("model == 'sim-model-1'"), {}, "There is no ranking"),
-        full(lambda: small().assign(score=3), {}, "too close to call"),
-        full(lambda: small().query("(model == 'sim-model-1') == (item < 'sim-4')"), {}, "may mean nothing"),
+        full(lambda: small(items=1), {}, "too close to call"),
+        full(lambda: small().query("model == 'sim-model-1'"), {}, "A ranking needs two models"),
+        full(lambda: small().assign(score=3), {}, "First place is open"),
+        full(lambda: small().query("(model == 'sim-model-1') == (item < 'sim-4')"), {}, "[pool A]"),
         full(lambda: small(missing=0.5), {}, "Do the judges agree"),
         *(full(lambda: small(criteria=2), {"by": by}, f"[{by} ") for by in ("judge", "model", "criterion")),
         full(small, {"by": "item"}, "[item sim-1]"),

@@ -84,6 +84,7 @@ def test_the_templates_own_words_have_their_japanese():
 def test_each_study_has_a_figure_or_says_what_it_needs(contents):
     ran = [section.study for section in contents.sections if section.figures]
     assert ran == [
+        "fair-ranking",
         "agreement",
         "self-preference",
         "leaderboard",
