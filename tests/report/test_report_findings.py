@@ -128,7 +128,7 @@ def test_the_leader_holds_only_if_it_survives_every_check(result, words):
 
 
 def test_a_leader_that_only_it_has_judged_is_given_the_bias_that_would_erase_its_lead():
-    scores = jcbench.simulate(items=20, models=2, judges=1, criteria=1)
+    scores = jcbench.simulate(items=20, models=2, judges=1, criteria=1, lead=2)
     tone, text = said(RANKING, jcbench.fair_ranking(scores, resamples=20))
     lead = -scores.groupby("model")["score"].mean().diff().iloc[1]
     assert tone is Tone.UNKNOWN and "Add a judge" in text and f"a bias of {lead:.2f} points" in text

@@ -133,7 +133,7 @@ def test_a_missing_hard_criterion_does_not_raise_the_overall_score():
 def test_judges_that_share_no_model_are_not_adjusted_for_in_silence():
     scores = panel()
     result = jcbench.leaderboard(scores[(scores["model"] == FIRST) == (scores["judge"] == FIRST)])
-    assert any("cannot be adjusted for judges" in note for note in result.notes)
+    assert result.says("pools") and result.table.set_index("model")["pool"][FIRST] == "B"
 
 
 def test_one_item_gives_a_mean_and_no_interval():

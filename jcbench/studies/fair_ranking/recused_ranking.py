@@ -14,6 +14,7 @@ from ...analysis.verdict_selection import on_verdicts
 from ...language import Note, phrase
 from ...results.result import Result, cells, frame
 from ...results.wording import spoken
+from ...spec.dataset import EXACT_MATCH
 from ...stats.recusal import Recusal
 from .contest import Contest, without_relatives
 from .winner import Winner, bias_at_stake, missing_judge
@@ -24,7 +25,9 @@ _PAIRS = ["model_a", "model_b", "judges", "difference", "ci_low", "ci_high", "re
 
 
 def rank_scores(selection: Selection) -> Result:
-    study = partial(_study, Relatives.of(selection.dataset, selection.options))
+    known = Relatives.of(selection.dataset, selection.options)
+    # Choices that were all refused are scored as wrong, with no judgment on record.
+    study = partial(_study, replace(known, own=known.own | {EXACT_MATCH: []}, family=known.family | {EXACT_MATCH: ""}))
     return with_pool(by_group(NAME, COLUMNS, selection.with_exact_if_apart(), study, pools=True))
 
 

@@ -48,7 +48,7 @@ class Winner:
 
     def in_words(self, unit: str, plain_leader: str, related: bool) -> Note:
         if self.model is None:
-            template = "First place is open when no judge scores its own family. The contenders are {models}."
+            template = "No model is shown to beat every other when no judge scores its own family. The contenders are {models}."
             return Note("no_winner", template, models=listing(self.contenders, 4))
         lead = spoken(self.lead, "", unit)
         if self.lead.side < 1:
