@@ -51,3 +51,45 @@ def intraclass(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> 
 
     undefined = NO_VARIATION if np.ptp(ratings) == 0 else phrase("the answers' mean scores do not differ enough")
     return dict(zip(NAMES, bootstrap.estimates(statistic, len(np.unique(cluster)), undefined), strict=True))
+
+
+def rotated_intraclass(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> dict[str, Estimate]:
+    """The same six from every unit with two scores or more, where units have different raters.
+
+    Each is unit / (unit + noise / m), where m is 1, or for the `_k` forms the harmonic mean of the units' numbers of
+    raters. The noise is `within` for icc1, `leniency` + `error` for icc2, and `error` for icc3. The components are by
+    fitting constants (Henderson's method 3), and so are Shrout and Fleiss's own where nothing is missing.
+    """
+    pairable = np.isfinite(ratings).sum(axis=1) > 1
+    ratings, cluster = ratings[pairable], cluster[pairable]
+    if len(ratings) < 2:
+        return dict.fromkeys(NAMES, Estimate(reason=phrase("it needs two answers that two judges scored")))
+    given, k = np.isfinite(ratings).astype(float), ratings.shape[1]
+    scaled = np.nan_to_num(ratings - np.nanmean(ratings)) / ((np.nanmax(ratings) - np.nanmin(ratings)) or 1)
+    size, by_cluster = given.sum(axis=1), summing(cluster, bootstrap.clusters)
+    means = scaled.sum(axis=1) / size
+    columns = [size**0, size, size**2, 1 / size, (scaled**2).sum(axis=1), size * means**2]
+    sums = (by_cluster @ np.column_stack([*columns, given, scaled, scaled - given * means[:, None]])).T
+    met = np.hstack([by_cluster @ (given * (given[:, [rater]] / size[:, None])) for rater in range(k)]).T
+
+    def statistic(counts: FloatArray) -> FloatArray:
+        resampled = sums @ counts
+        n, scores, size_squares, inverse_sizes, squares, unit_squares = resampled[:6]
+        rated, totals, excess = np.split(resampled[6:], 3)
+        values, vectors = np.linalg.eigh(rated.T[:, None] * np.eye(k) - (met @ counts).T.reshape(-1, k, k))
+        rank, present = (values > 1e-7).sum(axis=1), (rated > 0).sum(axis=0)
+        turned = np.einsum("bjv,jb->bv", vectors, excess)
+        raters = (turned**2 / np.where(values > 1e-7, values, np.inf)).sum(axis=1)
+        residual, within = squares - unit_squares - raters, ratio(squares - unit_squares, scores - n)
+        error = ratio(residual, scores - n - rank)
+        leniency = ratio(raters - rank * error, scores - n)
+        about_raters = squares - np.nansum(ratio(totals**2, rated), axis=0)
+        unit = ratio(about_raters - residual - (n + rank - present) * error, scores - present)
+        between = unit_squares - ratio(totals.sum(axis=0) ** 2, scores)
+        one_way = ratio(between - (n - 1) * within, scores - ratio(size_squares, scores))
+        forms = [(one_way, within), (unit, leniency + error), (unit, error)]
+        shares = (1, ratio(inverse_sizes, n))
+        return np.array([ratio(own, np.maximum(own + noise * share, 0)) for share in shares for own, noise in forms])
+
+    undefined = phrase("the answers' mean scores do not differ enough") if scaled.any() else NO_VARIATION
+    return dict(zip(NAMES, bootstrap.estimates(statistic, len(np.unique(cluster)), undefined, k * k), strict=True))

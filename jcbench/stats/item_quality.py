@@ -51,21 +51,26 @@ def _variance(values: FloatArray, axis: int) -> FloatArray:
     return ratio(squares, np.maximum(np.isfinite(values).sum(axis) - 1, 0)).round(12)
 
 
-def disagreement(scores: FloatArray) -> Disagreement:
+def disagreement(scores: FloatArray, rotated: bool = False) -> Disagreement:
     """value = √(total / count), where total is the sum over an item's answers of the variance between their judges.
 
     `p_value` is the chance of as large a total, were each answer any answer of the same model. Variances of few-valued
     scores are too skewed for a chi-square test, so the null is Pearson's type III with that sum's three cumulants.
     The interval is value·√(df / χ²(df)), with Satterthwaite's (1946) df = 2·expected² / variance.
+
+    Where the panel is `rotated`, an answer is compared with those of the same judges, since some pairs always differ.
     """
     variances = _variance(scores, 2)
     known, judges = np.isfinite(variances), np.isfinite(scores).sum(2)
     # An answer with fewer judges has a less steady variance, so it is compared with its like.
-    cell = judges * scores.shape[1] + np.arange(scores.shape[1])
+    seen = np.isfinite(scores).reshape(-1, scores.shape[2])
+    like = np.unique(seen, axis=0, return_inverse=True)[1].reshape(judges.shape) if rotated else judges
+    cell = like * scores.shape[1] + np.arange(scores.shape[1])
     cumulants = np.zeros((3, *variances.shape))
     for code in np.unique(cell[known]):
         own = cell == code
-        pools = (variances[own], variances[judges == code // scores.shape[1]], variances[known])
+        alike = like == code // scores.shape[1], judges == judges[own][0]
+        pools = (variances[own], *(variances[those] for those in alike), variances[known])
         pool = next((found for found in pools if len(found) >= _FEWEST_PER_MODEL), pools[-1])
         centred = pool - pool.mean()
         cumulants[:, own] = np.array([pool.mean(), (centred**2).mean(), (centred**3).mean()])[:, None]

@@ -54,7 +54,7 @@ class _Moments:
         rows = np.isfinite(values).all(axis=1)
         if not rows.any():
             return None
-        values = _within(values[rows], answers.item[rows], answers.model[rows])
+        values = two_way_residuals(values[rows], answers.item[rows], answers.model[rows])
         products = (values[:, :, None] * values[:, None, :]).reshape(len(values), -1)
         sums = (summing(answers.cluster[rows], clusters) @ products).T.reshape(len(columns), len(columns), clusters)
         informative = int((sums[_LENGTH, _LENGTH] > 1e-12).sum())
@@ -87,10 +87,13 @@ class _Moments:
         return slope[_JUDGE] - rate * slope[_ANCHOR]
 
 
-def length_effect(answers: AnswerTable, judge: int, doublings: FloatArray, bootstrap: Bootstrap) -> LengthEffect:
+def length_effect(
+    answers: AnswerTable, judge: int, doublings: FloatArray, bootstrap: Bootstrap, rotated: bool = False
+) -> LengthEffect:
     """The median of the judge's effects against each other column, so that one odd anchor taints nobody.
 
-    `doublings` is each answer's log2 length, NaN if unknown. Judges may be on different scales.
+    `doublings` is each answer's log2 length, NaN if unknown. Judges may be on different scales. In a `rotated`
+    panel each anchor has few of the judge's items, so without an instrument they all serve as one.
     """
     score = np.where(np.isfinite(doublings), answers.scores[:, judge], np.nan)
     items = len(np.unique(answers.item[np.isfinite(score)]))
@@ -115,6 +118,8 @@ def length_effect(answers: AnswerTable, judge: int, doublings: FloatArray, boots
     triples = {at: against([at], [other for other in others if other != at]) for at in others}
     instrumented = {at: one for at, one in triples.items() if one and one.tracks(_ANCHOR, _INSTRUMENT)}
     anchors = tuple(instrumented or (at for at in others if (one := against([at])) and one.tracks(_JUDGE, _ANCHOR)))
+    if rotated and not instrumented:
+        anchors = tuple(at for at in others if np.isfinite(others[at]).any())
     bounds = _bounds(against(anchors), bootstrap)
     if not instrumented:
         return LengthEffect(bounds, raw, items, anchors, bounds, bounded=True)
@@ -143,7 +148,7 @@ def _bounds(pair: _Moments | None, bootstrap: Bootstrap) -> Estimate:
     return Estimate(value, float(lows.min()), float(highs.max()), float(p_values.max()) if values.prod() > 0 else 1.0)
 
 
-def _within(values: FloatArray, item: IntArray, model: IntArray) -> FloatArray:
+def two_way_residuals(values: FloatArray, item: IntArray, model: IntArray) -> FloatArray:
     """Residuals from item and model effects, so that a taste for a wordy model or a kind of item is not length.
 
     Where most items have a single answer, answers can only be compared across items.

@@ -26,7 +26,9 @@ def _methods(result: Result) -> Iterator[Phrase]:
             "Agreement between judges was measured by Krippendorff's alpha and Fleiss's kappa, with the answer as the "
             "unit."
         )
-    if has_values(table[table["statistic"].str.startswith("icc")], "estimate"):
+    if result.says("rotated_iccs"):
+        yield phrase("Intraclass correlations came from variance components, since the judges took turns by item.")
+    elif has_values(table[table["statistic"].str.startswith("icc")], "estimate"):
         yield phrase("Intraclass correlations (Shrout and Fleiss, 1979) used the answers that every judge scored.")
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.grouping import by_group, sample_notes
+from ...analysis.rotated_design import rotation_size
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted
@@ -14,10 +15,10 @@ from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...stats import alpha, rater_pair
 from ...stats.correlation import resampled_correlation, rho
-from ...stats.estimate import Estimate
-from ...stats.icc import intraclass
-from ...stats.means import judge_severity, model_means
-from ...stats.ratings import AnswerTable
+from ...stats.estimate import Estimate, FloatArray
+from ...stats.icc import intraclass, rotated_intraclass
+from ...stats.means import Means, judge_severity, model_means
+from ...stats.ratings import AnswerTable, Ratings
 from ...stats.resampling import Bootstrap, mean_interval
 
 COLUMNS = ["criterion", "statistic", "estimate", "ci_low", "ci_high", "n_units"]
@@ -31,17 +32,17 @@ def coefficients_of(selection: Selection) -> Result:
 
 
 def _agreement(selection: Selection) -> Result:
-    sample = selection.sample
+    sample, rotation = selection.sample, rotation_size(selection)
     parts = sample.overall_and_criteria()
     if selection.options.by == "criterion" or (selection.options.criterion and len(sample.criteria) == 1):
         parts = sample.by_criterion()
     tables = {name: _scored(part) for name, part in parts.items()}
-    found = {name: _coefficients(table, sample.bootstrap) for name, table in tables.items()}
+    found = {name: _coefficients(table, sample.bootstrap, bool(rotation)) for name, table in tables.items()}
     within = {name: _within(table, sample.bootstrap) for name, table in tables.items()}
     first = next(iter(parts))
     details, notes = {}, sample_notes(selection)
     if len(sample.judges) > 1:
-        details = {"pairs": _pairs(sample), "judges": _judges(sample), "within_models": _rows(within)}
+        details = {"pairs": _pairs(sample, bool(rotation)), "judges": _judges(sample), "within_models": _rows(within)}
     notes += reasons(
         (
             statistic
@@ -62,6 +63,14 @@ def _agreement(selection: Selection) -> Result:
                 pairable=pairable,
             )
         )
+    if rotation and pairable:
+        notes.append(
+            Note(
+                "rotated_iccs",
+                "The panel rotates, so the ICCs use every answer that two judges scored. Those ending in k are for "
+                "the mean of one answer's judges, not of the whole panel.",
+            )
+        )
     if pairable and (sample.ratings.score % 1 != 0).any():
         notes.append(
             Note(
@@ -80,6 +89,8 @@ def _agreement(selection: Selection) -> Result:
         )
     consistency = found[first]["icc3_1"][0] if complete > pairable / 2 else Estimate()
     summary = _headline(sample, found[first]["alpha_ordinal"], consistency)
+    if rotation == 1 and not pairable:
+        summary = summary.then(phrase("It needs judges_per_answer = 2 or more."))
     return Result("agreement", _rows(found), details, notes, [summary])
 
 
@@ -93,15 +104,16 @@ def _pairable(table: AnswerTable) -> int:
     return int((np.isfinite(table.scores).sum(axis=1) > 1).sum())
 
 
-def _coefficients(table: AnswerTable, bootstrap: Bootstrap) -> Found:
+def _coefficients(table: AnswerTable, bootstrap: Bootstrap, rotated: bool) -> Found:
     levels: list[alpha.Level] = ["nominal", "ordinal", "interval"]
     if alpha.has_ratio_level(table.scores):
         levels.append("ratio")
     units = _pairable(table)
-    complete = int(np.isfinite(table.scores).all(axis=1).sum()) if units else 0
+    used = units if rotated or not units else int(np.isfinite(table.scores).all(axis=1).sum())
+    iccs = (rotated_intraclass if rotated else intraclass)(table.scores, table.cluster, bootstrap)
     return {
         **{f"alpha_{level}": (alpha.alpha(table.scores, table.cluster, bootstrap, level), units) for level in levels},
-        **{name: (icc, complete) for name, icc in intraclass(table.scores, table.cluster, bootstrap).items()},
+        **{name: (icc, used) for name, icc in iccs.items()},
         "fleiss_kappa": (alpha.fleiss_kappa(table.scores, table.cluster, bootstrap), units),
     }
 
@@ -123,26 +135,38 @@ def _rows(found: dict[str, Found]) -> pd.DataFrame:
     )
 
 
-def _pairs(sample: Sample) -> pd.DataFrame:
+def _resampled_means(ratings: Ratings, bootstrap: Bootstrap) -> tuple[Means, FloatArray]:
+    means = model_means(ratings)
+    return means, means.value[:, None] + bootstrap.deviations(means.influence)
+
+
+def _pairs(sample: Sample, rotated: bool) -> pd.DataFrame:
     ratings, bootstrap, rows = sample.ratings, sample.bootstrap, []
     table = ratings.by_answer()
-    means = [model_means(ratings.where(ratings.judge == judge)) for judge in range(ratings.judges)]
-    resampled = [found.value[:, None] + bootstrap.deviations(found.influence) for found in means]
+    own = [ratings.where(ratings.judge == judge) for judge in range(ratings.judges)]
+    alone = [] if rotated else [_resampled_means(one, bootstrap) for one in own]
     for a, b in combinations(range(ratings.judges), 2):
         both = table.where(np.isfinite(table.scores[:, [a, b]]).all(axis=1))
         if not len(both.item):
             continue
-        x, y, shared = both.scores[:, a], both.scores[:, b], (means[a].clusters > 0) & (means[b].clusters > 0)
+        # Rankings from different items would differ for that reason too.
+        (first, first_resampled), (second, second_resampled) = (
+            _resampled_means(own[at].where(np.isin(own[at].item, both.item)), bootstrap) if rotated else alone[at]
+            for at in (a, b)
+        )
+        x, y, shared = both.scores[:, a], both.scores[:, b], (first.clusters > 0) & (second.clusters > 0)
         found = {
             "weighted_kappa": rater_pair.weighted_kappa(x, y, both.cluster, bootstrap),
             "spearman": rater_pair.spearman(x, y, both.cluster, bootstrap),
             "exact_agreement": rater_pair.exact_agreement(x, y, both.cluster, bootstrap),
             "model_ranking": Estimate(reason=phrase("it needs three models that differ")),
         }
-        value = rho(means[a].value[shared, None], means[b].value[shared, None])[0]
+        value = rho(first.value[shared, None], second.value[shared, None])[0]
         if shared.sum() > 2 and np.isfinite(value):
-            clusters = min(means[a].clusters[shared].min(), means[b].clusters[shared].min())
-            found["model_ranking"] = resampled_correlation(value, resampled[a][shared], resampled[b][shared], clusters)
+            clusters = min(first.clusters[shared].min(), second.clusters[shared].min())
+            found["model_ranking"] = resampled_correlation(
+                value, first_resampled[shared], second_resampled[shared], clusters
+            )
         names = {"judge_a": sample.judges[a], "judge_b": sample.judges[b]}
         for statistic, estimate in found.items():
             units = int(shared.sum()) if statistic == "model_ranking" else len(x)

@@ -97,7 +97,9 @@ def _compare(selection: Selection, asked: list[Pair]) -> Result:
         ),
         *reasons(estimates),
     ]
-    if any(severity.unadjusted for severity in severities):
+    if not all(severity.complete for severity in severities) and _same_judges(selection):
+        notes.append(Note("same_judges", "All models met the same judges on an item, so leniency cancels."))
+    elif any(severity.unadjusted for severity in severities):
         notes.append(
             Note(
                 "disconnected_judges",
@@ -115,6 +117,11 @@ def _compare(selection: Selection, asked: list[Pair]) -> Result:
     if not rows:
         summary = [Note("needs_data", "A comparison needs two models with scores on the same items.")]
     return Result("compare", frame(rows, COLUMNS), {}, notes + sample_notes(selection), summary)
+
+
+def _same_judges(selection: Selection) -> bool:
+    scored = selection.scores[["item", "model", "judge"]].drop_duplicates()
+    return bool(len(scored) == scored.groupby("item").nunique().prod(axis=1).sum())
 
 
 def _sentence(a: str, b: str, axis: str, estimate: Estimate) -> Note:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...analysis.grouping import by_group
 from ...analysis.options import Options
+from ...analysis.rotated_design import rotation_size
 from ...analysis.selection import Selection
 from ...errors import InputError, listing, option, suggestion
 from ...language import Note, phrase
@@ -17,6 +18,7 @@ from ...results.wording import either, reasons, spoken
 from ...stats.correlation import MOST_EXACT, RANDOM_PERMUTATIONS, rank_correlation, resampled_correlation
 from ...stats.estimate import Estimate, FloatArray, IntArray
 from ...stats.means import model_means, reliability
+from ...stats.ratings import Ratings
 
 COLUMNS = ["axis_a", "axis_b", "rho", "p_value", "p_value_t", "ci_low", "ci_high", "n_models", "resampled"]
 _BEYOND = ["ci_models_low", "ci_models_high"]
@@ -59,6 +61,7 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
                 )
             )
     sample, axes, rows = selection.sample, {}, []
+    rotation = rotation_size(selection)
     for name, part in selection.parts(across, "across" * (across != "axis")).items():
         means = model_means(part.ratings)
         resampled = means.value[:, None] + sample.bootstrap.deviations(means.influence)
@@ -71,6 +74,8 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
                 "reason": steady.reason,
             }
         )
+        if rotation == 1 and _same_items(part.ratings):
+            continue  # an item's one judge cannot be told from the item, and need not be
         if means.unadjusted:
             notes.append(
                 Note(
@@ -80,7 +85,7 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
                     effects=either(means.unadjusted),
                 )
             )
-        elif not means.complete:
+        elif not means.complete and not rotation:
             notes.append(
                 Note(
                     "adjusted_for_gaps",
@@ -101,7 +106,11 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
                 "reliability pulls a correlation towards zero.",
             ),
         ]
-        if across in ("criterion", "judge"):
+        if across == "judge" and rotation:
+            notes.append(
+                Note("judges_items_differ", "The judges scored different items, which lowers their correlations.")
+            )
+        elif across in ("criterion", "judge"):
             notes.append(
                 Note(
                     "axes_not_independent",
@@ -109,6 +118,11 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
                 )
             )
     return replace(result, details=result.details | {"reliability": frame(rows)}, notes=result.notes + notes)
+
+
+def _same_items(ratings: Ratings) -> bool:
+    """Whether some item links all the models."""
+    return bool(np.bincount(ratings.by_answer().item).max() == len(np.unique(ratings.model)))
 
 
 def correlation_of_means(means: pd.DataFrame, options: Options) -> Result:

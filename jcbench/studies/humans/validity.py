@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.grouping import by_group, sample_notes
+from ...analysis.rotated_design import rotation_size
 from ...analysis.selection import Selection
 from ...errors import InputError, counted, option
 from ...language import Note, phrase
@@ -53,6 +54,15 @@ def _humans(selection: Selection, epsilon: float) -> Result:
     results = [_against_people(rated), between_people(rated), annotator_tests(rated, epsilon)]
     if len(rated.main[1].panel):
         results.append(corrected(selection, comparison))
+    if size := rotation_size(selection):
+        results[0].notes.append(
+            Note(
+                "rotated_judges",
+                "The panel rotates: its score of an answer rests on {judges}, and single judges are measured on "
+                "different answers, so small gaps between them mean little.",
+                judges=counted(size, "judge"),
+            )
+        )
     return Result(
         "humans",
         results[0].table,

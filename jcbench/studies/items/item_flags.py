@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.grouping import by_group, sample_notes
+from ...analysis.rotated_design import rotation_size
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted, listing
@@ -35,7 +36,8 @@ def _items(selection: Selection) -> Result:
     sample = selection.sample
     codes, scores = levelled(sample.ratings)
     names = [sample.items[code] for code in codes]
-    differing, apart = disagreement(scores), separation(scores, sample.ratings)
+    rotation = rotation_size(selection)
+    differing, apart = disagreement(scores, bool(rotation)), separation(scores, sample.ratings)
     table = overlaps(selection, names, apart.best).assign(
         item=names,
         mean=apart.mean.clip(*sample.scale),
@@ -65,6 +67,14 @@ def _items(selection: Selection) -> Result:
         *_on_references(table),
     ]
     notes = _notes(table, reasons, len(flagged))
+    if rotation == 1:
+        notes.append(
+            Note(
+                "one_judge_an_item",
+                "With one judge an item, an item's measures are partly its judge's, and only items on which all models "
+                "tie are flagged for not separating them.",
+            )
+        )
     if len(selection.exact):
         notes.append(
             Note("multiple_choice_apart", "Multiple-choice items are not in this table. --by axis includes them.")

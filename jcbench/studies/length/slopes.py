@@ -9,6 +9,7 @@ import pandas as pd
 from ...analysis.grouping import by_group, sample_notes
 from ...analysis.panel import Panel
 from ...analysis.relatives import Relatives
+from ...analysis.rotated_design import rotation_size
 from ...analysis.selection import Selection
 from ...errors import counted, listing
 from ...language import Note, phrase
@@ -37,9 +38,9 @@ def _study(relatives: Relatives, selection: Selection) -> Result:
         )
         return Result("length", frame([], COLUMNS), {}, [], [needs])
     doublings = np.log2(np.where(chars > 0, chars, np.nan))
-    effects, notes = {}, []
+    effects, notes, rotation = {}, [], rotation_size(selection)
     for judge, name in enumerate(names):
-        effects[name], remarks = _effect(panel, judge, doublings)
+        effects[name], remarks = _effect(panel, judge, doublings, bool(rotation))
         notes += remarks
     table = frame(
         (
@@ -63,6 +64,15 @@ def _study(relatives: Relatives, selection: Selection) -> Result:
             )
         )
     notes += _method_notes(effects) + reasons((name, found.beyond) for name, found in effects.items())
+    if rotation and rotation < 3:
+        notes.append(
+            Note(
+                "few_judges_an_answer",
+                "Telling length from quality takes two judges of one answer, and measuring their noise takes three. "
+                "Most answers here have {size}.",
+                size=rotation,
+            )
+        )
     summary = _headlines(effects) + findings
     return Result("length", table, details | limits, notes + sample_notes(selection), summary)
 
@@ -74,7 +84,7 @@ def _others(estimates: dict[str, Estimate]) -> pd.DataFrame:
     return frame(rows, [*COLUMNS[:5], "reason"])
 
 
-def _effect(panel: Panel, judge: int, doublings: FloatArray) -> tuple[LengthEffect, list[Note]]:
+def _effect(panel: Panel, judge: int, doublings: FloatArray, rotated: bool) -> tuple[LengthEffect, list[Note]]:
     """Against the references that self-preference would use, since an instrument must not share errors."""
     names, groups, bootstrap = panel.sample.judges, panel.groups(judge), panel.sample.bootstrap
     if len(names) == 1:
@@ -87,8 +97,9 @@ def _effect(panel: Panel, judge: int, doublings: FloatArray) -> tuple[LengthEffe
         note = Note(
             "one_family", "All the judges are of one family. Errors that they share may pass for an effect of length."
         )
-        return length_effect(panel.table, judge, doublings, bootstrap), [note]
-    found = length_effect(merged(panel.table, panel.kinship, groups)[0], groups.index((judge,)), doublings, bootstrap)
+        return length_effect(panel.table, judge, doublings, bootstrap, rotated), [note]
+    table = merged(panel.table, panel.kinship, groups)[0]
+    found = length_effect(table, groups.index((judge,)), doublings, bootstrap, rotated)
     if not 0 < len(found.anchors) < len(names) - 1:
         return found, []
     note = Note(
