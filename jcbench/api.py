@@ -29,6 +29,7 @@ from .studies.humans import humans as humans
 from .studies.items import items as items
 from .studies.leaderboard import leaderboard as leaderboard
 from .studies.length import length as length
+from .studies.panel import panel as panel
 from .studies.position import position as position
 from .studies.power import power as power
 from .studies.probe import probe as probe
