@@ -91,6 +91,7 @@ def test_each_study_has_a_figure_or_says_what_it_needs(contents):
         "length",
         "stability",
         "humans",
+        "panel",
         "power",
         "items",
     ]

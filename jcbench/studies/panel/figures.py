@@ -15,7 +15,7 @@ def figures(results: ResultSet, group: str) -> Iterator[Figure]:
         phrase("Each way to judge against the full panel"),
         phrase(
             "The cheapest come first, each with its share of the cost. 1 is the full panel's ranking. Lines are 95% "
-            "intervals, and hollow dots are not shown to keep the ranking."
+            "intervals. Filled dots keep the ranking: a rotation's dot reaches the dashes, or all of a subset's line."
         ),
         dots(
             results.rows("panel", group=group),

@@ -206,7 +206,7 @@ def _notes(selection: Selection, full: FullPanel, prices: dict[str, float], pric
         Note(
             "method",
             "The full panel contains each row's scores, which raises tau; tau_rest is against the other scores only. "
-            "Keeping the ranking does not make it right, and an audit needs judges of several families.",
+            "Keeping the ranking does not make it right, and the audit needs two families to judge one answer.",
         ),
         Note(
             "errors_not_identified",
