@@ -8,9 +8,9 @@ from typing import Any, ParamSpec
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, suggestion
+from ..errors import InputError, suggestion, whole_number
+from ..spec.keywords import Seed
 from ..stats.simulation import Scenario, draw, families
-from .options import Options
 
 _AT_LEAST = {"items": 1, "models": 2, "judges": 1, "criteria": 1, "repeats": 1, "family_size": 1}
 _AT_LEAST |= dict.fromkeys(["siblings", "answering_judges", "noise", "panel_noise", "shared_error", "taste"], 0)
@@ -21,7 +21,7 @@ P = ParamSpec("P")
 
 @dataclass(frozen=True, kw_only=True)
 class _Settings(Scenario):
-    seed: int = 0
+    seed: Seed = 0
 
 
 def _taking(settings: Callable[P, object]) -> Callable[[Callable[..., pd.DataFrame]], Callable[P, pd.DataFrame]]:
@@ -37,8 +37,11 @@ def _taking(settings: Callable[P, object]) -> Callable[[Callable[..., pd.DataFra
 
 @_taking(_Settings)
 def simulate(*, seed: int = 0, **settings: Any) -> pd.DataFrame:
-    """A panel's scores with known, planted biases. `jcbench simulate --help` explains the settings."""
-    return _simulated_scores(_scenario_of(settings), Options.of({"seed": seed}).seed)
+    """A panel's scores with known, planted biases.
+
+    Sizes are in points of a 1-5 scale, before scores are stretched to `scale`, rounded and clipped.
+    """
+    return _simulated_scores(_scenario_of(settings), whole_number("seed", seed, 0))
 
 
 def _scenario_of(settings: dict[str, Any]) -> Scenario:

@@ -4,49 +4,56 @@ import importlib.util
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from ..analysis.options import Names, Options, names
-from ..errors import InputError, counted, listing, option, suggestion
+from ..analysis.options import Names, names
+from ..errors import InputError, counted, listing, option, suggestion, whole_number
 from ..language import Note
 from ..results.result import Result, frame
+from ..spec.keywords import Help, Seed
 from ..spec.paths import PathLike, Paths, as_paths
 from . import entry_files
 from . import templates as wording
-from .entries import DEFAULT_MODELS, RELATIONS, Entry, language_name, relation_name
+from .entries import BANDS, DEFAULT_MODELS, RELATIONS, Entry, counted_entries, language_name, relation_name
 from .entries import sample as drawn
 from .prediction import Job, Progress, run_job
 
 if TYPE_CHECKING:
     from .masked_model import MaskedModel
 
-
-_BANDS = ("high", "mid", "low", "unknown")
+Model = Annotated[
+    PathLike | None, Help("A masked model's Hugging Face id or folder; by default the language's BERT.", "ID")
+]
+Relation = Annotated[Names, Help("Only this relation, such as antonym.", "NAME", True)]
+Sample = Annotated[int | None, Help("A seeded sample of N entries per relation and band.", "N", least=1)]
+Revision = Annotated[str | None, Help("The model's branch, tag or commit on the hub.", "REF")]
+Trust = Annotated[bool, Help("Let the model run code of its own.")]
 
 
 def build_probe(
     output: PathLike,
     *,
-    language: str = "en",
-    model: PathLike | None = None,
-    relation: Names = None,
-    wordnet: Paths = None,
-    counts: PathLike | None = None,
-    corpus: Paths = None,
-    recipe: str | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    revision: str | None = None,
-    trust_remote_code: bool = False,
+    language: Annotated[str, Help("The entries' language.", "en|ja", alias="--lang")] = "en",
+    model: Model = None,
+    relation: Relation = None,
+    wordnet: Annotated[Paths, Help("WordNet's folder or archive; else downloaded.", "PATH", True, kind=Path)] = None,
+    counts: Annotated[PathLike | None, Help("A list of words and how often each occurs.", "FILE", kind=Path)] = None,
+    corpus: Annotated[Paths, Help("Text, or a folder of it, to count keywords in.", "PATH", True, kind=Path)] = None,
+    recipe: Annotated[
+        str | None, Help("How far targets may lie; wnlampro in English, direct in Japanese.", "wnlampro|direct")
+    ] = None,
+    sample: Sample = None,
+    seed: Seed = 0,
+    revision: Revision = None,
+    trust_remote_code: Trust = False,
 ) -> Result:
     """Writes entries from WordNet whose targets are one token for `model`. The table counts them by band.
 
     Keywords get their bands from `counts`, a list of words and counts, or from `corpus`, text that is counted here.
     `wordnet` names folders or archives; left out, WordNet is downloaded.
     """
-    path, language, seed = Path(output), language_name(language), Options.of({"seed": seed}).seed
+    path, language, seed = Path(output), language_name(language), whole_number("seed", seed, 0)
     entry_files.check_output(path)
     if language not in DEFAULT_MODELS:
         raise InputError(f"{option('language')} takes {listing(DEFAULT_MODELS)}, not '{language}'.")
@@ -55,7 +62,7 @@ def build_probe(
     if any(path.resolve() == given.resolve() for given in as_paths(counts) + as_paths(corpus)):
         raise InputError(f"{path}: the entries would overwrite it. Name another file with {option('output')}.")
     relations = _relations(relation, RELATIONS)
-    _check_whole("sample", sample)
+    sample = None if sample is None else whole_number("sample", sample, 1)
     _require("nltk")
     from .wordnet_entries import build
 
@@ -67,14 +74,14 @@ def build_probe(
         raise InputError(f"No entry has enough targets that are one token for {masked.name}. Choose another model.")
     entry_files.write_entries(sorted(entries, key=lambda entry: entry.key), path)
     sizes = Counter((entry.relation, entry.band) for entry in entries)
-    table = frame({"relation": name} | {band: sizes[name, band] for band in _BANDS} for name in relations)
+    table = frame({"relation": name} | {band: sizes[name, band] for band in BANDS} for name in relations)
     notes = []
     if counts is None and not as_paths(corpus):
         notes.append(Note("no_counts", "Without --counts or --corpus, every keyword's band is unknown."))
     elif unknown := table["unknown"].sum():
         template = "{keywords} had no count. Their band is unknown, which does not mean rare."
         notes.append(Note("uncounted_keywords", template, keywords=counted(unknown, "keyword")))
-    summary = Note("entries_written", "Wrote {entries} to {path}.", entries=_entries(len(entries)), path=path)
+    summary = Note("entries_written", "Wrote {entries} to {path}.", entries=counted_entries(len(entries)), path=path)
     return Result("probe build", table, notes=notes, summary=[summary])
 
 
@@ -82,25 +89,29 @@ def run_probe(
     entries: PathLike,
     db: PathLike,
     *,
-    model: PathLike | None = None,
-    templates: PathLike | None = None,
-    relation: Names = None,
-    language: str | None = None,
-    split: str | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    name: str | None = None,
-    device: str | None = None,
-    revision: str | None = None,
-    trust_remote_code: bool = False,
+    model: Model = None,
+    templates: Annotated[
+        PathLike | None, Help("By default wnlampro for a WNLaMPro file, otherwise slides.", "slides|wnlampro|FILE")
+    ] = None,
+    relation: Relation = None,
+    language: Annotated[
+        str | None, Help("The entries' language, if the file is silent.", "CODE", alias="--lang")
+    ] = None,
+    split: Annotated[str | None, Help("Of a WNLaMPro file; test if left out.", "test|dev|all")] = None,
+    sample: Sample = None,
+    seed: Seed = 0,
+    name: Annotated[str | None, Help("What the results call the model.", "NAME")] = None,
+    device: Annotated[str | None, Help("Such as cpu or cuda:1; by default a GPU if any.", "NAME")] = None,
+    revision: Revision = None,
+    trust_remote_code: Trust = False,
     progress: Progress | None = None,
 ) -> Result:
     """Has a masked model fill each template for each entry, and stores what `db` does not hold yet.
 
     `templates` is "slides", "wnlampro" or a file. `sample` is the most entries of each relation and band to run.
     """
-    path, seed = Path(entries), Options.of({"seed": seed}).seed
-    _check_whole("sample", sample)
+    path, seed = Path(entries), whole_number("seed", seed, 0)
+    sample = None if sample is None else whole_number("sample", sample, 1)
     found = entry_files.read_entries(path, language_name(language) if language else None, split)
     relations = _relations(relation, list(dict.fromkeys(entry.relation for entry in found.entries)))
     chosen = [entry for entry in found.entries if entry.relation in relations]
@@ -120,20 +131,11 @@ def run_probe(
         "Filled {sentences}{reused}, for {entries}. Database: {db}",
         sentences=counted(done.predicted, "sentence"),
         reused=reused,
-        entries=_entries(len(job.entries)),
+        entries=counted_entries(len(job.entries)),
         db=db,
     )
     table = frame([row | {"predicted": done.predicted, "reused": done.reused}])
     return Result("probe run", table, notes=found.notes + done.notes, summary=[summary])
-
-
-def _entries(number: int) -> str:
-    return f"{number:,} {'entry' if number == 1 else 'entries'}"
-
-
-def _check_whole(keyword: str, value: object) -> None:
-    if value is not None and (not isinstance(value, Integral) or int(value) < 1):
-        raise InputError(f"{option(keyword)} takes a whole number, 1 or more, not {value}.")
 
 
 def _require(*modules: str) -> None:
