@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ...analysis.options import Options
+from ...analysis.rotated_design import rotation_size
 from ...results.result import Result
 from ...spec.dataset import Dataset
 from ...store.files import is_database
@@ -29,6 +30,7 @@ class Facts:
     options: Options
     dataset: Dataset | None
     scores: pd.DataFrame | None  # the panel's, as the options select them
+    judges_per_answer: int | None  # where the panel rotates
     history: History | None  # a database's
 
     @classmethod
@@ -36,7 +38,15 @@ class Facts:
         path, dataset = inputs.path, inputs.contents if isinstance(inputs.contents, Dataset) else None
         history = load_history(path) if path is not None and is_database(path) else None
         scores = inputs.scores.scores if "scores" in inputs.holds and len(inputs.scores.scores) else None
-        return cls(path, results, inputs.options, dataset, scores, history)
+        return cls(
+            path,
+            results,
+            inputs.options,
+            dataset,
+            scores,
+            None if scores is None else rotation_size(inputs.scores),
+            history,
+        )
 
     @cached_property
     def statuses(self) -> pd.DataFrame:

@@ -36,6 +36,9 @@ def _data(facts: Facts) -> Iterator[Phrase]:
             judges=counted(scores["judge"].nunique(), "judge"),
             names=_named(sorted(scores["judge"].unique())),
         )
+        if facts.judges_per_answer:
+            template = "The judges took turns, {size} to an item, and all answers to an item met the same ones."
+            yield phrase(template, size=facts.judges_per_answer)
     elif judges and models:
         yield phrase(
             "The answers of {models} were judged by {judges} ({names}).",

@@ -48,8 +48,12 @@ class Winner:
 
     def in_words(self, unit: str, plain_leader: str, related: bool) -> Note:
         if self.model is None:
-            template = "No model is shown to beat every other when no judge scores its own family. The contenders are {models}."
-            return Note("no_winner", template, models=listing(self.contenders, 4))
+            return Note(
+                "no_winner",
+                "No model is shown to beat every other when no judge scores its own family. "
+                "The contenders are {models}.",
+                models=listing(self.contenders, 4),
+            )
         lead = spoken(self.lead, "", unit)
         if self.lead.side < 1:
             lead = phrase("{lead}, which could be chance", lead=lead)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ...analysis.rotated_design import rotation_size
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import listing
@@ -92,6 +93,6 @@ def _what_is_missing(selection: Selection) -> Note:
             all=absent.sum() + len(ratings.score),
             where=listing(phrase("{name} {count:,}", name=sample.models[at], count=absent[at]) for at in most),
         )
-    if asked.all() and on_model.all():
+    if rotation_size(selection):
         return Note("rotation", "Not every judge scored every item, but on each item all models met the same judges.")
     return Note("partial_design", "The models did not all meet the same items and judges.")
