@@ -95,6 +95,12 @@ class Sample:
     def scale(self) -> tuple[float, float]:
         return float(self._judgments["scale_low"].min()), float(self._judgments["scale_high"].max())
 
+    @property
+    def judge_scales(self) -> FloatArray:
+        """The low ends and the high ends, by judge."""
+        ends = self._judgments.groupby("judge").agg({"scale_low": "min", "scale_high": "max"})
+        return ends.reindex(range(len(self.judges))).to_numpy(float).T
+
     @cached_property
     def ratings(self) -> Ratings:
         """Overall scores, with repeats averaged."""

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import linalg
 
 from ..language import phrase
-from .bias_power import VarianceParts
+from .bias_power import QUANTILES, VarianceParts
 from .estimate import TAIL, BoolArray, Estimate, FloatArray
 from .judge_table import JudgeTable
 from .latent.identification import Kinship
@@ -166,14 +166,15 @@ class _Comparison:
         in_points = ((high - low) / (ends[1] - ends[0])) ** 2
         judges = np.unique(table.judge[cells])
         families = [len(np.unique(self.model_family[~self.related & (table.judge == one)])) for one in judges]
-        anchors = self.judge_family[np.isin(table.model, table.model[cells])]
+        concerned = np.isin(table.model, table.model[cells])
         parts = VarianceParts(
-            contrast.taste * in_points,
+            tuple((contrast.tastes(QUANTILES) * in_points).tolist()),
             contrast.slope * in_points,
             contrast.items * in_points,
-            clusters,
+            others=float(np.average(~concerned, weights=contrast.cells**2)),
+            clusters=clusters,
             families=max(round(np.mean(families)), 1),
-            anchors=len(np.unique(anchors)) - 1,
+            anchors=len(np.unique(self.judge_family[concerned])) - 1,
             df=min(contrast.taste_df, residuals),
             tail=tail,
         )

@@ -39,13 +39,16 @@ class Components:
     def estimate(self, name: str) -> Estimate:
         return self._with_interval(self.variances[name])
 
-    def gap_variance(self, judges: int, repeats: int) -> Estimate:
+    def gap_variance(self, judges: int, repeats: int, among: int = 0) -> Estimate:
         """Of one item's difference between two models, each scored by the mean of a fixed panel.
 
-        It is 2·(item:model + clustering + (item:model:judge + repeat / repeats) / judges).
+        It is 2·(item:model + clustering + (item:model:judge + repeat / repeats) / judges). Judges who take
+        turns `among` more add 2·model:judge·(1 / judges − 1 / among).
         """
         part = self.variances
         noise = (part.get("item:model:judge", 0.0) + part.get("repeat", 0.0) / repeats) / judges
+        if among > judges:
+            noise = noise + part.get("model:judge", 0.0) * (1 / judges - 1 / among)
         return self._with_interval(2 * (part["item:model"] + self.clustering + noise))
 
     def _with_interval(self, values: FloatArray) -> Estimate:
@@ -85,6 +88,10 @@ def variance_components(
     deviation = (ratings.score - effects[cell] - difficulty[item]) / size[cell]
     influence = tally(cell, cluster, deviation, (len(cells), bootstrap.clusters))
     products = _clustering(ratings, residual, bootstrap.clusters)
+    # Two judges who scored a model on different items also differ by this many times item:model.
+    averaging = tally(cell, item, 1 / size[cell], (len(cells), int(item.max()) + 1)).toarray()
+    apart, links = _pair_sums(averaging, cells * 0, *np.divmod(cells, ratings.judges))
+    unshared = apart[1].sum() / max(links[1].sum(), 1)
 
     def statistic(counts: FloatArray) -> FloatArray:
         repeat_squares, freedom, total, count, single = totals @ counts
@@ -96,6 +103,7 @@ def variance_components(
         cell_means = effects[:, None] + influence @ (counts - 1)
         table, links = _pair_sums(cell_means, cells * 0, *np.divmod(cells, ratings.judges))
         between = ratio(table.sum(axis=1), links.sum(axis=1)[:, None]) - ratio(sums, number) * np.mean(1 / size)
+        between[1] -= unshared * item_model
         model, judge, model_judge = _decomposed(between, panel)
         found = [
             model,

@@ -42,20 +42,25 @@ _ROUNDS = 20
 class Contrast:
     """A mixture of t distributions on `df` degrees of freedom, one for each point of the grid.
 
-    `taste`, `slope` and `items` are the parts of its typical variance.
+    `slope` and `items` are parts of its variance, and the rest is taste. `cells` is its typical weighting of them.
     """
 
     weight: FloatArray
     centre: FloatArray
     variance: FloatArray
     df: float
-    taste: float
     slope: float
     items: float
+    cells: FloatArray
 
     @property
     def value(self) -> float:
         return float(self.weight @ self.centre)
+
+    def tastes(self, quantiles: FloatArray) -> FloatArray:
+        """Taste's part of the variance, at these quantiles of the grid."""
+        variance = np.quantile(self.variance, quantiles, weights=self.weight, method="inverted_cdf")
+        return np.maximum(variance - self.items - self.slope, 0)
 
     @property
     def taste_df(self) -> float:
@@ -192,6 +197,6 @@ class Tastes:
         variance = wayward * np.vstack([fit.variance for fit in fits]) + items - assumed
         total = 1 / (weight @ (1 / variance))
         df = np.maximum(clusters - 1, 1) * np.maximum(total / items, 1) ** 2  # Satterthwaite's, for the items' part
-        parts = np.column_stack([df, np.maximum(total - items - slope, 0), slope, items]).tolist()
+        parts = zip(df.tolist(), slope.tolist(), items.tolist(), weighting.T, strict=True)
         kept = weight > 1e-10
         return [Contrast(weight[kept], centre[kept, at], variance[kept, at], *row) for at, row in enumerate(parts)]

@@ -234,7 +234,9 @@ def test_only_families_that_survive_holm_and_lean_towards_themselves_are_named()
 
 
 def test_more_items_raise_power_only_to_a_limit_that_more_families_lift():
-    parts = VarianceParts(taste=0.02, slope=0.001, items=0.005, clusters=50, families=4, anchors=2, df=6, tail=0.025)
+    parts = VarianceParts(
+        (0.02,), slope=0.001, items=0.005, others=0.2, clusters=50, families=4, anchors=2, df=6, tail=0.025
+    )
     assert parts.power(0, 50, 4) == pytest.approx(0.025)
     assert parts.power(0.4, 50, 4) < parts.power(0.4, math.inf, 4) < 0.8 < parts.power(0.4, math.inf, 20)
 

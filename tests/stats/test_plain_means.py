@@ -134,6 +134,9 @@ def test_variance_components_with_gaps_and_repeats_from_every_pair_of_scores(see
     within = decomposed(*(halves - noise))
     expected = {"repeat": repeat, "item": max(np.mean(residual**2 - repeat / repeats) - sum(within), 0)}
     expected |= zip(("item:model", "item:judge", "item:model:judge"), within, strict=True)
+    averaging = np.array([np.isin(range(25), r.item[cell == one]) / size[one] for one in range(12)])
+    apart = by_kind(cells, *np.divmod(np.arange(12), 3), lambda a, b: ((averaging[a] - averaging[b]) ** 2).sum() / 2)
+    between[1] -= apart[1] * within[0]
     expected |= zip(("model", "judge", "model:judge"), decomposed(*(between - halves * np.mean(1 / size))), strict=True)
     found = variance_components(r, repeats, squares, Bootstrap(25, 10))
     assert {name: values[0] for name, values in found.variances.items()} == pytest.approx(expected)

@@ -1,4 +1,8 @@
+import json
+from itertools import combinations
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -8,11 +12,19 @@ from jcbench.analysis.selection import select
 from jcbench.importers.sources import read_scores
 from jcbench.language import in_language
 from jcbench.readers.reading import Reading
+from jcbench.report.first_screen.next_steps import _larger
+from jcbench.results.result import Result
+from jcbench.results.result_set import ResultSet
+from jcbench.spec.families import known_family
+from jcbench.stats.bias_bounds import bias_bounds
 from jcbench.stats.components import variance_components
 from jcbench.stats.estimate import Estimate
+from jcbench.stats.judge_table import score_table
+from jcbench.stats.latent.identification import Kinship
 from jcbench.stats.power import Precision
 from jcbench.stats.ratings import Ratings
 from jcbench.stats.resampling import Bootstrap
+from jcbench.studies.power.bias import SMALL_MODELS
 from jcbench.studies.power.sample_size import sample_sizes
 
 JUDGE = "sim-model-1"
@@ -92,19 +104,96 @@ def pilot():
     return select(read_scores(scores, Reading()), Options(resamples=100))
 
 
-def test_with_nothing_asked_it_plans_both_goals_and_scales_the_audits_own_error(pilot):
+def test_with_nothing_asked_it_plans_both_goals(pilot):
     result = sample_sizes(pilot)
     assert result.table.groupby("goal")["size"].first().to_dict() == {"bias": 0.2, "gap": 0.2}
     for goal, designs in result.table.groupby("goal"):
         best, curve = designs.iloc[0], result.details["curve"].query("goal == @goal").set_index("items")["power"]
         assert designs["calls"].is_monotonic_increasing and designs["cost_usd"].isna().all()
-        assert (designs["calls"] == designs["items"] * 5 * (1 + designs["judges"] * designs["repeats"])).all()
-        assert designs["power"].between(0.8, 0.81).all() and best["ci_low"] < 0.8 < best["ci_high"]
+        each = designs["models"] * (1 + designs["judges"] * designs["repeats"])
+        assert (designs["calls"] == designs["items"] * each).all() and designs["items"].dtype == int
+        assert best["ci_low"] < best["power"] < best["ci_high"]
         assert curve.is_monotonic_increasing and curve[best["items"]] == best["power"], goal
-    audit = jcbench.self_preference(pilot.dataset.scores, placebos=False, details=False).table.iloc[0]
-    error = (audit["ci_high"] - audit["estimate"]) / stats.t.isf(0.025, 29)
-    like_pilot = result.table.query("goal == 'bias' and judges == 3 and repeats == 2")
-    assert like_pilot["items"].item() == pytest.approx(30 * (2.802 * error / 0.2) ** 2 + 2, abs=1.5)
+    assert result.table.query("goal == 'gap'")["power"].between(0.8, 0.81).all()
+    assert json.loads(result.to_json())["table"][0]["families"] is None
+
+
+@pytest.fixture(scope="module")
+def tasteful():
+    scores = jcbench.simulate(items=60, models=5, judges=3, criteria=2, taste=0.15, lead=0.2)
+    scores["model"] = scores["model"].replace({"sim-model-2": "Qwen3-32B"})
+    return select(read_scores(scores, Reading()), Options(resamples=20, family=(("sim-judge-2", "google"),)))
+
+
+def test_where_items_cannot_help_it_gives_their_limit_and_names_unrelated_answerers(tasteful):
+    result = sample_sizes(tasteful, bias=0.1, judge=JUDGE)
+    first, said = result.table.iloc[0], {note.kind: note for note in result.summary}
+    assert (first["families"], first["added_families"], first["judge"]) == (4, 0, JUDGE)
+    assert first["power_limit"] - 0.02 <= first["power"] < first["power_limit"] < first["limit_high"] < 0.8
+    assert result.table["power_limit"].is_monotonic_increasing and "design" not in said
+    assert "cannot detect" in said["items_cannot_help"] and f"{first['power_limit']:.0%}" in said["items_cannot_help"]
+    named = [known_family(name) for name in SMALL_MODELS if name in said["cheap_answerers"]]
+    assert named == ["meta", "mistral", "microsoft"]
+    assert [note for note in result.notes if in_language(note, "ja").isascii()] == []
+
+
+def test_every_example_answerer_is_of_another_known_family():
+    assert len({known_family(name) for name in SMALL_MODELS} - {None}) == len(SMALL_MODELS)
+
+
+def test_families_reach_a_power_that_items_cannot_and_are_priced_like_the_pilots(tasteful):
+    limits = sample_sizes(tasteful, bias=0.4).table.set_index("added_families")["power_limit"]
+    result = sample_sizes(tasteful, bias=0.4, target=limits[1], price=[("*", "0.01"), ("answerer:*", "0.1")])
+    best = result.table.iloc[0]
+    assert best["added_families"] > 1 and best["power"] >= limits[1] > result.table.iloc[-1]["power"]
+    assert best["models"] == 5 + best["added_families"] == 1 + best["families"]
+    assert best["cost_usd"] == pytest.approx(best["items"] * best["models"] * (0.1 + 3 * 0.01))
+    assert [note.kind for note in result.summary][1:4] == ["items_cannot_help", "design", "cheap_answerers"]
+
+
+@pytest.mark.parametrize(("judge_family", "others"), [([0, 11, 12, 13], 1 / 8), ([0, 1, 2, 3], 0)])
+def test_families_average_away_the_share_that_a_two_way_table_gives_them(judge_family, others):
+    """A cell less its row's and column's means has 1 / M of its variance from other columns; a whole diagonal, none."""
+    scores = crossed((200, 8, 4, 1))[..., 0]
+    scores = 3 + 0.3 * (scores - scores.mean(axis=(0, 2), keepdims=True))
+    item, model, judge = np.nonzero(np.isfinite(scores))
+    table = score_table(Ratings(scores.ravel(), item, model, judge, item, 8, 4, 200), 1, 5)
+    parts = bias_bounds(table, Kinship(np.array(judge_family), np.arange(8), ((),) * 4)).panel.parts
+    assert parts.others == pytest.approx(others, abs=0.03)
+
+
+def test_a_rotating_pilot_gives_the_true_components_and_is_planned_in_rotation():
+    turns = np.array([np.isin(range(4), pair) for pair in combinations(range(4), 2)])[np.arange(24) % 6]
+    whole = [crossed((24, 8, 4, 1), seed) for seed in range(60)]
+    found = [[components(np.where(kept, one, np.nan)) for one in whole] for kept in (turns[:, None, :, None], True)]
+    rotated, complete = (np.mean([one.variances["model:judge"][0] for one in each]) for each in found)
+    assert rotated == pytest.approx(complete, abs=0.01)
+    # Two judges of four differ from item to item by their tastes too.
+    gaps = [np.nanmean(np.where(turns, one[:, 0, :, 0] - one[:, 1, :, 0], np.nan), axis=1) for one in whole]
+    planned = np.mean([one.gap_variance(2, 1, among=4).value for one in found[0]])
+    assert planned == pytest.approx(np.var(gaps, axis=1, ddof=1).mean(), rel=0.08)
+
+    scores = jcbench.simulate(items=24, judges=4, criteria=1)
+    scores = scores[turns[tuple(scores[name].factorize()[0] for name in ("item", "judge"))]]
+    table = jcbench.power(scores, resamples=20).table
+    assert (table["panel_size"] == np.maximum(table["judges"], 4)).all()
+    assert set(table.query("goal == 'bias'")["judges"]) == {2}
+
+
+def test_the_advice_for_a_bias_quotes_the_plans_families_or_its_limit():
+    own = {"goal": "bias", "size": 0.2, "items": 90, "items_low": 20, "items_high": 90, "judges": 2, "repeats": 1}
+    own |= {"panel_size": 2, "added_families": 0, "power": 0.7, "power_limit": 0.72, "limit_low": 0.3}
+    wider = own | {"items": 40, "added_families": 3, "power": 0.8}
+
+    def advice(*rows):
+        tables = {"leaderboard": [{"model": "x", "n_items": 50}], "power": rows}
+        return _larger(ResultSet([Result(name, pd.DataFrame(one)) for name, one in tables.items()]), "bias")
+
+    assert "endless items would give 72% power" in advice(own)
+    assert "40 items (95% interval from 20, with no upper limit) and answerers of new families (3)" in advice(
+        wider, own
+    )
+    assert not advice(wider, own | {"items": 50, "power": 0.8})
 
 
 def test_dear_answers_buy_more_judges_and_an_unknown_price_is_not_zero(pilot):

@@ -6,6 +6,7 @@ from ...errors import counted, listing
 from ...language import joined, phrase, placed
 from ...results.result_set import Record, ResultSet
 from ...spec.dataset import HUMAN
+from ...studies.power.sample_size import DEFAULT_TARGET
 from .answer import Answer, Tone, judges_with, panel_of
 from .data_quality import failed
 from .ranking import flaw_in
@@ -69,7 +70,7 @@ def _for_conclusions(results: ResultSet) -> Iterator[str]:
 
 
 def _larger(results: ResultSet, goal: str) -> str:
-    """The cheapest design that keeps the panel, if it has more items than these data; of groups, the largest."""
+    """The cheapest design that keeps the panel, if it has more than these data; of groups, the hardest."""
     designs: list[Record] = []
     for group in results.groups("power"):
         # Judges on different scales divide the leaderboard, and not the power study.
@@ -79,23 +80,38 @@ def _larger(results: ResultSet, goal: str) -> str:
         )
         planned = [row for row in results.rows("power", group=group) if row["goal"] == goal]
         # The very cheapest may have a single judge, whom nothing could then check.
-        cheapest = ([row for row in planned if row["judges"] >= len(panel_of(results))] or planned)[:1]
-        designs += [row | {"where": group} for row in cheapest if row["items"] > had]
+        whole = [row for row in planned if row["panel_size"] >= len(panel_of(results)) and row["judges"] > 1]
+        for first in (whole or planned)[:1]:
+            alike = [row for row in planned if (row["judges"], row["repeats"]) == (first["judges"], first["repeats"])]
+            if all(row["items"] > had or row["added_families"] or row["power"] < DEFAULT_TARGET for row in alike):
+                designs.append(first | {"where": group})
     if not designs:
         return ""
-    row = max(designs, key=lambda row: row["items"])
+    row = max(designs, key=lambda row: (row["power"] < DEFAULT_TARGET, row["added_families"], row["items"]))
+    if row["power"] < DEFAULT_TARGET:
+        limit = phrase(
+            "Do not count on more items to find a bias of {size:g} points: endless items would give {limit:.0%} power.",
+            size=row["size"],
+            limit=row["power_limit"],
+        )
+        return placed(row["where"], limit)
     judges = counted(int(row["judges"]), "judge")
+    if row["panel_size"] > row["judges"]:
+        judges = phrase("{judges} of {size} in rotation", judges=judges, size=row["panel_size"])
     if row["repeats"] > 1:
         judges = phrase("{judges} with {repeats}", judges=judges, repeats=counted(int(row["repeats"]), "repeat"))
     design = phrase(
-        "about {items} (95% interval {low:,.0f} to {high:,.0f}) and {judges}"
-        if panel_of(results)
+        "about {items} (95% interval from {low:,.0f}, with no upper limit)"
+        if (row["limit_low"] or 1) < DEFAULT_TARGET
         else "about {items} (95% interval {low:,.0f} to {high:,.0f})",
         items=counted(int(row["items"]), "item"),
         low=row["items_low"],
         high=row["items_high"],
-        judges=judges,
     )
+    if row["added_families"]:
+        design = phrase("{design} and answerers of new families ({count})", design=design, count=row["added_families"])
+    elif panel_of(results):
+        design = phrase("{design} and {judges}", design=design, judges=judges)
     advice = phrase(
         "Detecting a bias of {size:g} points with 80% power takes {design}; a smaller one takes more."
         if goal == "bias"

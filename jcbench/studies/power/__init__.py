@@ -20,11 +20,11 @@ def power(
     gap: Annotated[float | None, Help("The gap between models to detect.", "POINTS")] = None,
     bias: Annotated[float | None, Help("The self-preference to detect.", "POINTS")] = None,
     target: Annotated[float | None, Help("The power wanted; 0.8 if left out.", "SHARE")] = None,
-    judge: Annotated[str | None, Help("Audit only this judge.", "NAME")] = None,
+    judge: Annotated[str | None, Help("Plan for this judge's bias alone.", "NAME")] = None,
     price: Annotated[Pairs, Help("One call's cost.", "NAME=USD", True)] = None,
     **options: Unpack[StudyOptions],
 ) -> Result:
-    """From a pilot, the cheapest numbers of items, judges and repeats that detect a `gap` or a `bias`, in points.
+    """From a pilot, the cheapest items, judges, repeats and families that detect a `gap` or a `bias`, in points.
 
     `target` is the power wanted. `price={name: dollars}` gives what one call costs, where the source does not say.
     """
@@ -40,8 +40,8 @@ def _methods(result: Result) -> Iterator[Phrase]:
         )
     if "bias" in goals:
         yield phrase(
-            "Sample sizes to detect self-preference were projected from the latent model's standard error, with a "
-            "chi-square interval."
+            "Sample sizes to detect self-preference were projected from the variance of its estimate, averaged over "
+            "the sizes of judges' tastes that these scores allow."
         )
 
 

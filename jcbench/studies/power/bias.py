@@ -1,129 +1,125 @@
-"""The designs for a judge's self-preference, from the latent model fitted to the pilot and to parts of it.
+"""The designs for self-preference: the pilot's own panel, on more items and with more families of answerers."""
 
-How the standard error depends on the number of references has no simple form: with one, the model rests on the
-gaps between models alone. So each smaller panel is fitted, and none larger than the pilot's is offered.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from ...analysis.panel import Panel, Target
+from ...analysis.panel import target_shifts
+from ...analysis.relatives import Relatives
 from ...analysis.sample import Sample
+from ...errors import listing
 from ...language import Note
-from ...stats.power import Precision, uncertain_variance, variance_from_interval
-from ..self_preference import sentences
-from .designs import Design, Goal
+from ...spec.families import known_family
+from ...stats.bias_bounds import Bound, bias_bounds
+from ...stats.bias_power import BiasPrecision
+from ...stats.judge_table import score_table
+from .designs import Design, Goal, fullest
 
-_FEWEST_CLUSTERS = 20
-_PANELS_TRIED = 3  # of each size
-_SMALL_PANELS = 4  # references; between that and the pilot's own number, little changes
-_ENOUGH_CLUSTERS = 400  # for a part of the pilot: its standard error is then known to 4%
-# With one reference the error also moves with the estimated gaps between models. Over simulated pilots of 100 items
-# it varied twice as much as a chi-square allows; with two or three references, just as much.
-_ONE_REFERENCE_DF = 0.25
+_ADDED = (0, 1, 2, 3, 4, 6, 8, 12)
+# Hugging Face ids of models of at most 9B parameters, each of another family.
+SMALL_MODELS = (
+    "Qwen/Qwen3-8B",
+    "google/gemma-3-4b-it",
+    "meta-llama/Llama-3.1-8B-Instruct",
+    "mistralai/Mistral-7B-Instruct-v0.3",
+    "microsoft/Phi-4-mini-instruct",
+    "llm-jp/llm-jp-4-8b-instruct",
+    "HuggingFaceTB/SmolLM3-3B",
+    "CohereLabs/aya-expanse-8b",
+    "zai-org/GLM-4-9B-0414",
+)
 
 
-@dataclass(frozen=True)
-class _Fitted:
-    variance: float  # times the number of items
-    items: int
-    clusters: int
-
-
-def bias_goal(panel: Panel, judge: str | None, size: float | None, share: float) -> Goal:
-    """Without a `judge`, for the one that takes most items. Without a `size`, for a `share` of its scale."""
-    targets = {target.judge: target for target in reversed(panel.targets()) if judge in (None, target.judge)}
-    if not targets:
+def bias_goal(sample: Sample, relatives: Relatives, judge: str | None, size: float | None, share: float) -> Goal:
+    """For a `judge`'s interval, or else for the panel-wide test. Without a `size`, for a `share` of the scale."""
+    kinship = relatives.kinship(sample.judges, sample.models)
+    shifts = [
+        shift
+        for target, shift in target_shifts(kinship, sample.judges, sample.models).items()
+        if judge in (None, target.judge)
+    ]
+    if not shifts:
         nobody = Note(
             "needs_data",
             "To plan for a bias, the pilot needs a judge whose own model or family answered. If one did, say so with "
             "--own JUDGE=MODEL or --family NAME=FAMILY.",
         )
-        return Goal("bias", size or 0.0, obstacle=nobody if judge is None else sentences.nobody(judge))
-    sizes = {name: size or round(share * np.ptp(panel.same_scale(name).scale), 9) for name in targets}
-    fitted = {name: found for name, target in sorted(targets.items()) if (found := _fitted(panel, target))}
+        unrelated = Note(
+            "needs_data",
+            "No model of {judge}'s family answered, so it has no bias to plan for. If one did, say so with "
+            "--own JUDGE=MODEL or --family NAME=FAMILY.",
+            judge=judge,
+        )
+        return Goal("bias", size or 0.0, obstacle=nobody if judge is None else unrelated)
+    rows, tested = sample.rows, sorted({shift.judge for shift in shifts})
+    low, high = sample.judge_scales
+    bounds = bias_bounds(score_table(sample.ratings, low, high), kinship, shifts[:1])
+    bound = bounds.panel if judge is None else bounds.shifts[shifts[0]]
+    size, answerers = float(size or round(share * (high - low)[tested].max(), 9)), _answerers(relatives)
+    if (parts := bound.parts) is None:
+        unsized = Note("needs_data", "The pilot cannot size a test of bias: {reason}.", reason=bound.bias.reason)
+        unrelated_families = np.setdiff1d(kinship.model_family, kinship.judge_family[shifts[0].judge])
+        return Goal("bias", size, notes=answerers * (len(unrelated_families) < 3), obstacle=unsized)
+    like_pilot = Design(
+        [sample.judges] * fullest(rows, "judge", "item", "model"),
+        int(rows.groupby(["item", "model", "judge"])["repeat"].nunique().median()),
+        BiasPrecision(parts, parts.families),
+        panel_size=len(sample.judges),
+        answers=fullest(rows, "model", "item"),
+    )
+    designs = [
+        replace(
+            like_pilot,
+            precision=BiasPrecision(parts, parts.families + added, len(sample.items) / parts.clusters),
+            families=parts.families + added,
+            added=added,
+        )
+        for added in _ADDED
+    ]
+    more_judges = Note("method", "The panel-wide test also gains from each new judge whose family answers.")
+    remedy = answerers + [more_judges] * (judge is None)
+    named = sample.judges[tested[0]] if len(tested) == 1 else None
+    return Goal("bias", size, sample.models, designs, _notes(bound, judge), judge=named, remedy=remedy)
+
+
+def _answerers(relatives: Relatives) -> list[Note]:
+    """Families are those that the names show as well as those declared, which may be spelled any way."""
+    present = {*relatives.family.values(), *map(known_family, [*relatives.family, *relatives.family.values()])}
+    names = [name for name in SMALL_MODELS if known_family(name) not in present][:3]
+    note = Note(
+        "cheap_answerers",
+        "Small open models are cheap answerers of new families, such as {names}. Run as local/NAME, they cost "
+        "nothing but their judging.",
+        names=listing(names),
+    )
+    return [note] if names else []
+
+
+def _notes(bound: Bound, judge: str | None) -> list[Note]:
     notes = [
         Note(
-            "needs_data",
-            "The pilot cannot size an audit of {judge}: {reason}.",
-            judge=name,
-            reason=panel.finding(target).estimate.reason,
+            "method",
+            "A bias is detected when self-preference's panel-wide test gives p_value below 0.05, if every judge adds "
+            "that much for its family. --judge plans for one judge's interval.",
         )
-        for name, target in sorted(targets.items())
-        if name not in fitted
-    ]
-    if not fitted:
-        return Goal("bias", size or 0.0, notes=notes[1:], obstacle=notes[0])
-    chosen = max(fitted, key=lambda name: fitted[name].variance / sizes[name] ** 2)
-    if len(fitted) > 1:
-        notes.append(
-            Note(
-                "judge_chosen",
-                "The bias designs are for {judge}, whose audit takes the most items. --judge chooses another.",
-                judge=chosen,
-            )
-        )
-    notes.append(
+        if judge is None
+        else Note("method", "A bias is detected when self-preference gives {judge} a bias_low above 0.", judge=judge),
         Note(
             "method",
-            "A bias is detected when self-preference's interval excludes zero. The verdict favours_self also needs it "
-            "to stand out from the judge's other tastes, which takes more unrelated models rather than more items. "
-            "The judges counted include the audited one, and no design has more judges or repeats than the pilot.",
+            "A bias design keeps the pilot's judges, repeats and gaps. An added family is one model that answers "
+            "every item, taken to be like the pilot's in quality, in price and in how far judges differ over it.",
+        ),
+    ]
+    if bound.extrapolated:
+        notes.append(
+            Note(
+                "extrapolated_plan",
+                "The judges' relatives lie far outside the other models, so a finding would be marked as "
+                "extrapolated. Add unrelated models as good as they are: weaker ones will not do.",
+            )
         )
-    )
-    designs = _designs(panel, targets[chosen], fitted[chosen])
-    return Goal("bias", float(sizes[chosen]), panel.sample.models, designs, notes, judge=chosen)
-
-
-def _fitted(panel: Panel, target: Target) -> _Fitted | None:
-    shift, table = panel.shift(target), panel.table
-    scored = np.isfinite(table.scores)
-    own = np.isin(table.model, shift.models) & scored[:, shift.judge]
-    variance = variance_from_interval(panel.finding(target).estimate, len(np.unique(table.cluster[own])))
-    if variance is None:
-        return None
-    shared = own & scored[:, _references(panel, shift.judge)].any(axis=1)
-    items, clusters = (len(np.unique(codes[shared])) for codes in (table.item, table.cluster))
-    return _Fitted(variance * items, items, clusters)
-
-
-def _references(panel: Panel, judge: int) -> list[int]:
-    """In order of their scores' mean and spread, so that their names do not decide which are tried together."""
-    scores = panel.table.scores
-    found = [at for group in panel.groups(judge) for at in group if at != judge and np.isfinite(scores[:, at]).any()]
-    return sorted(found, key=lambda at: (np.nanmean(scores[:, at]).round(9), np.nanvar(scores[:, at]).round(9)))
-
-
-def _designs(panel: Panel, target: Target, whole: _Fitted) -> list[Design]:
-    sample, judge = panel.sample, panel.shift(target).judge
-    references = _references(panel, judge)
-    given = sample.rows[sample.rows["judge"].isin([judge, *references])]
-    most = int(given.groupby(["item", "model", "judge"])["repeat"].nunique().max())
-    designs = []
-    for count in sorted({*range(1, min(len(references), _SMALL_PANELS) + 1), len(references)}):
-        tries = 1 if count == len(references) else min(len(references), _PANELS_TRIED)
-        starts = [at * len(references) // tries for at in range(tries)]
-        panels = [[judge, *np.roll(references, -start)[:count]] for start in starts]
-        for repeats in sorted({1, most}):
-            parts = (_fitted(Panel(_part(sample, some, repeats < most), panel.relatives), target) for some in panels)
-            fits = [whole] if (count, repeats) == (len(references), most) else list(parts)
-            found = [one for one in fits if one]
-            # A design that fails with some choice of references is not one to recommend.
-            if len(found) == len(fits):
-                alone = count == 1 or len(panel.groups(judge)) == 2
-                df = (min(one.clusters for one in found) - 1) * (_ONE_REFERENCE_DF if alone else 1)
-                variance = uncertain_variance(float(np.mean([one.variance for one in found])), df)
-                seats = [[target.judge], *[[sample.judges[at] for at in references]] * count]
-                precision = Precision(variance, whole.items / whole.clusters, _FEWEST_CLUSTERS)
-                designs.append(Design(seats, repeats, precision))
-    return designs
-
-
-def _part(sample: Sample, judges: list[int], once: bool) -> Sample:
-    """Clusters are numbered by a hash, so the first few hundred are a random sample."""
-    rows = sample.rows[sample.rows["judge"].isin(judges)]
-    rows = rows[rows["cluster"].isin(np.unique(rows["cluster"])[:_ENOUGH_CLUSTERS])]
-    if once:
-        rows = rows[rows["repeat"] == rows.groupby(["item", "model", "judge"])["repeat"].transform("min")]
-    return replace(sample, rows=rows)
+    if bound.ceiling:
+        notes.append(
+            Note("ceiling_plan", "The judges' relatives score near the top of the scale, where a bias has little room.")
+        )
+    return notes

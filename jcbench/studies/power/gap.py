@@ -12,7 +12,7 @@ from ...results.result import cells, frame
 from ...stats.components import FEWEST_ITEMS, Components, variance_components
 from ...stats.estimate import Estimate
 from ...stats.power import SIGNED_RANK_EFFICIENCY, Precision
-from .designs import Design, Goal
+from .designs import Design, Goal, fullest
 
 _MOST_JUDGES, _MOST_REPEATS = 5, 3  # unless the pilot itself had more
 _COMPONENTS = ["component", "estimate", "ci_low", "ci_high", "share", "includes", "reason"]
@@ -70,12 +70,18 @@ def gap_goal(sample: Sample, found: Components | None, size: float) -> Goal:
     )
     panel, repeated = "judge" in found.variances, "repeat" in found.variances
     cluster_size = rows["item"].nunique() / rows["cluster"].nunique()
+    most = fullest(rows, "judge", "item", "model")
+    turns = len(judges) if panel and most < len(judges) else 0  # a pilot that rotates is planned to go on rotating
     designs = [
         Design(
-            [judges] * count, repeats, Precision(_for_signed_ranks(found.gap_variance(count, repeats)), cluster_size)
+            [judges] * count,
+            repeats,
+            Precision(_for_signed_ranks(found.gap_variance(count, repeats, turns)), cluster_size),
+            max(count, turns),
+            len(models),
         )
         for count, repeats in product(
-            range(1, max(len(judges), _MOST_JUDGES) + 1) if panel else [1],
+            range(1, max(most, _MOST_JUDGES) + 1) if panel else [1],
             sorted({*range(1, _MOST_REPEATS + 1), rows["repeat"].nunique()}) if repeated else [1],
         )
     ]

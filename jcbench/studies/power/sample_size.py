@@ -8,7 +8,6 @@ import numpy as np
 
 from ...analysis.grouping import by_group, sample_notes
 from ...analysis.options import Pairs, pairs
-from ...analysis.panel import Panel
 from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
 from ...errors import InputError, counted, listing, option
@@ -65,7 +64,6 @@ def sample_sizes(
 
 def _study(asked: _Asked, selection: Selection) -> Result:
     sample, notes = selection.sample, list[Note]()
-    panel = Panel(sample, asked.relatives)
     scales = selection.scales(selection.scores)
     usual = scales[selection.scores["judge"] == asked.judge]
     pooled = sample if scales.nunique() == 1 else sample.part(scales == (usual if len(usual) else scales).mode()[0])
@@ -86,11 +84,13 @@ def _study(asked: _Asked, selection: Selection) -> Result:
     unsaid = asked.gap is None and asked.bias is None
     if unsaid or asked.gap is not None:
         goals.append(gap_goal(pooled, components, float(asked.gap or round(DEFAULT_SIZE * span, 9))))
-    if asked.bias is not None or asked.judge is not None or (unsaid and panel.targets()):
-        goals.append(bias_goal(panel, asked.judge, asked.bias, DEFAULT_SIZE))
+    related = asked.relatives.kinship(sample.judges, sample.models).related.any()
+    if asked.bias is not None or asked.judge is not None or (unsaid and related):
+        goals.append(bias_goal(sample, asked.relatives, asked.judge, asked.bias, DEFAULT_SIZE))
     plans = [planned(goal, asked.target, asked.prices) for goal in goals]
     notes += [note for plan in plans for note in plan.notes]
-    table = frame((row for plan in plans for row in plan.rows), COLUMNS).astype({"power": float, "cost_usd": float})
+    table = frame((row for plan in plans for row in plan.rows), COLUMNS)
+    table = table.astype(dict.fromkeys(["power", "cost_usd", "limit_low", "limit_high"], float) | {"families": "Int64"})
     if any(goal.designs and getattr(asked, goal.name) is None for goal in goals):
         notes.append(Note("method", "A size that --gap or --bias does not give is 5% of the scale's range."))
     if len(table):
@@ -102,8 +102,9 @@ def _study(asked: _Asked, selection: Selection) -> Result:
                 items=counted(len(sample.items), "item"),
             )
         )
+    summary = [text for plan in plans for text in plan.summary]
     details = {
         "components": components_table(components),
         "curve": frame((row for plan in plans for row in plan.curve), CURVE),
     }
-    return Result("power", table, details, notes + sample_notes(selection), [plan.summary for plan in plans])
+    return Result("power", table, details, notes + sample_notes(selection), summary)
