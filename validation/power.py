@@ -108,7 +108,12 @@ def simulated(seed: list[int], items: int, models: int, taste: float, answering:
     own = tuple((at,) * (at < answering) for at in range(4))
     kinship = Kinship(np.where(judges < answering, judges, judges + models), np.arange(models), own)
     scores = drawn.scores[:, :, :, 0]
-    return Draw(RealPanel(scores, kinship.model_family, 1, 5, 1), scores, kinship, kinship.related * drawn.true_bias)
+    return Draw(
+        RealPanel(scores, kinship.model_family, 1, 5, 1),
+        scores,
+        kinship,
+        np.where(kinship.related, drawn.true_bias, 0.0),
+    )
 
 
 def tested(bounds: Bounds, shift: Shift | None) -> Bound:

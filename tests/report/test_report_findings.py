@@ -208,7 +208,7 @@ def test_a_panel_that_does_not_follow_people_is_a_doubt():
 
 def test_more_items_are_advised_only_if_the_plan_has_more_than_there_are():
     design = {"goal": "gap", "size": 0.2, "items_low": 30, "items_high": 300, "judges": 2, "repeats": 3}
-    design |= {"panel_size": 2, "added_families": 0, "power": 0.8, "limit_low": 1.0}
+    design |= {"panel_size": 2, "added_families": 0, "power": 0.8, "power_limit_low": 1.0}
     close = leaderboard(board(0.6))
     text = said(NEXT, close, study("power", design | {"items": 240}))[1]
     assert "about 240 items (95% interval 30 to 300) and 2 judges with 3 repeats" in text

@@ -129,7 +129,7 @@ def test_where_items_cannot_help_it_gives_their_limit_and_names_unrelated_answer
     result = sample_sizes(tasteful, bias=0.1, judge=JUDGE)
     first, said = result.table.iloc[0], {note.kind: note for note in result.summary}
     assert (first["families"], first["added_families"], first["judge"]) == (4, 0, JUDGE)
-    assert first["power_limit"] - 0.02 <= first["power"] < first["power_limit"] < first["limit_high"] < 0.8
+    assert first["power_limit"] - 0.02 <= first["power"] < first["power_limit"] < first["power_limit_high"] < 0.8
     assert result.table["power_limit"].is_monotonic_increasing and "design" not in said
     assert "cannot detect" in said["items_cannot_help"] and f"{first['power_limit']:.0%}" in said["items_cannot_help"]
     named = [known_family(name) for name in SMALL_MODELS if name in said["cheap_answerers"]]
@@ -182,7 +182,7 @@ def test_a_rotating_pilot_gives_the_true_components_and_is_planned_in_rotation()
 
 def test_the_advice_for_a_bias_quotes_the_plans_families_or_its_limit():
     own = {"goal": "bias", "size": 0.2, "items": 90, "items_low": 20, "items_high": 90, "judges": 2, "repeats": 1}
-    own |= {"panel_size": 2, "added_families": 0, "power": 0.7, "power_limit": 0.72, "limit_low": 0.3}
+    own |= {"panel_size": 2, "added_families": 0, "power": 0.7, "power_limit": 0.72, "power_limit_low": 0.3}
     wider = own | {"items": 40, "added_families": 3, "power": 0.8}
 
     def advice(*rows):

@@ -102,7 +102,7 @@ def _larger(results: ResultSet, goal: str) -> str:
         judges = phrase("{judges} with {repeats}", judges=judges, repeats=counted(int(row["repeats"]), "repeat"))
     design = phrase(
         "about {items} (95% interval from {low:,.0f}, with no upper limit)"
-        if (row["limit_low"] or 1) < DEFAULT_TARGET
+        if (row["power_limit_low"] or 1) < DEFAULT_TARGET
         else "about {items} (95% interval {low:,.0f} to {high:,.0f})",
         items=counted(int(row["items"]), "item"),
         low=row["items_low"],

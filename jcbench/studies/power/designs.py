@@ -16,7 +16,7 @@ from .call_prices import Prices
 
 COLUMNS = ["goal", "size", "items", "judges", "repeats", "power", "ci_low", "ci_high", "calls", "cost_usd"]
 COLUMNS += ["items_low", "items_high", "models", "judge", "panel_size", "families", "added_families"]
-COLUMNS += ["power_limit", "limit_low", "limit_high"]
+COLUMNS += ["power_limit", "power_limit_low", "power_limit_high"]
 CURVE = ["goal", "items", "power", "ci_low", "ci_high"]
 _CURVE_POINTS = 30
 _SIZE_STEP = 0.05  # of the size asked for
@@ -104,7 +104,7 @@ def _row(goal: Goal, design: Design, target: float, prices: Prices) -> dict[str,
         **{"goal": goal.name, "size": goal.size, "items": items, "items_low": low, "items_high": high},
         **{"models": models, "judges": len(design.seats), "repeats": design.repeats, "judge": goal.judge},
         **{"panel_size": design.panel_size, "families": design.families, "added_families": design.added},
-        **{"power_limit": limit.value, "limit_low": limit.low, "limit_high": limit.high},
+        **{"power_limit": limit.value, "power_limit_low": limit.low, "power_limit_high": limit.high},
         **cells(design.precision.power(goal.size, items), "power"),
         "calls": answers * (1 + called * design.repeats),
         "cost_usd": None if price is None else answers * price / len(goal.models),
@@ -122,17 +122,17 @@ def _aim(goal: Goal) -> Phrase:
 
 def _limit(goal: Goal, table: pd.DataFrame, target: float) -> Note:
     """For a goal whose first design, the pilot's own, falls short."""
-    same, widest = table.loc[0], table.loc[table["added_families"].idxmax()]
+    same, *_, widest = rows_of(table.sort_values("added_families"))
     text = Note(
         "items_cannot_help",
         "More items alone {cannot} detect {aim} with a power of {target:g}%: endless items would give {limit:.0%} "
         "(95% interval {low:.0%} to {high:.0%}), since judges' tastes for models do not average out over items.",
-        cannot=phrase("cannot" if same["limit_high"] < target else "cannot be counted on to"),
+        cannot=phrase("cannot" if same["power_limit_high"] < target else "cannot be counted on to"),
         aim=_aim(goal),
         target=round(100 * target, 6),
         limit=same["power_limit"],
-        low=same["limit_low"],
-        high=same["limit_high"],
+        low=same["power_limit_low"],
+        high=same["power_limit_high"],
     )
     if (table["power"] >= target).any():
         return text
@@ -178,7 +178,7 @@ def _headline(goal: Goal, best: pd.Series, target: float, prices: Prices) -> Not
         models=models,
         cost=cost,
     )
-    if best["limit_low"] < target:
+    if best["power_limit_low"] < target:
         return text.then(
             phrase(
                 "Given the pilot's own uncertainty, its power is {low:.0%} to {high:.0%} (95% interval), and more "

@@ -37,7 +37,7 @@ def figures(results: ResultSet, group: str) -> Iterator[Figure]:
         "power-limit",
         phrase("The most power that more items can give"),
         phrase("The first row has the models of these data. Lines are 95% intervals."),
-        dots(biases, "design", "power_limit", phrase("power"), ends="limit", heading="aim", include=[0, 1]),
+        dots(biases, "design", "power_limit", phrase("power"), ends="power_limit", heading="aim", include=[0, 1]),
     )
 
 

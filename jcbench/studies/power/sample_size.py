@@ -90,7 +90,9 @@ def _study(asked: _Asked, selection: Selection) -> Result:
     plans = [planned(goal, asked.target, asked.prices) for goal in goals]
     notes += [note for plan in plans for note in plan.notes]
     table = frame((row for plan in plans for row in plan.rows), COLUMNS)
-    table = table.astype(dict.fromkeys(["power", "cost_usd", "limit_low", "limit_high"], float) | {"families": "Int64"})
+    table = table.astype(
+        dict.fromkeys(["power", "cost_usd", "power_limit_low", "power_limit_high"], float) | {"families": "Int64"}
+    )
     if any(goal.designs and getattr(asked, goal.name) is None for goal in goals):
         notes.append(Note("method", "A size that --gap or --bias does not give is 5% of the scale's range."))
     if len(table):
