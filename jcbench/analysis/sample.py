@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..spec.dataset import OVERALL
+from ..spec.dataset import JUDGMENT, OVERALL
 from ..stats.estimate import BoolArray, FloatArray, IntArray
 from ..stats.ratings import Ratings
 from ..stats.resampling import Bootstrap
@@ -94,6 +94,23 @@ class Sample:
     @property
     def scale(self) -> tuple[float, float]:
         return float(self._judgments["scale_low"].min()), float(self._judgments["scale_high"].max())
+
+    @property
+    def two_levels(self) -> bool:
+        """Whether the scores are passes and fails: all at the scale's ends, and at both if it has points between."""
+        score, low, high = (self.rows[column] for column in ("score", "scale_low", "scale_high"))
+        fails, passes = score == low, score == high
+        return bool((fails | passes).all() and ((high - low == 1).all() or (fails.any() and passes.any())))
+
+    def passing(self, mark: float | None) -> "Sample":
+        """Each judgment as 1 or 0: whether its overall score reaches `mark`, or without one, all its scores the top."""
+        rows, found = self.rows, self._judgments
+        if mark is None:
+            passed = (rows["score"] == rows["scale_high"]).groupby([rows[key] for key in JUDGMENT]).all()
+        else:
+            passed = found["score"].round(9) >= mark
+        verdicts = found[rows.columns].assign(score=passed.to_numpy(float), scale_low=0.0, scale_high=1.0, criterion=0)
+        return replace(self, rows=verdicts, total=False)
 
     @cached_property
     def ratings(self) -> Ratings:

@@ -34,12 +34,15 @@ def command(
         Path | None,
         Option(metavar="DIR", help="Also save the figures as SVG, PNG and PDF, and the tables as LaTeX and Markdown."),
     ] = None,
+    pass_at: Annotated[
+        float | None, Option(metavar="SCORE", help="The lowest score that passes, for people's section.")
+    ] = None,
     **options: Unpack[StudyOptions],
 ) -> None:
     if output.resolve() == source.resolve():
         raise InputError(f"{output}: the report would overwrite its own source. Choose another name.")
     with working("Computing the studies"), warnings.catch_warnings(record=True) as caught:
-        results = report_files(source, output, lang, assets, options)
+        results = report_files(source, output, lang, assets, options, pass_at)
     _print_findings(results, lang)
     for problem in caught:
         note(str(problem.message), "- ")

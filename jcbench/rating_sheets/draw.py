@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from ..analysis.options import Names, names
+from ..analysis.options import Names, Pairs, names, pairs
 from ..errors import ON_COMMAND_LINE, InputError, counted, listing, option, suggestion, whole_number
 from ..language import LANGUAGES, Note
 from ..readers.rubric_files import load_rubric
@@ -28,6 +28,7 @@ from ..store.sheet_answers import RatableAnswers, SheetAnswers, keep_rubrics, lo
 from .sheet_format import rater_name, row_id
 from .sheet_writer import Row, write_sheet
 
+_SIZE = 100
 _ENOUGH = 10  # rated answers per model
 
 
@@ -36,7 +37,8 @@ def draw_sheets(
     output: PathLike,
     *,
     raters: Annotated[int | Names, Help("Such as aiko,ben, or how many (1).", "NAMES", True, alias="--rater")] = 1,
-    size: Annotated[int, Help("How many answers each rater gets.", "N", alias="-n")] = 100,
+    size: Annotated[int, Help("How many answers each rater gets.", "N", alias="-n")] = _SIZE,
+    more: Annotated[Pairs, Help("In place of --size: so many unrated answers of a model.", "MODEL=N", True)] = None,
     rubric: Annotated[PathLike | None, Help("A rubric file or one that ships; else the judges'.", "FILE")] = None,
     axis: Annotated[Names, Help("Only this axis.", "NAME", True)] = None,
     exclude: Annotated[Names, Help("Leave out this model.", "NAME", True)] = None,
@@ -46,18 +48,25 @@ def draw_sheets(
     """Writes `size` answers, as many of each model, into a workbook per rater, and returns the files.
 
     `output` is a folder, or a name that ends in .xlsx. `raters` is their names or their number. With the same
-    `seed`, a larger draw holds a smaller one. `import_scores` reads the filled sheets.
+    `seed`, a larger draw holds a smaller one. `more` draws a next batch instead: by model, how many answers that nobody
+    has rated. `import_scores` reads the filled sheets.
     """
     database, seed = Path(db), whole_number("seed", seed, 0)
     if not isinstance(size, Integral) or size < 1:
         raise InputError(f"{option('size')} takes a whole number of answers, 1 or more, not {size}.")
+    if (batch := _batch(more)) is not None and size != _SIZE:
+        raise InputError(f"{option('more')} says how many answers to draw, so leave out {option('size')}.")
     if lang not in (None, *LANGUAGES):
         raise InputError(f"{option('lang')} takes {' or '.join(LANGUAGES)}, not '{lang}'.")
     if database.exists() and not is_database(database):
         raise InputError(f"{db}: sheets are drawn from a database. Make one with jcbench import {db} --db DB.")
     files, ratable = _files(Path(output), _raters(raters)), load_ratable_answers(database)
     answers, rubrics = _with_rubrics(_population(ratable, database, axis, exclude), ratable, rubric)
-    drawn = _drawn(answers, size, seed)
+    if batch is None:
+        drawn = _in_turns(answers, seed).nsmallest(size, "turn")
+        advice = _on_size(answers, drawn, len(files))
+    else:
+        drawn, advice = _next_batch(_in_turns(answers, seed), batch, database, set(files))
     rubrics = {version: rubrics[version] for version in drawn.sort_values(["axis", "item"])["version"].unique()}
     if new := {version: one for version, one in rubrics.items() if version not in ratable.rubrics}:
         keep_rubrics(database, new)
@@ -81,7 +90,7 @@ def draw_sheets(
         db=db,
     )
     strata = drawn.groupby(["model", "axis"], dropna=False).size().reset_index(name="answers")
-    notes = _notes(answers, drawn, ratable, stored, rubrics.values(), len(files))
+    notes = advice + _notes(ratable, stored, rubrics.values())
     return Result("sheets", pd.DataFrame(table), {"strata": strata}, notes, [summary])
 
 
@@ -160,8 +169,8 @@ def _with_rubrics(
     return answers.assign(version=version), rubrics
 
 
-def _drawn(answers: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
-    """The models take turns, each with an order of its own answers that neither `size` nor other models affect."""
+def _in_turns(answers: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """The models take turns, each with an order of its own answers that no other model affects."""
 
     def uniform(*parts: object) -> float:
         return int(digest(seed, *parts)[:13], 16) / 16**13
@@ -172,7 +181,45 @@ def _drawn(answers: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
         priority = np.array([uniform(model, "item", item) for item in own["item"]])
         order = stratified_order(stratum, priority, uniform(model, "turn"))
         parts.append(own.iloc[order].assign(turn=np.arange(len(own)) + uniform(model, "place")))
-    return pd.concat(parts).nsmallest(size, "turn")
+    return pd.concat(parts)
+
+
+def _batch(more: Pairs) -> dict[str, int] | None:
+    if more is None:
+        return None
+    batch: dict[str, int] = {}
+    for model, count in pairs(more, "more", "MODEL", "N"):
+        if not count.isdecimal() or model in batch:
+            raise InputError(f"{option('more')} takes one whole number of answers a model, not '{model}={count}'.")
+        batch[model] = int(count)
+    return batch
+
+
+def _next_batch(
+    ordered: pd.DataFrame, batch: dict[str, int], database: Path, raters: set[str]
+) -> tuple[pd.DataFrame, list[Note]]:
+    """Each model's order goes on past the answers that were rated, so old and new are one random sample of it."""
+    known = set(ordered["model"])
+    if unknown := [model for model in batch if model not in known]:
+        raise InputError(
+            f"{option('more')}: there is no answer of '{unknown[0]}' to draw. {suggestion(unknown[0], known)}"
+        )
+    given = load_sheet_answers(database, list(ordered["key"])).scores
+    left = ordered[~ordered["key"].isin({key for key, _, _ in given})]
+    drawn = left[left.groupby("model").cumcount() < left["model"].map(batch)]
+    if drawn.empty:
+        raise InputError(f"{option('more')} leaves nothing to draw: it asks for no answer that is still unrated.")
+    notes = []
+    if short := [model for model, count in batch.items() if (drawn["model"] == model).sum() < count]:
+        template = "Fewer answers of {models} are unrated than were asked for; all of them were drawn."
+        notes.append(Note("batch_cut_short", template, models=listing(short)))
+    if (earlier := {person.removeprefix(HUMAN) for _, person, _ in given}) and earlier != raters:
+        template = (
+            "The earlier ratings are by {earlier}. If other people rate this batch, their leniency passes for the "
+            "quality of its models. Name the same ones in --raters."
+        )
+        notes.append(Note("raters_changed", template, earlier=listing(sorted(earlier))))
+    return drawn, notes
 
 
 def _row(key: str, version: str, rubrics: dict[str, Rubric], stored: SheetAnswers, rater: str) -> Row:
@@ -184,14 +231,7 @@ def _row(key: str, version: str, rubrics: dict[str, Rubric], stored: SheetAnswer
     return Row(row_id(key, version), rubric, texts, length, scores)
 
 
-def _notes(
-    answers: pd.DataFrame,
-    drawn: pd.DataFrame,
-    ratable: RatableAnswers,
-    stored: SheetAnswers,
-    rubrics: Iterable[Rubric],
-    raters: int,
-) -> list[Note]:
+def _on_size(answers: pd.DataFrame, drawn: pd.DataFrame, raters: int) -> list[Note]:
     notes, models = [], answers["model"].nunique()
     if len(drawn) < min(_ENOUGH * models, len(answers)):
         template = "Corrected means are rough below {least} answers a model; --size {size} gives that."
@@ -199,6 +239,11 @@ def _notes(
     if raters < 3 or len(drawn) < FEWEST_TESTED:
         template = "The annotator test needs {least} answers and two raters, and is better with three."
         notes.append(Note("too_few_for_annotator_test", template, least=FEWEST_TESTED))
+    return notes
+
+
+def _notes(ratable: RatableAnswers, stored: SheetAnswers, rubrics: Iterable[Rubric]) -> list[Note]:
+    notes = []
     if ratable.textless:
         template = "{answers} came without text, and could not be drawn."
         notes.append(Note("textless_not_drawn", template, answers=counted(ratable.textless, "answer")))

@@ -1,10 +1,11 @@
-"""The answers on which judges differ most, with each judge's reason."""
+"""The answers on which judges differ most, from each other or from people, with the reasons given."""
 
 from dataclasses import dataclass
 
+from ..language import phrase
 from ..results.result_set import ResultSet
 
-MOST_CASES = 60
+MOST_CASES, MOST_AGAINST_PEOPLE = 60, 20
 _MOST_CHARACTERS = 500_000  # of all the cases' texts, so that the page can still be mailed
 
 
@@ -24,7 +25,7 @@ class Case:
     prompt: str
     reference: str
     answer: str
-    opinions: list[Opinion]  # highest score first
+    opinions: list[Opinion]
 
 
 def cases(results: ResultSet) -> list[Case]:
@@ -41,8 +42,27 @@ def cases(results: ResultSet) -> list[Case]:
             found.append(
                 (place, Case(group, row["item"], row["model"], row["spread"], prompt, reference, answer, said))
             )
+    return _first(found, MOST_CASES)
+
+
+def disagreements(results: ResultSet, study: str) -> list[Case]:
+    """Of the panel and people, where a study has them."""
+    found = []
+    for group in results.groups(study):
+        for place, row in enumerate(results.rows(study, "disagreements", group)):
+            prompt, reference, answer = (_text(row[key]) for key in ("prompt", "reference", "answer"))
+            said = [
+                Opinion(phrase("The panel"), row["panel"], _text(row["panel_reasons"])),
+                Opinion(phrase("The raters"), row["people"], _text(row["people_reasons"])),
+            ]
+            case = Case(group, row["item"], row["model"], abs(row["difference"]), prompt, reference, answer, said)
+            found.append((place, case))
+    return _first(found, MOST_AGAINST_PEOPLE)
+
+
+def _first(found: list[tuple[int, Case]], most: int) -> list[Case]:
     kept, size = list[Case](), 0
-    for _, case in sorted(found, key=lambda pair: pair[0])[:MOST_CASES]:
+    for _, case in sorted(found, key=lambda pair: pair[0])[:most]:
         if size > _MOST_CHARACTERS:
             break
         kept.append(case)

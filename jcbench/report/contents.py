@@ -12,7 +12,7 @@ from ..results.result import Result
 from ..results.result_set import ResultSet
 from ..studies import declared
 from ..studies.inputs import Inputs
-from .cases import Case, cases
+from .cases import Case, cases, disagreements
 from .first_screen import Finding, findings, warning
 from .page_tables import Table
 from .provenance import provenance
@@ -29,6 +29,7 @@ class Section:
     figures: dict[str, list[Figure]]  # by group
     tables: list[Table]  # the study's own first, then its details
     notes: Sequence[str]
+    cases: list[Case]
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ def _section(result: Result, results: ResultSet) -> Section:
     if len(results.groups(study.name)) > MOST_GROUPS:
         notes.append(phrase("Figures are drawn for the first {count} groups only.", count=MOST_GROUPS))
     figures = figures_of(study.name, results)
-    return Section(study.name, study.question, study.title, results.summary(study.name), figures, tables, notes)
+    summary, shown = results.summary(study.name), disagreements(results, study.name)
+    return Section(study.name, study.question, study.title, summary, figures, tables, notes, shown)
 
 
 def figures_of(study: str, results: ResultSet) -> dict[str, list[Figure]]:

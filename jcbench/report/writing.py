@@ -1,5 +1,6 @@
 """From a source to the report's files."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -32,13 +33,15 @@ def write_report(
     *,
     lang: str = "en",
     assets: PathLike | None = None,
+    pass_at: float | None = None,
     **options: Unpack[StudyOptions],
 ) -> list[Result]:
     """Writes every study that the data allow as one HTML file, in English or Japanese, and returns them.
 
     Into the folder `assets` go the figures as SVG, PNG and PDF, and the tables as LaTeX and Markdown.
+    `pass_at` is as for `humans`.
     """
-    results = report_files(source, Path(output), lang, None if assets is None else Path(assets), options)
+    results = report_files(source, Path(output), lang, None if assets is None else Path(assets), options, pass_at)
     place = {name: float(at) for at, name in enumerate(_RELEASED)}
     if not results.ran("experiment"):
         place["experiment"] = place["controls"] + 0.5
@@ -46,8 +49,10 @@ def write_report(
     return list(map(for_users, ordered))
 
 
-def report_files(source: Source, output: Path, lang: str, assets: Path | None, options: StudyOptions) -> ResultSet:
-    inputs = Inputs.read(source, options, means=True)
+def report_files(
+    source: Source, output: Path, lang: str, assets: Path | None, options: StudyOptions, pass_at: float | None = None
+) -> ResultSet:
+    inputs = replace(Inputs.read(source, options, means=True), pass_at=pass_at)
     if lang not in LANGUAGES:
         raise InputError(f"{option('lang')} takes one of {listing(LANGUAGES)}, not '{lang}'.")
     check_writable(output)

@@ -7,6 +7,9 @@ Prediction-powered inference (Angelopoulos et al. 2023) with power tuning (Angel
 The weight is the pooled slope of y on f, kept within 0 and 1. The variance is a jackknife's over clusters, so it
 includes the weight's own. The interval spans the t interval and Wilson's (1927) with all models' dispersion.
 The rated answers must be a random sample of each model's. The panel may be as biased as it likes.
+
+A good pass/fail judge may make no error on the rated answers, and the variance then says too little. So for verdicts
+it grows by that of one more error of each kind, as in Bonett and Price's (2012) interval for paired proportions.
 """
 
 from dataclasses import dataclass
@@ -24,6 +27,14 @@ class Corrected:
     means: list[Estimate]
     weight: float  # given to the panel, from 0 (people's mean alone) to 1
     influence: FloatArray  # clusters x models: each cluster's share of the sampling error
+    rated: IntArray  # by model, as are the next two
+    answers: IntArray
+    variance: FloatArray  # the largest of its own, that from all models' dispersion, and that behind its interval
+    fixed: FloatArray  # models x models: the covariance that no further rating would lessen
+    slip: float  # how far one wrong verdict moves a corrected score; 0 for graded scores
+
+    def unseen(self, model: int | np.integer, rated: IntArray) -> FloatArray:
+        return _unseen(self.slip, rated, self.answers[model])
 
     def gap(self, first: int, second: int) -> Estimate:
         """One mean less another. Each arm is √(a² + b² − 2·shared·a·b) of their own arms (Zou and Donner 2008)."""
@@ -44,7 +55,13 @@ class Corrected:
 
 
 def corrected_means(
-    panel: FloatArray, people: FloatArray, model: IntArray, cluster: IntArray, models: int, scale: tuple[float, float]
+    panel: FloatArray,
+    people: FloatArray,
+    model: IntArray,
+    cluster: IntArray,
+    models: int,
+    scale: tuple[float, float],
+    verdicts: bool = False,
 ) -> Corrected:
     """The arrays run over answers; `people` is NaN where nobody rated one. Both sides are on `scale`."""
     low, span = scale[0], scale[1] - scale[0]
@@ -64,19 +81,31 @@ def corrected_means(
     influence = np.nan_to_num(value - _estimates(whole - sums, tuned)[0]) * np.sqrt((size - 1) / size)
     variance, value = (influence**2).sum(axis=0), np.clip(value, 0, 1)
     dispersion = ratio((freedom * clusters * variance).sum(), np.nansum(freedom * value * (1 - value)))
-    means = []
+    answers, ratings = whole[[0, 2], 0].astype(np.int64)
+    slip = float(weight) * verdicts
+    unseen, means = _unseen(slip, ratings, answers), []
+    largest = np.fmax(variance, ratio(dispersion * value * (1 - value), clusters))
     for code, (centre, count) in enumerate(zip(value, clusters, strict=True)):
         if count < 2:
             reason = phrase("people rated only one of its items" if count else "people rated none of its answers")
             means.append(Estimate(float(low + span * centre) if count else None, reason=reason))
             continue
-        half = t_critical(count - 1) * np.sqrt(variance[code])
+        half = t_critical(count - 1) * np.sqrt(variance[code] + unseen[code])
         ends = [centre - half, centre + half, *_wilson(centre, np.nan_to_num(dispersion) / count, pooled_freedom)]
         if np.ptp(y[rated & (model == code)]) < 1e-9:  # other scores may have gone unseen, as in mean_interval
             ends += [centre + (1 - TAIL ** (1 / count)) * (end - centre) for end in (0, 1)]
         mean, least, most = (float(low + span * end) for end in (centre, max(min(ends), 0), min(max(ends), 1)))
         means.append(Estimate(mean, least, most))
-    return Corrected(means, float(weight), influence * span)
+        largest[code] = max(largest[code], ((most - least) / span / 2 / t_critical(count - 1)) ** 2 - unseen[code])
+    pull = np.nan_to_num(weight * span * ratio(sums[1] - sums[0] * ratio(whole[1], whole[0]), whole[0]))
+    return Corrected(
+        means, float(weight), influence * span, ratings, answers, largest * span**2, pull.T @ pull, slip * span
+    )
+
+
+def _unseen(slip: float, rated: IntArray, answers: IntArray) -> FloatArray:
+    """The variance of one more error each way, which only the answers that nobody rated can hide."""
+    return np.asarray(2 * (slip / np.maximum(rated, 1)) ** 2 * (1 - rated / np.maximum(answers, 1)))
 
 
 def _estimates(sums: FloatArray, tuned: bool) -> tuple[FloatArray, FloatArray]:

@@ -25,6 +25,7 @@ class Inputs:
     path: Path | None  # None for a DataFrame
     contents: Dataset | pd.DataFrame  # or a table of means, by model and axis
     options: Options
+    pass_at: float | None = None  # the report's, for the comparison with people
 
     @classmethod
     def read(cls, source: Source, given: StudyOptions, means: bool = False) -> "Inputs":

@@ -108,6 +108,22 @@ def test_a_bad_cell_is_named(db, filled, column, cell, cause):
     assert f"row 4, column '{column}'" in str(raised.value) and cause in str(raised.value)
 
 
+def test_a_next_batch_goes_on_where_the_rated_answers_end(db, tmp_path):
+    def ids(name, **options):
+        result = jcbench.draw_sheets(db, tmp_path / name, rubric="general", **options)
+        return set(read(tmp_path / name)["id"]), result
+
+    first, _ = ids("first.xlsx", size=6)
+    jcbench.import_scores(read(tmp_path / "first.xlsx").assign(**dict.fromkeys(SCORED, 3)), db)
+    batch, result = ids("next.xlsx", more={"zebra": 2, "quokka": 2})
+    assert batch == ids("whole.xlsx", size=10)[0] - first and not result.says("raters_changed")
+    rest, result = ids("rest.xlsx", more="zebra=99", raters="ben")
+    assert len(rest) == 5 and result.says("batch_cut_short") and result.says("raters_changed")
+    for more, cause in (("zebar=1", "Did you mean 'zebra'"), ("zebra=-1", "whole number"), ("zebra=0", "nothing")):
+        with pytest.raises(jcbench.InputError, match=cause):
+            ids("bad.xlsx", more=more)
+
+
 def test_a_sheet_that_lost_its_ids_is_recognised(db, filled):
     with pytest.raises(jcbench.InputError, match="has none of the ids"):
         jcbench.import_scores(filled.drop(columns="id"), db)

@@ -149,7 +149,7 @@ SEARCH = """(words => {
   const input = document.querySelector("input");
   input.value = words;
   input.dispatchEvent(new Event("input"));
-  return [...document.querySelectorAll("article:not([hidden]) h3")].map(node => node.textContent);
+  return [...document.querySelectorAll("#evidence article:not([hidden]) h3")].map(node => node.textContent);
 })(%s)"""
 
 

@@ -132,6 +132,8 @@ def test_names_and_row_order_change_nothing():
     scores = panel()
     renamed = scores.sample(frac=1, random_state=0).assign(item=lambda rows: 99 - rows["item"])
     one, other = (jcbench.humans(rows, **QUICK) for rows in (scores, renamed))
+    gaps = [result.details.pop("disagreements")["difference"] for result in (one, other)]  # which names its items
+    assert sorted(gaps[0]) == sorted(gaps[1])
     for ours, theirs in zip([one.table, *one.details.values()], [other.table, *other.details.values()], strict=True):
         pd.testing.assert_frame_equal(ours, theirs)
 
@@ -166,7 +168,7 @@ def test_a_sample_picked_by_the_panels_scores_is_called_out():
     scores = panel(people=1, rated=40)
     judged = scores[scores["judge"] == "j"].nsmallest(25, "score")[["item", "model"]]
     picked = pd.concat([scores[scores["judge"] == "j"], scores[scores["judge"] == "human:0"].merge(judged)])
-    assert "do not look like a random sample" in jcbench.humans(picked, **QUICK).summary[-1]
+    assert "do not look like a random sample" in " ".join(jcbench.humans(picked, **QUICK).summary)
 
 
 @pytest.mark.full

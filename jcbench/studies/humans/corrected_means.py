@@ -1,5 +1,7 @@
 """The leaderboard as people would have scored it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import scipy
@@ -11,7 +13,7 @@ from ...language import Note
 from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...stats.corrected import Corrected, corrected_means
-from ...stats.estimate import BoolArray, t_p_value
+from ...stats.estimate import BoolArray, Estimate, IntArray, mean_of, t_p_value
 from ...stats.resampling import summing
 from .matched_scores import Comparison, Matched
 
@@ -21,26 +23,53 @@ _UNLIKELY = 0.001  # a random sample is seldom called lopsided
 _ROUGH = 10
 
 
-def corrected(selection: Selection, comparison: Comparison) -> Result:
-    part, standings = next(iter(comparison.parts.values())), Standings.of(comparison.panel)
-    people, scale = part.consensus, comparison.people.scale
-    rated, (low, high) = np.isfinite(people), comparison.panel.scale
-    panel = scale[0] + (part.panel - low) * (scale[1] - scale[0]) / (high - low)
-    found = corrected_means(panel, people, part.model, part.cluster, len(comparison.panel.models), scale)
-    names, codes = standings.names, standings.codes
-    panel_means = np.clip(standings.means.value[codes], low, high)
-    rows = []
-    for name, code, mean in zip(names, codes, panel_means, strict=True):
-        own = people[rated & (part.model == code)]
-        counts = {"people_mean": own.mean() if len(own) else np.nan, "n_rated": len(own)}
-        counts["n_answers"] = int((part.model == code).sum())
-        rows.append({"model": name, "panel_mean": mean, **cells(found.means[code], "mean"), **counts})
+@dataclass(frozen=True)
+class Correction:
+    """`table` has COLUMNS, in the panel's order; `codes` are its models' places in `found`."""
+
+    comparison: Comparison
+    standings: Standings
+    found: Corrected
+    table: pd.DataFrame
+
+    @property
+    def codes(self) -> IntArray:
+        return self.standings.codes
+
+    @property
+    def means(self) -> list[Estimate]:
+        return [self.found.means[code] for code in self.codes]
+
+    @classmethod
+    def of(cls, comparison: Comparison) -> "Correction":
+        part, standings = comparison.main, Standings.of(comparison.panel)
+        panel, people, models = comparison.on_peoples_scale(part.panel), part.consensus, len(comparison.panel.models)
+        verdicts = all(side.two_levels for side in comparison.sides)
+        found = corrected_means(panel, people, part.model, part.cluster, models, comparison.people.scale, verdicts)
+        rows = (
+            {"model": name, "panel_mean": np.clip(standings.means.value[code], *comparison.panel.scale)}
+            | cells(found.means[code], "mean")
+            | {"people_mean": float(mean_of(people[part.model == code], 0))}
+            | {"n_rated": found.rated[code], "n_answers": found.answers[code]}
+            for name, code in zip(standings.names, standings.codes, strict=True)
+        )
+        return cls(comparison, standings, found, frame(rows, COLUMNS))
+
+
+def corrected(selection: Selection, correction: Correction) -> Result:
+    comparison, standings, found, table = (
+        correction.comparison,
+        correction.standings,
+        correction.found,
+        correction.table,
+    )
+    part, names, codes, panel_means = comparison.main, standings.names, standings.codes, table["panel_mean"].to_numpy()
+    rated = np.isfinite(part.consensus)
     leads = (
         {"model_a": names[0], "model_b": name, "panel_difference": panel_means[0] - mean}
         | cells(found.gap(codes[0], code), "difference")
         for name, code, mean in zip(names[1:], codes[1:], panel_means[1:], strict=True)
     )
-    table = frame(rows, COLUMNS)
     notes = [
         Note(
             "method",

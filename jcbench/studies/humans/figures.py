@@ -7,9 +7,11 @@ from ...figures.figure import Figure
 from ...figures.plotting import dots
 from ...language import joined, phrase
 from ...results.result_set import ResultSet
+from .pass_fail import MEASURES
 
 
 def figures(results: ResultSet, group: str) -> Iterator[Figure]:
+    yield from _on_passes(results, group)
     rows = results.rows("humans", group=group)
     people = [row for row in results.rows("humans", "between_people", group) if row["judge"] == "people"]
     main = [row for row in rows + people if row["criterion"] == rows[0]["criterion"]]
@@ -40,4 +42,37 @@ def figures(results: ResultSet, group: str) -> Iterator[Figure]:
             "rated answers for an interval are left out."
         ),
         dots(corrected, "model", "mean", phrase("corrected mean score")),
+    )
+
+
+def _on_passes(results: ResultSet, group: str) -> Iterator[Figure]:
+    measured = [
+        {"judge": row["judge"], "measure": phrase(name), "value": row[name]}
+        | {"ci_low": row[f"{name}_low"], "ci_high": row[f"{name}_high"]}
+        for name in MEASURES
+        for row in results.rows("humans", "confusion", group)
+    ]
+    yield Figure(
+        "humans-confusion",
+        phrase("Each judge's passes and fails against people's"),
+        phrase(
+            "Sensitivity is the share of people's passes that a judge passes, and specificity the share of their "
+            "fails that it fails. Kappa is agreement beyond chance. Lines are 95% intervals."
+        ),
+        dots(measured, "judge", "value", "", heading="measure", include=[0, 1]),
+    )
+    rates = [
+        point | {"model": row["model"]}
+        for row in results.rows("humans", "pass_rates", group)
+        if math.isfinite(row["ci_low"])
+        for point in (
+            row | {"kind": phrase("corrected"), "value": row["corrected"]},
+            {"kind": phrase("raw"), "value": row["raw"]},
+        )
+    ]
+    yield Figure(
+        "humans-pass-rates",
+        phrase("Pass rates corrected for the judges' errors"),
+        phrase("The share of answers that people would pass, with its 95% interval, and the share that the judges do."),
+        dots(rates, "model", "value", phrase("pass rate"), series="kind"),
     )

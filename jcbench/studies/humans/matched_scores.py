@@ -53,6 +53,11 @@ class Comparison:
     people: Sample
     clusters: IntArray  # of the rated items, numbered by both sides' scores, so that no name changes a resample
     notes: list[Note]
+    sides: tuple[Sample, Sample]  # the judges' and people's scores behind the first part
+
+    @property
+    def main(self) -> Matched:
+        return next(iter(self.parts.values()))
 
     @property
     def persons(self) -> list[str]:
@@ -61,6 +66,15 @@ class Comparison:
     @property
     def same_scale(self) -> bool:
         return self.panel.scale == self.people.scale
+
+    def on_peoples_scale(self, scores: FloatArray) -> FloatArray:
+        (low, high), (bottom, top) = self.panel.scale, self.people.scale
+        return bottom + (scores - low) * (top - bottom) / (high - low)
+
+    def passing(self, judges_mark: float | None, peoples_mark: float | None) -> "Comparison":
+        """The first part, with each judgment a pass or a fail."""
+        panel, people = self.sides[0].passing(judges_mark), self.sides[1].passing(peoples_mark)
+        return Comparison({OVERALL: _matched(panel, people)}, panel, people, self.clusters, [], (panel, people))
 
     @classmethod
     def of(cls, selection: Selection) -> "Comparison | None":
@@ -91,7 +105,8 @@ class Comparison:
         joint = Sample.of(pd.concat([scores[scores["item"].isin(rated.items)], people]), options)
         clusters = np.zeros(len(panel.items), dtype=np.int64)
         clusters[pd.Index(panel.items).get_indexer(pd.Index(joint.items))[joint.rows["item"]]] = joint.rows["cluster"]
-        return cls({name: _matched(ours[name], theirs[name]) for name in names}, panel, rated, clusters, notes)
+        parts = {name: _matched(ours[name], theirs[name]) for name in names}
+        return cls(parts, panel, rated, clusters, notes, (ours[names[0]], theirs[names[0]]))
 
 
 def _mean(scores: FloatArray) -> FloatArray:

@@ -16,31 +16,41 @@ from ...stats import rater_pair
 from ...stats.estimate import Estimate, FloatArray
 from ...stats.resampling import clustered_mean
 from .annotator_test import COLUMNS, Rated, annotator_tests, between_people
-from .corrected_means import corrected
+from .corrected_means import Correction, corrected
+from .disagreements import disagreements
 from .matched_scores import Comparison, Matched
+from .pass_fail import as_verdicts, judges_errors, pass_rates
+from .rating_budget import budget
 
 PANEL = "panel"
 EPSILON = 0.1  # the strictest that the test's authors suggest, since who the raters are is not known
 _FEW_ITEMS = 20
+# Beside the findings on passes and fails, all others become notes.
+_KEPT = {"annotator_test", "annotator_test_weak", "ratings_not_random", "raters_confounded"}
 
 
-def against_humans(selection: Selection, epsilon: float | None = None) -> Result:
+def against_humans(
+    selection: Selection, epsilon: float | None = None, pass_at: float | None = None, precision: float | None = None
+) -> Result:
     handicap = EPSILON if epsilon is None else epsilon
     if not 0 <= handicap < 1:
         raise InputError(
             f"{option('epsilon')} is a share of the answers, from 0 to below 1, such as 0.15; not {handicap}."
         )
+    if precision is not None and not 0 < precision < np.inf:
+        raise InputError(f"{option('precision')} is half an interval's width, above 0, such as 0.1; not {precision:g}.")
 
     def study(group: Selection) -> Result:
         # A judge's second repeat is held against people's only one.
-        return _humans(replace(group, people=selection.people) if group.options.by == "repeat" else group, handicap)
+        group = replace(group, people=selection.people) if group.options.by == "repeat" else group
+        return _humans(group, handicap, pass_at, precision)
 
     result = by_group("humans", COLUMNS, selection, study)
     # Other studies advise naming people in --judges, which here would leave nobody to hold the judges against.
     return replace(result, notes=[note for note in result.notes if note.kind != "people_outside_panel"])
 
 
-def _humans(selection: Selection, epsilon: float) -> Result:
+def _humans(selection: Selection, epsilon: float, pass_at: float | None, precision: float | None) -> Result:
     if (comparison := Comparison.of(selection)) is None:
         needs = Note(
             "needs_data",
@@ -52,10 +62,21 @@ def _humans(selection: Selection, epsilon: float) -> Result:
     parts = {name: part.rated(comparison.clusters) for name, part in comparison.parts.items()}
     rated = Rated(comparison, parts, None if selection.options.by == "judge" else panel)
     results = [_against_people(rated), between_people(rated), annotator_tests(rated, epsilon)]
+    table, verdicts, notes = results[0].table, None, list(comparison.notes)
     if len(rated.main[1].panel):
-        results.append(corrected(selection, comparison))
+        results.append(corrected(selection, correction := Correction.of(comparison)))
+        verdicts, marks = as_verdicts(comparison, pass_at)
+        notes += marks
+        if verdicts:
+            if precision is not None and precision >= 0.5:
+                raise InputError(f"For pass rates {option('precision')} is a share, such as 0.05; not {precision:g}.")
+            correction = Correction.of(verdicts)
+            rest = [replace(one, summary=[note for note in one.summary if note.kind in _KEPT]) for one in results]
+            results = [judges_errors(verdicts, rated.panel), pass_rates(correction), *rest]
+        results.append(budget(correction, precision))
+    results.append(disagreements(selection, comparison, verdicts))
     if size := rotation_size(selection):
-        results[0].notes.append(
+        notes.append(
             Note(
                 "rotated_judges",
                 "The panel rotates: its score of an answer rests on {judges}, and single judges are measured on "
@@ -65,9 +86,9 @@ def _humans(selection: Selection, epsilon: float) -> Result:
         )
     return Result(
         "humans",
-        results[0].table,
-        {name: table for result in results for name, table in result.details.items()},
-        [*comparison.notes, *(note for result in results for note in result.caveats), *sample_notes(selection)],
+        table,
+        {name: detail for result in results for name, detail in result.details.items()},
+        [*notes, *(note for result in results for note in result.caveats), *sample_notes(selection)],
         [sentence for result in results for sentence in result.summary],
     )
 

@@ -24,7 +24,10 @@ def disputed_answers(selection: Selection, items: list[str], scores: FloatArray)
     # Judges who gave one score do not differ, however their habits do.
     differing = _ratings(selection).groupby(_ANSWER)["score"].nunique().loc[lambda count: count > 1]
     rows = rows[pd.MultiIndex.from_frame(rows[_ANSWER]).isin(differing.index)]
-    rows = rows.sort_values("spread", ascending=False, kind="stable").head(MOST_ANSWERS)
+    return with_texts(selection, rows.sort_values("spread", ascending=False, kind="stable").head(MOST_ANSWERS))
+
+
+def with_texts(selection: Selection, rows: pd.DataFrame) -> pd.DataFrame:
     fields = selection.dataset.items.reindex(columns=["item", "prompt", "reference"]).astype("str")
     texts = selection.answers[[*_ANSWER, "text"]].rename(columns={"text": "answer"}).astype("str")
     return rows.merge(fields, how="left", on="item").merge(texts, how="left", on=_ANSWER)
