@@ -223,7 +223,7 @@ def check_study(judge: FloatArray, person: FloatArray, found: Corrected) -> None
     answers = pd.DataFrame(np.indices(judge.shape).reshape(2, -1).T, columns=["item", "model"])
     sides = [answers.assign(judge=name, score=given.ravel()) for name, given in (("j", judge), ("human:a", person))]
     table = jcbench.humans(pd.concat(sides).dropna(), resamples=20).details["pass_rates"].sort_values("model")
-    ends = [[one.value, one.low, one.high] for one in found.means]
+    ends = np.array([[one.value, one.low, one.high] for one in found.means], dtype=float)
     np.testing.assert_allclose(table[["corrected", "ci_low", "ci_high"]], ends)
 
 
@@ -269,7 +269,7 @@ def budget_rows(runs: int) -> list[dict[str, str]]:
             judge, person = panel(1000)
             place = places(judge.shape, rng)
             before = corrected_from(judge, person, place < 30, (1, 5))
-            more = for_first_place(before, best := int(np.argmax([mean.value for mean in before.means])))
+            more = for_first_place(before, best := int(np.argmax([mean.value or 0 for mean in before.means])))
             more = more if np.isfinite(more).all() else np.zeros(3)
             found.append(after := corrected_from(judge, person, place < 30 + more, (1, 5)))
             settled = [first for first in range(3) if not for_first_place(after, first).any()]

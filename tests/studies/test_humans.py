@@ -176,7 +176,7 @@ def test_too_little_data_is_answered_in_words():
     assert "jcbench sheets" in jcbench.humans(panel(items=2, people=0), **QUICK).summary[0]
     result = jcbench.humans(panel(items=1).assign(score=3), **QUICK)
     assert result.table["spearman"].isna().all() and "needs three answers" in " ".join(result.notes)
-    with pytest.raises(jcbench.InputError, match="--epsilon"):
+    with pytest.raises(jcbench.InputError, match="`epsilon`"):
         jcbench.humans(panel(items=1), epsilon=15)
 
 

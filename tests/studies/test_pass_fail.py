@@ -84,6 +84,7 @@ def test_a_lead_that_a_soft_judge_made_up_is_corrected_away():
     assert not [text for text in result.notes if in_language(text, "ja").isascii()]
 
 
+@pytest.mark.full
 def test_a_pass_mark_gives_what_passes_and_fails_would():
     judge, person = np.random.default_rng(1).integers(1, 6, (2, 30, 2))
     plain = jcbench.humans(long(j=judge >= 4, p=person[:15] >= 4), resamples=20)
@@ -155,7 +156,7 @@ def test_the_manuals_commands_run_from_end_to_end(cli, study, server, tmp_path):
         command = shlex.split(line, comments=True)
         if command[0] == "import":
             filled(command[1])
-        ran = cli(*command)
+        ran = cli(*command, *["--resamples", 20] * (command[0] in ("study", "report")))
         assert ran.code == 0, (command, ran.err)
     assert "<h4><b>0</b> The raters</h4>" in (page := Path("report.html").read_text(encoding="utf-8"))
     assert all(

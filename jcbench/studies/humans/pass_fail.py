@@ -103,7 +103,7 @@ def pass_rates(correction: Correction) -> Result:
         unknown = Note("needs_data", "People rated too few answers of each model to correct its pass rate.")
         return Result("humans", pd.DataFrame(), details, summary=[unknown])
     best, moved = (
-        int(values.round(9).idxmax()) for values in (known["mean"], (known["mean"] - known["panel_mean"]).abs())
+        known.index[values.round(9).argmax()] for values in (known["mean"], (known["mean"] - known["panel_mean"]).abs())
     )
     summary = [
         Note(

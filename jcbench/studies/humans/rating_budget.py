@@ -32,10 +32,14 @@ def budget(correction: Correction, precision: float | None) -> Result:
         if contested := len(codes) > 1:
             first = for_first_place(found, int(codes[best]))[codes]
         in_reach = np.isfinite(first).all()
-        summary, notes = ([], findings) if in_reach and not precision else (findings, [])
+        notes = findings
+        summary = [note for note in notes if precision or (not in_reach and note.kind == "budget_for_precision")]
         summary = [_on_first_place(first, names, best), *summary] if contested else summary
+        first[best] = first[best] if in_reach else np.nan
         batches = [(0.0, first)] * bool(in_reach) + [(wanted, precise)]
-        notes += [_command(goal, more, names, correction.comparison.persons) for goal, more in batches if any(more > 0)]
+        notes = notes + [
+            _command(goal, more, names, correction.comparison.persons) for goal, more in batches if any(more > 0)
+        ]
     table = table.assign(half_width=half_widths(found)[codes], precision=wanted)
     table = table.assign(more_for_precision=precise, more_for_first=first)[_COLUMNS]
     return Result(
