@@ -102,9 +102,8 @@ def pass_rates(correction: Correction) -> Result:
     if not len(known := table[table["ci_low"].notna()]):
         unknown = Note("needs_data", "People rated too few answers of each model to correct its pass rate.")
         return Result("humans", pd.DataFrame(), details, summary=[unknown])
-    best, moved = (
-        known.index[values.round(9).argmax()] for values in (known["mean"], (known["mean"] - known["panel_mean"]).abs())
-    )
+    shift = (known["mean"] - known["panel_mean"]).abs()
+    best, moved = (known.index[int(values.round(9).argmax())] for values in (known["mean"], shift))
     summary = [
         Note(
             "pass_rate",
