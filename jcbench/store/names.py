@@ -19,4 +19,4 @@ def load_names(path: Path) -> Dataset:
                 "SELECT name, family, identity, base FROM current_models",
             )
         )
-    return Dataset(pd.DataFrame(), judges, answerers, pd.DataFrame(), models, path.name)
+    return Dataset(judges[:0], judges, answerers, pd.DataFrame(), models, path.name)
