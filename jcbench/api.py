@@ -6,6 +6,7 @@ from .analysis.simulated import simulate as simulate
 from .database import export as export
 from .database import import_scores as import_scores
 from .database import reparse as reparse
+from .database import save_results as save_results
 from .database import sql as sql
 from .database import status as status
 from .errors import InputError as InputError

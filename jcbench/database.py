@@ -15,6 +15,7 @@ from .importers.reparsing import reparse_replies
 from .importers.sources import Source
 from .pipeline.status import progress
 from .report.export import check_export, write_table
+from .report.result_tables import named_results, save_every_study
 from .results.result import Result
 from .spec.keywords import Help
 from .spec.paths import PathLike
@@ -44,7 +45,7 @@ def reparse(db: PathLike) -> Result:
 def export(db: PathLike, view: str, output: PathLike) -> int:
     """Writes a view as CSV, xlsx, JSON Lines or Parquet, going by the file's name. Returns the number of rows."""
     check_export(Path(output))
-    table = read_view(Path(db), view)
+    table = read_view(Path(db), view, named_results)
     write_table(table, Path(output))
     return len(table)
 
@@ -55,5 +56,10 @@ def status(db: PathLike) -> Result:
 
 
 def sql(db: PathLike, query: str) -> pd.DataFrame:
-    """One read-only query."""
-    return run_query(Path(db), query)
+    """One read-only query. The tables `results.STUDY` and `results.STUDY_DETAIL` are computed if it names them."""
+    return run_query(Path(db), query, named_results)
+
+
+def save_results(db: PathLike) -> list[str]:
+    """Saves every study in the file for other SQL clients, as `jcbench run` does, and returns the tables' names."""
+    return save_every_study(Path(db))

@@ -58,6 +58,21 @@ def data_notes(selection: Selection) -> tuple[list[Note], pd.DataFrame]:
     return notes, statuses
 
 
+def stale_notes(selection: Selection) -> list[Note]:
+    """It goes before a result's findings."""
+    if (stale := selection.stale).empty:
+        return []
+    note = Note(
+        "stale_scores",
+        "Left out as stale: {judgments} by {judges}, imported before the references of {items} were mended. Judge "
+        "those answers again, or put the old references back.",
+        judgments=counted(len(stale), "judgment"),
+        judges=listing(sorted(stale["judge"].unique())),
+        items=counted(stale["item"].nunique(), "item"),
+    )
+    return [note]
+
+
 def status_count(name: str, status: str, count: int) -> str:
     return phrase("{name} {count:,} {status}", name=name, count=count, status=phrase(status))
 
@@ -120,16 +135,17 @@ def _panel_notes(selection: Selection) -> list[Note]:
 def _reference_notes(selection: Selection) -> list[Note]:
     items, judged = selection.dataset.items, selection.judgments
     notes: list[Note] = []
-    imported = judged[judged["rubric"].isna()]
-    if REPLACED in items and len(stale := imported[imported["item"].isin(items.loc[items[REPLACED].notna(), "item"])]):
+    # A reference that the import lacked may or may not be the one that its judges saw.
+    replaced = items.reindex(columns=["item", REPLACED]).dropna()
+    unknown = [item for item, old in replaced.to_numpy() if "reference" not in old]
+    if len(unsure := judged[judged["rubric"].isna() & judged["item"].isin(unknown)]):
         notes.append(
             Note(
                 "references_replaced",
-                "The references of {items} were replaced after the imported scores of {judges} were made. An effect "
-                "of the old references will look like that judge's own bias. Have the same model judge again, and "
-                "leave the imported scores out with --judges.",
-                items=counted(stale["item"].nunique(), "item"),
-                judges=listing(sorted(stale["judge"].unique())),
+                "The references of {items} were added after the imported scores of {judges} were made. If that judge "
+                "saw others, their effect will look like its own bias.",
+                items=counted(unsure["item"].nunique(), "item"),
+                judges=listing(sorted(unsure["judge"].unique())),
             )
         )
     if WRITER not in items:

@@ -14,7 +14,7 @@ from ..errors import counted
 from ..language import Note, Phrase, joined, phrase
 from ..results.result import Result, frame, labelled
 from ..stats.means import model_effects
-from .data_notes import data_notes
+from .data_notes import data_notes, stale_notes
 from .selection import Selection
 
 _FEW_CLUSTERS = 20
@@ -45,7 +45,7 @@ def by_group(
             frame([], columns),
             {"statuses": statuses},
             notes,
-            [Note("needs_data", "There are no scores to study.")],
+            [*stale_notes(selection), Note("needs_data", "There are no scores to study.")],
         )
     if any("scale" in labels for labels, _ in results):
         notes.append(
@@ -79,6 +79,7 @@ def by_group(
         details | {"statuses": statuses},
         [said(labels, note) for labels, result in results for note in result.caveats] + notes,
         simulated
+        + stale_notes(selection)
         + [apart] * bool(named)
         + list(dict.fromkeys(said(labels, text) for labels, result in results for text in result.summary)),
     )

@@ -12,7 +12,7 @@ from ..errors import InputError, listing, option, suggestion
 from ..language import phrase
 from ..readers.cells import identifier
 from ..readers.headers import ROLES
-from ..spec.dataset import CORRECT, EXACT_MATCH, HUMAN, Dataset
+from ..spec.dataset import CORRECT, EXACT_MATCH, HUMAN, STALE, Dataset
 from .options import Options
 from .sample import Sample, asked_criteria
 
@@ -31,6 +31,7 @@ class Selection:
     people: pd.DataFrame
     judgments: pd.DataFrame  # the panel's, failed ones too
     answers: pd.DataFrame
+    stale: pd.DataFrame  # the panel's and people's judgments that are left out for their reference
 
     @cached_property
     def sample(self) -> Sample:
@@ -68,7 +69,7 @@ class Selection:
             return rows[self.column(rows, name).isin(values)] if applies else rows
 
         people = self.people if name == "judge" else kept(self.people)
-        parts = kept(self.scores), kept(self.exact), people, kept(self.judgments), kept(self.answers)
+        parts = kept(self.scores), kept(self.exact), people, kept(self.judgments), kept(self.answers), kept(self.stale)
         return Selection(self.dataset, self.options, *parts)
 
     def with_exact(self) -> "Selection":
@@ -129,7 +130,10 @@ def select(dataset: Dataset, options: Options) -> Selection:
     panel = matching(options.judges, judges, "judges", "judge") or judges - people - {EXACT_MATCH} or people
     panel -= excluded | {EXACT_MATCH}
     scores = scores[~scores["model"].isin(excluded) & ~scores["judge"].isin(excluded)]
-    everything = Selection(dataset, options, scores, scores[:0], scores[:0], judgments, answers)
+    is_stale = judgments["status"] == STALE
+    stale, judgments = judgments[is_stale & ~judgments["model"].isin(excluded)], judgments[~is_stale]
+    stale = stale[stale["judge"].isin(panel | people - excluded)]
+    everything = Selection(dataset, options, scores, scores[:0], scores[:0], judgments, answers, stale)
     scores = scores.assign(cluster=_clusters(everything))
     selection = replace(
         everything,

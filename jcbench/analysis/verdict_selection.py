@@ -12,6 +12,7 @@ from ..results.result import Result, frame
 from ..spec.dataset import COMPARISON, TIE, Dataset
 from ..stats.pairwise.verdicts import Verdicts
 from ..stats.resampling import Bootstrap
+from .data_notes import stale_notes
 from .grouping import by_group, few_clusters_notes
 from .options import Options
 from .sample import Sample
@@ -54,7 +55,7 @@ def on_verdicts(
     result = by_group(name, columns, selection, study, "never", pools)
     if selection.scores.empty:
         nothing = Note("needs_data", "There are no valid pairwise verdicts to study.")
-        return Result(name, result.table, result.details, result.caveats, [nothing])
+        return Result(name, result.table, result.details, result.caveats, [*stale_notes(selection), nothing])
     return result
 
 

@@ -19,7 +19,7 @@ from . import script_command
 
 _COMMANDS = {
     "demo": ("runs:demo", "Do the whole job with small local models. Needs no key and no GPU."),
-    "init": ("runs:init", "Write a commented study file to start from."),
+    "init": ("runs:init", "Write a study file to start from, or copy a rubric that ships."),
     "plan": ("runs:plan", "Show the calls, tokens and cost still to come. Sends nothing."),
     "run": ("runs:run", "Get the missing answers and judgments, then report."),
     "merge": ("runs:merge", "Join databases into one."),

@@ -36,6 +36,12 @@ def command(
     ] = None,
     **options: Unpack[StudyOptions],
 ) -> None:
+    write(source, output, lang, assets, **options)
+
+
+def write(
+    source: Path, output: Path, lang: str = "en", assets: Path | None = None, **options: Unpack[StudyOptions]
+) -> ResultSet:
     if output.resolve() == source.resolve():
         raise InputError(f"{output}: the report would overwrite its own source. Choose another name.")
     with working("Computing the studies"), warnings.catch_warnings(record=True) as caught:
@@ -46,6 +52,7 @@ def command(
     print(f"Report: {output}")
     if assets is not None:
         print(f"Figures and tables: {assets} (listed in {INDEX})")
+    return results
 
 
 def _print_findings(results: ResultSet, lang: str) -> None:

@@ -8,8 +8,10 @@ from typer import Argument, Exit, Option
 from .. import api
 from ..errors import InputError, counted, suggestion
 from ..pipeline.status import cost_in_words
+from ..report.result_tables import keep_results
 from ..spec import shipped
 from ..store.output_files import check_writable, write_file
+from ..store.saved_results import data_state
 from . import flags, report_command
 from .declared_flags import flags_of, with_flags
 from .flags import Format
@@ -29,16 +31,26 @@ def demo(
 def init(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
     source: Annotated[
-        str, Option("--from", metavar="NAME", help=f"A study that ships: {', '.join(shipped.studies())}.")
+        str,
+        Option(
+            "--from",
+            metavar="NAME",
+            help=f"A study that ships ({', '.join(shipped.studies())}), a rubric ({', '.join(shipped.rubrics())}) "
+            "or a judge prompt.",
+        ),
     ] = "starter",
 ) -> None:
-    if source not in shipped.studies():
-        raise InputError(f"--from: no study ships as '{source}'. {suggestion(source, shipped.studies())}")
-    target = folder / "study.toml"
+    known = shipped.prompts() | shipped.rubrics() | shipped.studies()
+    if source not in known:
+        raise InputError(f"--from: no study, rubric or prompt ships as '{source}'. {suggestion(source, known)}")
+    target = folder / ("study.toml" if source in shipped.studies() else known[source].name)
     if target.exists():
         raise InputError(f"{target} exists already. Name another folder, or move that file.")
-    write_file(target, shipped.studies()[source].read_text(encoding="utf-8"))
-    print(f"Wrote {target}. Edit it, then see what it would cost with: jcbench plan {target}")
+    write_file(target, known[source].read_text(encoding="utf-8"))
+    then = f"see what it would cost with: jcbench plan {target}"
+    if source not in shipped.studies():
+        then = f'name it in a study file: {"rubric" if source in shipped.rubrics() else "template"} = "{target.name}"'
+    print(f"Wrote {target}. Edit it, then {then}")
 
 
 @with_flags(flags_of(api.plan))
@@ -88,7 +100,12 @@ def _run(study: Path, db: Path, report: Path, **scope: Any) -> None:
         note("A shard has no report. Once all have run: jcbench merge SHARDS... --db DB, then jcbench report DB.")
     elif scope.get("only") != "answer" and outcome.scored:
         print()
-        report_command.command(db, report)
+        state = data_state(db)
+        results = report_command.write(db, report)
+        try:
+            keep_results(db, results.all, state)
+        except InputError as error:  # the run itself has succeeded
+            note(str(error), "- ")
     if outcome.left:
         note(f"{outcome.left:,} left to do. Run the same command again to send only those.")
         raise Exit(1)

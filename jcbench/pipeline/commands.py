@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
+from ..analysis.options import Names, names
 from ..readers.study_files import load_study
 from ..results.result import Result
 from ..spec.keywords import Help
@@ -17,6 +18,7 @@ from .sending import Progress
 
 Only = Annotated[str | None, Help("Do only this part of the work.", "answer|judge|rate")]
 Limit = Annotated[int | None, Help("Only the first N items.", "N", least=1)]
+Axis = Annotated[Names, Help("Only the items of this axis.", "NAME", True)]
 Batch = Annotated[bool, Help("Use Anthropic's and OpenAI's batch APIs: half price, within a day.")]
 Shard = Annotated[str | tuple[int, int] | None, Help("Only the Ith of N shares of the items.", "I/N")]
 
@@ -26,12 +28,13 @@ def plan(
     db: PathLike | None = None,
     *,
     only: Only = None,
+    axis: Axis = None,
     limit: Limit = None,
     batch: Batch = False,
     shard: Shard = None,
 ) -> Result:
     """The calls, tokens and cost still to come. Sends nothing."""
-    scope = Scope(only, limit, shard_of(shard), batch=batch)
+    scope = Scope(only, limit, shard_of(shard), batch=batch, axes=names(axis))
     return plan_study(load_study(Path(study)), None if db is None else Path(db), scope)
 
 
@@ -40,6 +43,7 @@ def run(
     db: PathLike,
     *,
     only: Only = None,
+    axis: Axis = None,
     limit: Limit = None,
     budget: Annotated[float | None, Help("The most that this run may spend.", "USD")] = None,
     batch: Batch = False,
@@ -48,10 +52,11 @@ def run(
 ) -> Outcome:
     """Gets the study's missing answers and judgments.
 
-    `limit` keeps to the first items, and `shard`, such as "2/8", to a share of them. `budget` is the most that
-    this run may spend, in US dollars. `batch` uses the providers' batch APIs, and waits for them.
+    `axis` keeps to an axis's items, `limit` to the first ones, and `shard`, such as "2/8", to a share of them.
+    `budget` is the most that this run may spend, in US dollars. `batch` uses the providers' batch APIs, and waits
+    for them.
     """
-    scope = Scope(only, limit, shard_of(shard), budget, batch)
+    scope = Scope(only, limit, shard_of(shard), budget, batch, names(axis))
     return run_study(load_study(Path(study)), Path(db), scope, progress or (lambda *_: None))
 
 

@@ -4,11 +4,13 @@ from ..judging.interventions import REWORDINGS
 from ..spec.calls import settings
 from ..spec.experiments import ASSIGNED, CONTROLS, ORDERS, PAIRWISE, WORDING
 from ..spec.hashing import digest
+from ..spec.items import Item
+from ..spec.rubric import ALL_ITEMS, axis_key, rubric_key
 from ..store.ledger import Ledger
 from ..store.records import Role, Selection
 from .experiment_arms import variants
 from .judge_rotation import as_stored
-from .resolved_study import ALL_ITEMS, ResolvedStudy
+from .resolved_study import ResolvedStudy
 
 
 def select(resolved: ResolvedStudy, ledger: Ledger) -> None:
@@ -36,14 +38,13 @@ def _select_judge(resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str
     rubrics = resolved.rubrics if role == "judge" else resolved.pair_rubrics(name)
     experiments = resolved.experiments if role == "judge" else {PAIRWISE: resolved.compared}
     model = resolved.models[name]
-    versions = {key: rubric.version(model.scoring) for key, rubric in rubrics.items()}
+    versions = resolved.versions(role, name)
     for key, version in versions.items():
         ledger.keep_rubric(version, rubrics[key])
     # Other items, with rubrics of their own, and other experiments keep the judgments that an earlier study made.
     if earlier := ledger.selections.get((role, name)):
         chosen = earlier.variants | chosen
-        if ALL_ITEMS not in versions and ALL_ITEMS not in earlier.rubrics:
-            versions = earlier.rubrics | versions
+        versions = _over(earlier.rubrics, versions, resolved)
     own = {item.id for item in resolved.items if resolved.sees(name, item.id)}
     items = {key: sorted(items if key == CONTROLS else items & own) for key, items in experiments.items()}
     if resolved.study.rotates and role == "judge":
@@ -52,7 +53,38 @@ def _select_judge(resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str
         items[ORDERS] = as_stored(resolved.orders)
     identity, repeats = resolved.identities[name], resolved.study.repeats
     selection = Selection(identity, setup(resolved, name), repeats, versions, resolved.judged, items, chosen)
-    ledger.select(role, name, selection, model)
+    ledger.select(role, name, selection, model, _origin(resolved, ledger))
+
+
+def _over(earlier: dict[str, str], versions: dict[str, str], resolved: ResolvedStudy) -> dict[str, str]:
+    """The rubrics that the views go by. A run on some axes leaves the others under those that they had."""
+    items = [item for item in resolved.items if not item.exact_match]
+    ours = {axis_key(item.fields.get("axis")) for item in items}
+    whole = {key: version for key, version in earlier.items() if key not in ours} | versions
+    whole = versions if ALL_ITEMS in earlier or ALL_ITEMS in versions else whole
+    if not resolved.scope.axes:
+        return whole
+
+    def under(chosen: dict[str, str], item: Item) -> str | None:
+        return chosen.get(rubric_key(chosen, item.fields))
+
+    if all(under(earlier, item) in (None, under(whole, item)) for item in items if not resolved.scope.on_axes([item])):
+        return whole
+    asked = resolved.scope.on_axes(items)
+    changed = [item for item in asked if under(earlier, item) != under(versions, item)]
+    part = earlier | {axis_key(item.fields["axis"]): str(under(versions, item)) for item in changed}
+    return part if all(under(part, item) == under(versions, item) for item in asked) else whole
+
+
+def _origin(resolved: ResolvedStudy, ledger: Ledger) -> dict[str, object]:
+    """What a later file that names no rubric goes by."""
+    choice, origin = resolved.choice, dict[str, object](partial=resolved.scope.partial)
+    if choice.inherited is None:
+        return origin
+    for rubric in choice.inherited.values():
+        ledger.keep_rubric(rubric.version("text"), rubric)
+    inherited = {key: rubric.version("text") for key, rubric in choice.inherited.items()}
+    return origin | {"panel": choice.panel, "inherited": inherited}
 
 
 def setup(resolved: ResolvedStudy, name: str) -> str:

@@ -1,6 +1,7 @@
 """What a run would send and cost. Nothing is sent, and nothing is written."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -19,6 +20,7 @@ from ..store.ledger import Ledger
 from ..store.records import Role
 from . import reuse, worklist
 from .current_setup import select
+from .hidden_work import would_hide
 from .outcome import caution
 from .relevance_filter import most_relevant
 from .resolved_study import STAGES, ResolvedStudy, resolve_study
@@ -39,8 +41,8 @@ def load_ledger(database: Path | None) -> Ledger:
 
 def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
     ledger = load_ledger(database)
-    resolved = resolve_study(study, ledger, scope.only)
-    rating = Scope(limit=scope.limit, batch=scope.batch)
+    resolved = resolve_study(study, ledger, scope)
+    rating = replace(scope, shard=None)
     rows = [_row(resolved, ledger, "rater", name, rating, {}) for name in resolved.raters]
     if scope.only != "rate":
         resolved = most_relevant(resolved, ledger, stand_in=scope.limit is None)
@@ -51,7 +53,8 @@ def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
     summary = _total(table)
     if study.jamcqa and study.jamcqa.obstacle and resolved.answerers:
         summary = summary.then("JamC-QA is not counted, and the study cannot run yet.", study.jamcqa.obstacle)
-    return Result("plan", table, notes=list(_notes(resolved, ledger, database)), summary=[summary])
+    warnings = would_hide(resolved, ledger, database) if database and database.exists() and scope.only != "rate" else []
+    return Result("plan", table, notes=list(_notes(resolved, ledger, database)), summary=[summary, *warnings])
 
 
 def _total(table: pd.DataFrame) -> Note:

@@ -1,5 +1,7 @@
 """A dry pass over a study, so that bad input costs nothing, leaves no file behind and changes no selection."""
 
+from dataclasses import replace
+
 from ..errors import InputError, option
 from ..spec.study import Study
 from ..store.ledger import Ledger
@@ -13,10 +15,10 @@ from .scope import Scope
 
 def check_run(study: Study, ledger: Ledger, scope: Scope) -> None:
     """Only models that have calls to make need a key, a price or their weights."""
-    resolved = resolve_study(study, ledger, scope.only)
+    resolved = resolve_study(study, ledger, scope)
     if study.jamcqa and study.jamcqa.obstacle and resolved.answerers:
         raise InputError(f"{study.path}: {study.jamcqa.obstacle}")
-    needed = _with_calls(resolved, ledger, "rater", Scope(limit=scope.limit))
+    needed = _with_calls(resolved, ledger, "rater", replace(scope, shard=None))
     if needed and scope.shard:
         raise InputError(
             f"{study.path}: every shard would rate all of JamC-QA, and might choose other questions. "

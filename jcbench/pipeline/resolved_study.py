@@ -7,28 +7,28 @@ from ..backends import Backend, backend_for
 from ..errors import InputError, counted, listing, option, suggestion
 from ..judging.prompt import digit_questions, judge_messages, pair_messages
 from ..language import Note
-from ..readers.rubric_files import load_rubric
 from ..spec.dataset import TIE
 from ..spec.experiments import REFERENCE, WORDING
 from ..spec.items import Item
 from ..spec.models import Model
 from ..spec.references import with_references
-from ..spec.rubric import Rubric
+from ..spec.rubric import Rubric, rubric_key
 from ..spec.study import Study
 from ..store.ledger import Ledger
 from ..store.records import Role
 from .experiment_arms import Arm, arms, check_without_reference, mismatches, rewriters, sample, sampled
 from .judge_rotation import Orders, judge_orders, stored_orders
 from .name_conflicts import check_identities, check_imports
+from .rubric_choice import RubricChoice, choose_rubrics
+from .scope import Scope
 
-ALL_ITEMS = "*"
-DEFAULT_RUBRIC = "general"
 STAGES: tuple[Role, ...] = ("answerer", "rewriter", "judge", "comparer")  # after any rating
 
 
 @dataclass(frozen=True)
 class ResolvedStudy:
     study: Study
+    scope: Scope
     items: list[Item]
     raters: list[str]  # of JamC-QA's questions; at most one
     answerers: list[str]  # those that this run asks
@@ -36,7 +36,7 @@ class ResolvedStudy:
     comparers: list[str]  # those that compare pairs
     rewriters: dict[str, dict[str, str]]  # by judge and arm
     judged: list[str]  # the models whose answers the judges see
-    rubrics: dict[str, Rubric]  # by the name that items give, or ALL_ITEMS
+    choice: RubricChoice
     experiments: dict[str, set[str]]  # with their items
     mismatches: dict[str, str]  # for the controls: by item, another item's reference
     compared: set[str]  # the items whose answers are compared in pairs
@@ -48,6 +48,10 @@ class ResolvedStudy:
     @property
     def models(self) -> dict[str, Model]:
         return self.study.models
+
+    @property
+    def rubrics(self) -> dict[str, Rubric]:
+        return self.choice.rubrics
 
     def named(self, role: Role) -> list[str]:
         if role == "rewriter":
@@ -65,7 +69,7 @@ class ResolvedStudy:
         return item in self.experiments[WORDING] and any(self.sees(judge, item) for judge in readers)
 
     def rubric_name(self, item: Item) -> str:
-        return ALL_ITEMS if ALL_ITEMS in self.rubrics else item.fields.get("rubric", DEFAULT_RUBRIC)
+        return rubric_key(self.rubrics, item.fields)
 
     def rubric_of(self, item: Item) -> Rubric:
         return self.rubrics[self.rubric_name(item)]
@@ -74,12 +78,17 @@ class ResolvedStudy:
         scoring, template = self.study.models[judge].scoring, self.study.pairwise and self.study.pairwise.template
         return {name: rubric.for_pairs(scoring, template or None) for name, rubric in self.rubrics.items()}
 
+    def versions(self, role: Role, judge: str) -> dict[str, str]:
+        rubrics = self.rubrics if role == "judge" else self.pair_rubrics(judge)
+        return {key: rubric.version(self.models[judge].scoring) for key, rubric in rubrics.items()}
+
 
 def _distinct(by_judge: dict[str, dict[str, str]]) -> list[str]:
     return list(dict.fromkeys(name for by_arm in by_judge.values() for name in by_arm.values()))
 
 
-def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStudy:
+def resolve_study(study: Study, ledger: Ledger, scope: Scope) -> ResolvedStudy:
+    only = scope.only
     if only == "rate" and not (study.jamcqa and study.jamcqa.rater):
         raise InputError(f"{study.path}: {option('only', 'rate')} needs a 'rater' in [jamcqa].")
     items = list(ledger.items.values()) if study.items is None else _with_imported_fields(study.items, ledger)
@@ -88,8 +97,8 @@ def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStu
             f"{study.path}: it names no 'items', and the database holds none. Check {option('db')}, or import "
             "some first."
         )
-    imported = ledger.imported_items() if study.items is None else ()
-    items, stored = with_references(items, study.references, imported), ledger.answerers()
+    scope.check_axes(items)
+    items, stored = with_references(items, study.references, study.items is None), ledger.answerers()
     for name, model in study.models.items():
         if model.base is not None and model.base not in {*study.models, *stored} - {name}:
             raise study.unknown_model(model.base, f"base of '{name}',", stored)
@@ -133,15 +142,14 @@ def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStu
     ):
         template = "Plain completion is not offered for {names}, so such prompts go as chat messages."
         notes.append(Note("no_plain_completion", template, names=listing(chat_only)))
-    rubrics = _rubrics(study, ledger, [item for item in items if not item.exact_match]) if study.judges else {}
-    if study.template:
-        rubrics = {name: rubric.model_copy(update={"template": study.template}) for name, rubric in rubrics.items()}
-    if DEFAULT_RUBRIC in rubrics:
-        template = "Items with no rubric of their own are judged by the '{name}' rubric that ships."
-        notes.append(Note("default_rubric", template, name=DEFAULT_RUBRIC))
+    panel = {identities[name] for name in study.judges if name in identities}
+    choice = RubricChoice()
+    if study.judges:
+        choice = choose_rubrics(study, ledger, [item for item in items if not item.exact_match], panel)
+    notes += choice.notes if panel else []
     experiments = sampled(study, items)
     if REFERENCE in experiments and not all(
-        re.search(r"\{%.*\breference\b", rubric.prompt("text")) for rubric in rubrics.values()
+        re.search(r"\{%.*\breference\b", rubric.prompt("text")) for rubric in choice.rubrics.values()
     ):
         template = "Without {% if reference %} round it, the reference's heading stays in the experiment's prompt."
         notes.append(Note("reference_heading_stays", template))
@@ -152,6 +160,7 @@ def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStu
         notes.append(Note("panel_rotates", template, some=study.judges_per_answer, judges=len(study.judges)))
     resolved = ResolvedStudy(
         study=study,
+        scope=scope,
         items=items,
         raters=raters,
         answerers=answerers,
@@ -159,7 +168,7 @@ def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStu
         comparers=comparers,
         rewriters=rewording,
         judged=judged,
-        rubrics=rubrics,
+        choice=choice,
         experiments=experiments,
         mismatches=mismatches(study, items),
         compared=sample(study.pairwise, items) if study.pairwise else set(),
@@ -175,33 +184,6 @@ def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStu
     ):
         raise InputError(f"{study.path}: the database holds no answer texts to judge. Run or import some first.")
     return resolved
-
-
-def _rubrics(study: Study, ledger: Ledger, items: list[Item]) -> dict[str, Rubric]:
-    if study.rubric is not None:
-        return {ALL_ITEMS: study.rubric}
-    inherited: dict[str, Rubric] = {}
-    if study.items is None:  # items from the database keep the rubric that they were last judged by
-        for (role, name), selection in ledger.selections.items():
-            if role == "judge" or (role == "comparer" and ("judge", name) not in ledger.selections):
-                own_prompt = {"template": None} if role == "comparer" else {}
-                latest = {
-                    key: ledger.rubrics[version].model_copy(update=own_prompt)
-                    for key, version in selection.rubrics.items()
-                }
-                inherited = latest if ALL_ITEMS in latest or ALL_ITEMS in inherited else inherited | latest
-        if ALL_ITEMS in inherited:
-            return inherited
-    rubrics: dict[str, Rubric] = {}
-    folders = set()
-    for item in items:
-        name, folder = item.fields.get("rubric", DEFAULT_RUBRIC), item.folder or study.path.parent
-        if (name, folder) not in folders:
-            folders.add((name, folder))
-            rubric = inherited.get(name) or load_rubric(name, folder, f"item '{item.id}'")
-            if rubrics.setdefault(name, rubric) != rubric:
-                raise InputError(f"item '{item.id}': two different rubrics are both called '{name}'. Rename one.")
-    return rubrics
 
 
 def _check_pairs(resolved: ResolvedStudy) -> None:

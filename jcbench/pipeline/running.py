@@ -10,8 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..backends.batch import batch_api
 from ..backends.budget import Budget
 from ..errors import counted, listing
@@ -25,6 +23,7 @@ from ..store.writer import Writer, writing
 from . import reuse, worklist
 from .batching import Batching
 from .current_setup import select
+from .hidden_work import now_hidden
 from .outcome import Outcome, caution, shortfall
 from .planning import load_ledger
 from .preflight import check_run
@@ -45,7 +44,7 @@ def run_study(study: Study, database: Path, scope: Scope, progress: Progress) ->
         writer.fold()
         with reader.reading(database) as connection:
             ledger, shown = Ledger.load(connection, writer), judged_slots(connection)
-        run = _Run(resolve_study(study, ledger, scope.only), ledger, writer, scope, progress)
+        run = _Run(resolve_study(study, ledger, scope), ledger, writer, scope, progress)
         with _frozen_heap():
             _block_on(run.everything())
         if not writer.fold():
@@ -54,17 +53,8 @@ def run_study(study: Study, database: Path, scope: Scope, progress: Progress) ->
                 "is safe in {name}.journal, which the next jcbench command folds in."
             )
             run.outcome.note(Note("journal_not_folded", template, db=database, name=database.name))
-        if shown:
-            with reader.reading(database) as connection:
-                now = judged_slots(connection)
-            hidden = {judge: len(np.setdiff1d(slots, now[judge])) for judge, slots in sorted(shown.items())}
-            if counts := [f"{judge} {count:,}" for judge, count in hidden.items() if count]:
-                template = (
-                    "Some earlier judgments were of another version of an item, answer, rubric or judge, and the "
-                    "views no longer show them: {counts}. They are kept, and come back with the study file "
-                    "that made them."
-                )
-                run.outcome.note(Note("judgments_hidden", template, counts=listing(counts)))
+        for note in now_hidden(shown, database):
+            run.outcome.note(note)
         return run.outcome
 
 

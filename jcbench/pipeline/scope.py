@@ -2,9 +2,10 @@
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from ..errors import InputError, option
+from ..errors import InputError, option, suggestion
 from ..spec.hashing import digest
 from ..spec.items import Item
 
@@ -16,6 +17,7 @@ class Scope:
     shard: tuple[int, int] | None = None
     budget: float | None = None
     batch: bool = False
+    axes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.only not in (None, "rate", "answer", "judge"):
@@ -25,10 +27,25 @@ class Scope:
         if self.limit is not None and self.limit < 1:
             raise InputError(f"{option('limit')} is a number of items, one or more, not {self.limit}.")
 
+    @property
+    def partial(self) -> bool:
+        """Whether it leaves items out for good. Shards add up to the whole."""
+        return self.limit is not None or bool(self.axes)
+
+    def on_axes(self, items: Collection[Item]) -> list[Item]:
+        return [item for item in items if not self.axes or str(item.fields.get("axis")) in self.axes]
+
+    def check_axes(self, items: Collection[Item]) -> None:
+        known = {str(item.fields["axis"]) for item in items if "axis" in item.fields}
+        for axis in (axis for axis in self.axes if axis not in known):
+            hint = suggestion(axis, known) if known else "No item has an 'axis' field."
+            raise InputError(f"{option('axis')}: the study has no axis '{axis}'. {hint}")
+
     def wanted(self, items: list[Item]) -> set[str]:
         """An item's shard goes by its id, so adding items moves none."""
         place, shards = self.shard or (1, 1)
-        return {item.id for item in items[: self.limit] if int(digest(item.id), 16) % shards == place % shards}
+        first = self.on_axes(items)[: self.limit]
+        return {item.id for item in first if int(digest(item.id), 16) % shards == place % shards}
 
 
 def shard_of(given: str | tuple[int, int] | None) -> tuple[int, int] | None:

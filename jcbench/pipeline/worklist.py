@@ -115,7 +115,7 @@ def _comparison_tasks(
 ) -> Iterator[ComparisonTask]:
     assert resolved.study.pairwise is not None
     selection, baseline = ledger.selections["comparer", name], resolved.study.pairwise.baseline
-    model, rubrics = resolved.models[name], resolved.pair_rubrics(name)
+    model, rubrics, versions = resolved.models[name], resolved.pair_rubrics(name), resolved.versions("comparer", name)
     compared = {item for item in resolved.compared if resolved.sees(name, item)}
     for _, group in groupby((one for one in answers if one.item.id in compared), lambda one: one.item.id):
         for first, second in permutations(list(group), 2):
@@ -123,7 +123,7 @@ def _comparison_tasks(
                 item, rubric = first.item, resolved.rubric_name(first.item)
                 pair = first.model, second.model, str(text_hash(first.text)), str(text_hash(second.text))
                 for repeat in range(resolved.study.repeats):
-                    asked = name, selection.setup, selection.rubrics[rubric], repeat
+                    asked = name, selection.setup, versions[rubric], repeat
                     slot = ComparisonSlot(item.id, item.version, *pair, *asked)
                     texts = first.text, second.text
                     yield ComparisonTask(name, item, slot, resolved.identities[name], model, rubrics[rubric], texts)
@@ -132,6 +132,7 @@ def _comparison_tasks(
 class _Judge:
     def __init__(self, resolved: ResolvedStudy, ledger: Ledger, name: str) -> None:
         self.resolved, self.ledger, self.name, self.selection = resolved, ledger, name, ledger.selections["judge", name]
+        self._versions = resolved.versions("judge", name)
         self._askers: dict[tuple[str, str | None, str | None], Asker] = {}
 
     def _own(self, answers: Iterable[Written]) -> Iterator[Written]:
@@ -167,7 +168,7 @@ class _Judge:
             self._askers[kind] = Asker(resolved.identities[name], resolved.models[name], arm.rubric, arm.remark)
         varied = arm.experiment, arm.name, selection.variants.get(f"{arm.experiment}/{arm.name}")
         for repeat in range(resolved.study.repeats):
-            asked = name, selection.setup, selection.rubrics[rubric], repeat
+            asked = name, selection.setup, self._versions[rubric], repeat
             slot = JudgmentSlot(item.id, item.version, model, written, *asked, *varied)
             yield JudgmentTask(name, arm.item, slot, self._askers[kind], arm.answer)
 

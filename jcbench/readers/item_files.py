@@ -1,5 +1,6 @@
 """Items from a user's tables and from the sets that ship."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from ..errors import InputError, listing, suggestion
 from ..spec import shipped
 from ..spec.items import Item
+from ..spec.references import REPLACED, WRITER
 from .cells import UNNAMED, Table, header_key, identifier
 from .headers import assign_roles, header_strength
 from .json_files import storable_record
@@ -57,6 +59,7 @@ def items_in(table: Table, folder: Path, chosen: Mapping[str, str] | None = None
     for line, row in table.records():
         cells = {names[column]: value for column, value in row.items() if column in names}
         fields = storable_record({name: value for name, value in cells.items() if value is not None and value != ""})
+        exported = _exported(fields)
         item_id, where = identifier(fields.pop("id", None)), table.place(line)
         for key, value in (("id", item_id), ("prompt", fields.get("prompt"))):
             if not isinstance(value, str) or not value.strip():
@@ -69,10 +72,43 @@ def items_in(table: Table, folder: Path, chosen: Mapping[str, str] | None = None
             if limit < 1 or not limit.is_integer():
                 raise InputError(f"{where}: max_chars must be a whole number above zero, not {limit:g}.")
             fields["max_chars"] = int(limit)
+        if exported is not None:
+            fields = _with_edits(exported, fields, set(names.values()))
         if "exact_match" in fields:
             _check_choices(fields, where)
         found.append((Item(str(item_id), fields, folder), where))
     return found
+
+
+def _exported(fields: dict[str, Any]) -> dict[str, Any] | None:
+    """Takes out the `fields` of an exported `items` view, which holds the whole item."""
+    whole = fields.get("fields")
+    try:
+        whole = json.loads(whole) if isinstance(whole, str) else whole
+    except ValueError:
+        return None
+    if not isinstance(whole, dict) or not isinstance(whole.get("prompt"), str):
+        return None
+    del fields["fields"]
+    return {key: value for key, value in storable_record(whole).items() if key != REPLACED}
+
+
+def _with_edits(whole: dict[str, Any], cells: dict[str, Any], columns: set[str]) -> dict[str, Any]:
+    """A cell that was changed or emptied since the export counts. The quote that guards a formula is no change."""
+    for key in sorted(columns & (whole.keys() | cells.keys())):
+        if key not in cells:
+            del whole[key]
+        elif key not in whole or _as_read(cells[key]) not in (_as_read(whole[key]), _as_read(f"'{whole[key]}")):
+            whole[key] = cells[key]
+        else:
+            continue
+        if key == "reference" and WRITER not in cells:
+            whole.pop(WRITER, None)
+    return whole
+
+
+def _as_read(value: object) -> str:
+    return str(value).replace("\r\n", "\n").strip()
 
 
 def _check_choices(fields: dict[str, Any], where: str) -> None:

@@ -18,9 +18,8 @@ def load_rubric(name: str, folder: Path, place: str) -> Rubric:
             raise InputError(f"{place}: the rubric {path} does not exist.{'' if Path(name).suffix else hint}")
         path = shipped.rubrics()[name]
     rubric = load_toml(path, Rubric)
-    if rubric.template is None:
-        return rubric
-    return rubric.model_copy(update={"template": load_template(rubric.template, path.parent)})
+    template = None if rubric.template is None else load_template(rubric.template, path.parent)
+    return rubric.model_copy(update={"template": template, "name": rubric.name or path.stem})
 
 
 def load_template(name: str, folder: Path) -> str:

@@ -34,13 +34,13 @@ def load_study(path: Path) -> Study:
         else:
             judges.append(name)
     items, jamcqa = _items(file, path)
-    pairwise = file.pairwise
+    pairwise, by_axis = file.pairwise, file.rubric if isinstance(file.rubric, dict) else {}
     if pairwise and pairwise.template is not None:
         pairwise = pairwise.model_copy(update={"template": load_template(pairwise.template, folder)})
     study = Study(
         path,
         items,
-        None if file.rubric is None else load_rubric(file.rubric, folder, str(path)),
+        load_rubric(file.rubric, folder, str(path)) if isinstance(file.rubric, str) else None,
         file.answerers,
         judges,
         file.repeats,
@@ -51,6 +51,7 @@ def load_study(path: Path) -> Study:
         pairwise,
         jamcqa,
         file.judges_per_answer,
+        {axis: load_rubric(name, folder, str(path)) for axis, name in by_axis.items()},
     )
     _check_names(study)
     return study

@@ -40,9 +40,9 @@ class ResultSet:
         return self.leaderboard.replace("leaderboard", "self-preference")
 
     def summary(self, study: str) -> list[Note]:
-        """Without the mark of simulated data, which the report shows in its own way."""
+        """Without what is said of simulated data and stale scores, which the report puts before everything."""
         texts = [text for result in self.all if result.study == study for text in result.summary]
-        return [text for text in texts if text.kind != "simulated"]
+        return [text for text in texts if text.kind not in ("simulated", "stale_scores")]
 
     def said(self, study: str, group: str) -> list[Note]:
         """The findings on one group, with those on all."""

@@ -17,6 +17,7 @@ JUDGMENT = ["item", "model", "judge", "repeat"]
 SCORE_COLUMNS = ["item", "model", "judge", "criterion", "repeat", "score", "scale_low", "scale_high"]
 COMPARISON = ["item", "judge", "model_first", "model_second", "criterion", "repeat"]
 TIE = "tie"
+STALE = "stale"  # the status of an imported judgment that was made against a reference since mended
 SAME_QUESTION = "same_question"  # a field shared by items that are turns or epochs of one question
 
 

@@ -1,7 +1,7 @@
 """Reference answers: putting one's own in, and whose they are."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ..errors import InputError, counted, listing
@@ -10,7 +10,7 @@ from .families import known_family
 from .items import Item
 
 WRITER = "reference_family"  # the item field that names the model family which wrote or drafted its reference
-REPLACED = "replaced_reference"  # on an imported item, which has no file to go back to: its own reference and writer
+REPLACED = "replaced_reference"  # on an item from the database, which has no file to go back to: its own reference and writer
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,8 @@ class Reference:
     place: str
 
 
-def with_references(
-    items: list[Item], references: Mapping[str, Reference], imported: Container[str] = ()
-) -> list[Item]:
-    """Imported items get their own references back, unless `references` replaces them again."""
+def with_references(items: list[Item], references: Mapping[str, Reference], stored: bool = False) -> list[Item]:
+    """Items that are `stored`, and so come from no file, get their own references back, unless `references` replaces them again."""
 
     def restored(item: Item) -> Item:
         fields = {key: value for key, value in item.fields.items() if key not in (REPLACED, "reference", WRITER)}
@@ -37,7 +35,7 @@ def with_references(
         if new.text == item.fields.get("reference") and new.family is None:
             return item  # the same text has the same writer
         fields = {key: value for key, value in item.fields.items() if key != WRITER} | {"reference": new.text}
-        if item.id in imported:
+        if stored:
             fields[REPLACED] = {key: item.fields[key] for key in ("reference", WRITER) if key in item.fields}
         return replace(item, fields=fields | ({WRITER: new.family} if new.family else {}))
 

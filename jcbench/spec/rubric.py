@@ -1,12 +1,29 @@
 """What a judge is asked: a scale, criteria and, optionally, one's own prompt."""
 
-from typing import Literal
+from collections.abc import Container, Mapping
+from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
 from . import shipped
 from .hashing import digest
 from .section import Section
+
+ALL_ITEMS, AXIS, DEFAULT_RUBRIC = "*", "axis:", "general"
+
+
+def axis_key(axis: object) -> str:
+    return f"{AXIS}{axis}"
+
+
+def is_own(key: str) -> bool:
+    return key != ALL_ITEMS and not key.startswith(AXIS)
+
+
+def rubric_key(keys: Container[str], fields: Mapping[str, Any]) -> str:
+    """Which of a run's rubrics an item has: its axis's, the one for all, or its own. The views follow the same rule."""
+    laid_over = [axis_key(fields["axis"])] if "axis" in fields else []
+    return next((key for key in [*laid_over, ALL_ITEMS] if key in keys), fields.get("rubric", DEFAULT_RUBRIC))
 
 
 class Criterion(Section):
@@ -23,6 +40,7 @@ class Rubric(Section):
     criteria: dict[str, Criterion] = Field(min_length=1)
     template: str | None = None
     language: Literal["en", "ja"] = "en"  # of the prompt that ships
+    name: str | None = Field(default=None, min_length=1)  # by default its file's; no part of the version
 
     @field_validator("scale")
     @classmethod

@@ -1,6 +1,6 @@
 """A study file: who answers which items, and who judges by which rubric."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import Field, field_validator
@@ -23,7 +23,7 @@ class PanelFile(Section):
 
 class StudyFile(PanelFile):
     items: Names | None = Field(default=None, min_length=1)
-    rubric: str | None = None
+    rubric: str | dict[str, str] | None = None
     answerers: Names | None = None
     repeats: int = Field(default=1, ge=1, strict=True)
     judges_per_answer: int | None = Field(default=None, ge=1, strict=True)
@@ -32,6 +32,13 @@ class StudyFile(PanelFile):
     experiments: dict[str, Experiment] = Field(default_factory=dict)
     pairwise: Pairwise | None = None
     jamcqa: JamcQaSettings | None = None
+
+    @field_validator("rubric", mode="before")
+    @classmethod
+    def _one_or_by_axis(cls, given: object) -> object:
+        if not all(isinstance(name, str) for name in (given.values() if isinstance(given, dict) else [given])):
+            raise ValueError('write one rubric, or one for each axis: rubric = { A = "a.toml", B = "b.toml" }')
+        return given
 
     @field_validator("experiments", mode="before")
     @classmethod
@@ -63,6 +70,7 @@ class Study:
     pairwise: Pairwise | None
     jamcqa: JamcQa | None  # its items are among `items`
     judges_per_answer: int | None = None  # None is every judge
+    axis_rubrics: dict[str, Rubric] = field(default_factory=dict)
 
     @property
     def rotates(self) -> bool:

@@ -29,7 +29,7 @@ from .records import (
     Role,
     Selection,
 )
-from .rubrics import stored_rubrics
+from .rubrics import PastChoice, past_choices, stored_rubrics
 from .schema import Connection, last_seq
 from .writer import Writer
 
@@ -45,6 +45,7 @@ class Ledger:
     rubrics: dict[str, Rubric] = field(default_factory=dict)
     # Oldest first.
     selections: dict[tuple[Role, str], Selection] = field(default_factory=dict)
+    past_choices: list[PastChoice] = field(default_factory=list)
     # By key, oldest first; failed calls are left out.
     calls: Index[str, list[Call]] = field(default_factory=Index)
     # With the call that gave it.
@@ -99,6 +100,7 @@ class Ledger:
             items={item: Item(item, json.loads(fields)) for item, fields in rows("item, fields", "current_items")},
             names={row[0]: Name._make([*row[1:-1], json.loads(row[-1] or "[]")]) for row in names},
             rubrics=stored_rubrics(connection),
+            past_choices=past_choices(connection),
             selections={
                 row[:2]: Selection._make([*row[2:5], *(json.loads(text or "{}") for text in row[5:])])
                 for row in selections
@@ -147,15 +149,15 @@ class Ledger:
             self._add([("stored_models", {"name": name, **entry._asdict(), "endpoints": json.dumps(entry.endpoints)})])
 
     def keep_rubric(self, version: str, rubric: Rubric) -> None:
-        if version not in self.rubrics:
+        if version not in self.rubrics or (rubric.name and not self.rubrics[version].name):
             self.rubrics[version] = rubric
             self._add([("stored_rubrics", {"version": version, "rubric": rubric.model_dump_json()})])
 
-    def select(self, role: Role, name: str, selection: Selection, model: Model) -> None:
+    def select(self, role: Role, name: str, selection: Selection, model: Model, origin: Row | None = None) -> None:
         self.selections.pop((role, name), None)
         self.selections[role, name] = selection
         settings = model.model_dump_json(exclude={"api_base", "api_key_env"}, exclude_defaults=True)
-        row = {"role": role, "name": name, **selection._asdict()}
+        row = {"role": role, "name": name, "origin": json.dumps(origin or {}), **selection._asdict()}
         row |= {key: json.dumps(row[key]) for key in ("rubrics", "judged", "experiments", "variants")}
         self._add([("stored_selections", row | {"settings": settings, "jcbench_version": __version__})])
 

@@ -1,5 +1,8 @@
 """Users' own SQL, which can neither change the database nor touch other files."""
 
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -8,6 +11,8 @@ import pyarrow as pa
 
 from ..errors import InputError, suggestion
 from .reader import reading, snapshot
+from .saved_results import put_current
+from .schema import Connection
 
 _CONFINED: dict[str, str | bool | int | float | list[str]] = {
     "enable_external_access": False,
@@ -15,21 +20,49 @@ _CONFINED: dict[str, str | bool | int | float | list[str]] = {
     "lock_configuration": True,
 }
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN, duckdb.StatementType.MULTI)  # PIVOT is MULTI
+_RESULT = re.compile(rb'(?:results|"results")\s*\.\s*(?:(\w+)|"([^"]+)")', re.IGNORECASE)
+
+Studies = Callable[[Path, set[str]], dict[str, pa.Table]]
+"""Computes the tables of results that have these names, from a database."""
 
 
-def read_view(path: Path, view: str) -> pa.Table:
-    """A public view, in the order of its columns so that two exports of it are alike."""
+def read_view(path: Path, view: str, studies: Studies) -> pa.Table:
+    """A public view, in the order of its columns so that two exports of it are alike, or a table of results."""
+    if (name := view.removeprefix("results.")) != view and (found := studies(path, {name})):
+        return found[name]
     with reading(path) as connection:
-        query = "SELECT view_name FROM duckdb_views() WHERE NOT internal AND view_name !~ '(current|standing)_.*'"
+        query = """SELECT view_name FROM duckdb_views()
+                   WHERE NOT internal AND schema_name = 'main' AND view_name !~ '(current|standing)_.*'"""
         views = [name for (name,) in connection.execute(query).fetchall()]
         if view not in views:
             raise InputError(f"{path}: there is no view '{view}'. {suggestion(view, views)}")
         return connection.sql(f'SELECT * FROM "{view}" ORDER BY ALL').to_arrow_table()
 
 
-def run_query(path: Path, query: str) -> pd.DataFrame:
+def _named_results(query: str) -> set[str]:
+    """The X of each `results.X`, outside strings and comments."""
+    text = query.encode()  # DuckDB counts in bytes
+    found = (_RESULT.match(text, start) for start, _ in duckdb.tokenize(query))
+    return {(match[1] or match[2]).decode().lower() for match in found if match}
+
+
+@contextmanager
+def _with_results(path: Path, query: str, studies: Studies) -> Iterator[Connection]:
+    with snapshot(path) as copy:
+        if names := _named_results(query):
+            try:
+                tables = studies(copy, names)
+            except InputError as error:
+                raise InputError(str(error).replace(copy.name, path.name)) from None
+            with duckdb.connect(copy) as connection:
+                put_current(connection, tables)
+        with duckdb.connect(copy, read_only=True, config=_CONFINED) as connection:
+            yield connection
+
+
+def run_query(path: Path, query: str, studies: Studies) -> pd.DataFrame:
     """Runs on a copy, so that a long query does not hold up a run."""
-    with snapshot(path) as copy, duckdb.connect(copy, read_only=True, config=_CONFINED) as connection:
+    with _with_results(path, query, studies) as connection:
         try:
             statements = connection.extract_statements(query)
             if len(statements) != 1 or statements[0].type not in _READING:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ...errors import listing
-from ...language import phrase
+from ...language import joined, phrase
 from ...results.result_set import ResultSet
 from ...studies import declared
 from .agreement import agreement
@@ -35,7 +35,7 @@ def findings(results: ResultSet) -> list[Finding]:
         why = phrase("These scores are all of multiple-choice items, and no judge gave them.")
     if why:
         found[1:] = [replace(one, answer=Answer(Tone.UNKNOWN, phrase("Not measured."), [why])) for one in found[1:]]
-    if warning(results):  # nothing that rests on such a judge is good news
+    if _failed_controls(results):  # nothing that rests on such a judge is good news
         found = [
             replace(one, answer=replace(one.answer, tone=Tone.DOUBTFUL)) if one.answer.tone is Tone.GOOD else one
             for one in found
@@ -49,6 +49,12 @@ def findings(results: ResultSet) -> list[Finding]:
 
 def warning(results: ResultSet) -> str:
     """What comes before any finding, if anything does."""
+    stale = [note for result in results.all for note in result.summary if note.kind == "stale_scores"]
+    said = [*stale[:1], *filter(None, [_failed_controls(results)])]
+    return joined(said) if said else ""
+
+
+def _failed_controls(results: ResultSet) -> str:
     if not (failed := judges_with(results, "controls", "cannot_tell")):
         return ""
     return phrase(

@@ -19,7 +19,9 @@ _WARNINGS = {
     "references_by_relative": phrase(
         "The references come from the family of a model or judge, which can favour it under every judge."
     ),
-    "references_replaced": phrase("Some scores were given under references since replaced."),
+    "references_replaced": phrase("Some scores may have been given under other references."),
+    "stale_scores": phrase("Some scores were given under references since replaced, and are left out."),
+    "judgments_hidden": phrase("Some earlier judgments are hidden by a later run, and have not been made again."),
     "reference_overlap": phrase(
         "Answers from a judge's family resemble the references most: they may be better, or it may have drafted them."
     ),
