@@ -50,7 +50,7 @@ def data_notes(selection: Selection) -> tuple[list[Note], pd.DataFrame]:
         )
     elif not selection.options.judges and selection.judgments["judge"].str.startswith(HUMAN).any():
         notes.append(Note("panel_of_people", "All the judges are people, so they are the panel."))
-    notes += control_notes(selection) + _panel_notes(selection) + _reference_notes(selection)
+    notes += control_notes(selection) + _panel_notes(selection) + _reference_notes(selection) + _hidden_notes(selection)
     if selection.options.cluster:
         notes.append(
             Note("clustered", "Items that share a {field} are resampled together.", field=selection.options.cluster)
@@ -130,6 +130,20 @@ def _panel_notes(selection: Selection) -> list[Note]:
             )
         )
     return notes
+
+
+def _hidden_notes(selection: Selection) -> list[Note]:
+    if (hidden := selection.dataset.hidden) is None or hidden.empty:
+        return []
+    hidden = hidden.merge(selection.answers[["item", "model"]])
+    if selection.options.judges or selection.options.exclude:
+        hidden = hidden[hidden["judge"].isin(selection.judgments["judge"].unique())]
+    counts = [phrase("{name} {count:,}", name=judge, count=n) for judge, n in hidden.groupby("judge").size().items()]
+    template = (
+        "Judgments that were made under another rubric, setting or version of the item are left out, and have not "
+        "been made again: {counts}. Finish the latest run, or run the earlier study file to get them back."
+    )
+    return [Note("judgments_hidden", template, counts=listing(counts))] if counts else []
 
 
 def _reference_notes(selection: Selection) -> list[Note]:

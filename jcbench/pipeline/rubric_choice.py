@@ -88,9 +88,7 @@ def _latest(ledger: Ledger, past: Sequence[PastChoice]) -> dict[str, Rubric]:
     return {key: ledger.rubrics[version].model_copy(update=prompt) for key, version in versions.items()}
 
 
-def _notes(
-    items: list[Item], rubrics: dict[str, Rubric], named: Collection[str]
-) -> Iterator[Note]:
+def _notes(items: list[Item], rubrics: dict[str, Rubric], named: Collection[str]) -> Iterator[Note]:
     for key in (key for key in rubrics if not is_own(key)):
         name = rubrics[key].name or listing(rubrics[key].criteria)
         under = [item for item in items if rubric_key(rubrics, item.fields) == key]

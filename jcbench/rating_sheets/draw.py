@@ -19,7 +19,7 @@ from ..spec.dataset import HUMAN
 from ..spec.hashing import digest
 from ..spec.keywords import Help, Seed
 from ..spec.paths import PathLike
-from ..spec.rubric import Rubric
+from ..spec.rubric import DEFAULT_RUBRIC, Rubric, rubric_key
 from ..stats.annotators import FEWEST_TESTED
 from ..stats.sampling import stratified_order
 from ..store.files import is_database
@@ -145,7 +145,10 @@ def _with_rubrics(
         rubric = load_rubric(str(given), Path(), option("rubric"))
         return answers.assign(version=rubric.version("text")), {rubric.version("text"): rubric}
     rubrics, own = dict(ratable.rubrics), answers["rubric_name"].astype("str").fillna("")
-    by_name = {name: ratable.selected.get("*", ratable.selected.get(name or "general")) for name in own.unique()}
+    fields = zip(own.replace("", DEFAULT_RUBRIC), answers["axis"], strict=True)
+    keys = pd.Series([rubric_key(ratable.selected, {"rubric": name, "axis": axis}) for name, axis in fields], own.index)
+    own = keys.where(keys.isin(ratable.selected.keys()), own)
+    by_name = {name: ratable.selected.get(name) for name in own.unique()}
     for name in {name for name, version in by_name.items() if version is None} & shipped.rubrics().keys():
         rubric = load_rubric(str(shipped.rubrics()[name]), Path(), f"The rubric '{name}'")
         by_name[name], rubrics[rubric.version("text")] = rubric.version("text"), rubric

@@ -39,6 +39,7 @@ class Dataset:
     rubrics: dict[str, Rubric] = field(default_factory=dict)  # by which a file's replies can be read again
     costs: pd.DataFrame | None = None  # role, name, calls, cost_usd: of the priced calls behind answers and judgments
     read_replies: Callable[[Sequence[str]], pd.DataFrame] | None = None  # a database's; they are too large to load
+    hidden: pd.DataFrame | None = None  # item, model, judge: judged only under an earlier study file
 
     def replies(self, items: Sequence[str]) -> pd.DataFrame:
         """JUDGMENT and reply, for those judgments of some items that have one."""

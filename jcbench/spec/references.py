@@ -10,7 +10,9 @@ from .families import known_family
 from .items import Item
 
 WRITER = "reference_family"  # the item field that names the model family which wrote or drafted its reference
-REPLACED = "replaced_reference"  # on an item from the database, which has no file to go back to: its own reference and writer
+REPLACED = (
+    "replaced_reference"  # on an item from the database, which has no file to go back to: its own reference and writer
+)
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..spec.dataset import EXACT_MATCH, SCORE_COLUMNS, Dataset
+from ..spec.dataset import EXACT_MATCH, SCORE_COLUMNS, STALE, Dataset
 from .reader import reading
+from .records import Role
 from .schema import Connection
 
 # A wording arm's variant is its rewriter's setup.
@@ -24,6 +26,16 @@ CROSS JOIN (VALUES ('own'), ('outside')) arms(arm)
 JOIN current_selections s ON s.role = 'judge' AND r.setup = json_extract_string(s.variants, '$."wording/' || arm || '"')
 QUALIFY r.seq = max(r.seq) OVER (PARTITION BY s.name, arm, item, model)
 """
+
+# Answers that a judge has scored only under another rubric, setting or version of the item than today's.
+_HIDDEN = """
+SELECT DISTINCT item, model, judge FROM kept_judgments j
+SEMI JOIN current_answers USING (item, model, text_hash)
+SEMI JOIN (SELECT name AS judge FROM current_selections WHERE role = 'judge') USING (judge)
+ANTI JOIN current_judgments USING (item, model, judge)
+WHERE j.setup IS NOT NULL AND j.experiment IS NULL AND j.status = 'ok'
+"""
+_RUNS = "SELECT 1 FROM stored_selections LIMIT 1"
 
 
 def load_dataset(path: Path) -> Dataset:
@@ -43,14 +55,43 @@ def load_scales(path: Path) -> set[tuple[float, float]]:
         return set(connection.execute(query, [EXACT_MATCH]).fetchall())
 
 
-def judged_slots(connection: Connection) -> dict[str, NDArray[np.uint64]]:
-    """For each judge, a hash of the item and model of every judgment that the views show, and so for its pairs."""
-    found = {}
-    for kind, models, suffix in (("judgments", "model", ""), ("comparisons", "model_first, model_second", " (pairs)")):
-        query = f"SELECT DISTINCT hash(item, {models}) AS slot FROM current_{kind} WHERE judge = ?"
-        for (name,) in connection.execute(f"SELECT DISTINCT judge FROM stored_{kind}").fetchall():
-            found[name + suffix] = np.asarray(connection.execute(query, [name]).fetchnumpy()["slot"])
-    return found
+Slots = dict[str, NDArray[np.uint64]]
+
+
+class Shown(NamedTuple):
+    """Judgments of a run that the views show. `label` tells a judge's experiments and pairs from its scores."""
+
+    label: str
+    role: Role
+    judge: str
+    experiment: str | None
+    item: str
+    model: str | None
+    item_version: str
+    setup: str
+    rubric: str
+    judgments: int
+
+
+_SHOWN = """(
+    SELECT judge || coalesce(' (' || experiment || if(experiment = 'controls', ')', ' experiment)'), '') AS label,
+           'judge' AS role, judge, experiment, item, model, item_version, setup, rubric, hash(item, model, arm) AS slot
+    FROM standing_judgments
+    UNION ALL
+    SELECT judge || ' (pairs)', 'comparer', judge, NULL, item, model_first, item_version, setup, rubric,
+           hash(item, model_first, model_second)
+    FROM current_comparisons)"""
+
+
+def judged_slots(connection: Connection) -> Slots:
+    """By label, a hash of what each judgment that the views show is of."""
+    found = connection.execute(f"SELECT label, list(DISTINCT slot) AS slots FROM {_SHOWN} GROUP BY label").fetchnumpy()
+    return {label: np.asarray(slots) for label, slots in zip(found["label"], found["slots"], strict=True)}
+
+
+def shown_judgments(connection: Connection) -> list[Shown]:
+    query = f"SELECT {', '.join(Shown._fields[:-1])}, count(DISTINCT slot) FROM {_SHOWN} WHERE setup <> ? GROUP BY ALL"
+    return list(map(Shown._make, connection.execute(query, [EXACT_MATCH]).fetchall()))
 
 
 def _dataset(connection: Connection, name: str) -> Dataset:
@@ -63,8 +104,8 @@ def _dataset(connection: Connection, name: str) -> Dataset:
     return Dataset(
         scores=frame(f"SELECT {', '.join(SCORE_COLUMNS)} FROM scores"),
         judgments=frame(  # an imported judgment's rubric says how its reply is read, not what was asked
-            "SELECT item, model, judge, repeat, status, if(setup IS NULL, NULL, rubric) AS rubric "
-            "FROM current_judgments"
+            f"SELECT item, model, judge, repeat, if(stale, '{STALE}', status) AS status, "
+            "if(setup IS NULL, NULL, rubric) AS rubric FROM current_judgments"
         ),
         answers=frame("SELECT item, model, text, chars::DOUBLE AS chars, status FROM answers"),
         items=pd.DataFrame(
@@ -74,6 +115,7 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         name=name,
         experiment_scores=frame("SELECT * FROM experiment_scores"),
         experiment_judgments=frame("SELECT * EXCLUDE (reply, error, call) FROM experiment_judgments"),
+        hidden=frame(_HIDDEN) if connection.execute(_RUNS).fetchall() else None,
         rewordings=frame(_REWORDINGS),
         comparisons=frame("SELECT * EXCLUDE (reply) FROM comparisons"),
         costs=frame(

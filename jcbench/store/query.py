@@ -32,7 +32,7 @@ def read_view(path: Path, view: str, studies: Studies) -> pa.Table:
         return found[name]
     with reading(path) as connection:
         query = """SELECT view_name FROM duckdb_views()
-                   WHERE NOT internal AND schema_name = 'main' AND view_name !~ '(current|standing)_.*'"""
+                   WHERE NOT internal AND schema_name = 'main' AND view_name !~ '(current|standing|kept)_.*'"""
         views = [name for (name,) in connection.execute(query).fetchall()]
         if view not in views:
             raise InputError(f"{path}: there is no view '{view}'. {suggestion(view, views)}")

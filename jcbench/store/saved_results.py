@@ -19,7 +19,9 @@ from .schema import TABLES, Connection
 from .writer import writing
 
 # Rows are only ever added, so their number changes whenever anything does.
-_STATE = " + ".join(["(SELECT schema_version FROM main.jcbench)", *(f"(SELECT count(*) FROM main.{t})" for t in TABLES)])
+_STATE = " + ".join(
+    ["(SELECT schema_version FROM main.jcbench)", *(f"(SELECT count(*) FROM main.{t})" for t in TABLES)]
+)
 _OUTDATED = (
     "The data have changed since these results were saved. jcbench sql has current ones, and jcbench run saves "
     "them; the old ones are in the schema saved_results."
@@ -66,7 +68,9 @@ def _replace(
                    ?::VARCHAR AS jcbench_version""",
         [list(tables), json.dumps(settings, ensure_ascii=False), __version__],
     )
-    connection.execute(f"CREATE OR REPLACE VIEW {shown}.saved AS SELECT *, {current} AS current FROM saved_results.saved")
+    connection.execute(
+        f"CREATE OR REPLACE VIEW {shown}.saved AS SELECT *, {current} AS current FROM saved_results.saved"
+    )
 
 
 def put_current(connection: Connection, tables: Mapping[str, pa.Table]) -> None:

@@ -146,7 +146,7 @@ def test_swapped_references_are_flagged_beside_imported_scores_and_can_be_undone
     jcbench.import_scores(clone, db)
     (db.parent / "mine.csv").write_text("id,reference\nA-001,Mine.\n")
     assert (run(), run(references="mine.csv"), reference()) == (18, 3, "Mine.")
-    assert any("of 1 item were replaced after the imported" in note for note in jcbench.leaderboard(db).notes)
+    assert jcbench.leaderboard(db).note_kinds[0] == "stale_scores"
     assert (run(), reference()) == (0, "A-001の模範 human")
     assert len(jcbench.sql(db, "FROM judgments WHERE judge = 'j'")) == 18
 

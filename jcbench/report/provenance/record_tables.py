@@ -14,11 +14,11 @@ from ...errors import listing
 from ...language import Phrase, joined, phrase
 from ...results.redaction import HASH_DIGITS, public, public_settings, short_hash
 from ...spec.families import known_family
+from ...spec.rubric import ALL_ITEMS, AXIS, Rubric, is_own
 from ...version import __version__
 from .facts import Facts
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "duckdb")
-_ALL_ITEMS = "*"
 
 
 def tables(facts: Facts) -> dict[Phrase, pd.DataFrame]:
@@ -85,6 +85,14 @@ def _settings(facts: Facts) -> pd.DataFrame:
     )
 
 
+def _rubric_label(key: str, rubric: Rubric) -> str:
+    if is_own(key):
+        return public(key)
+    axis = phrase("{column} {value}", column=phrase("axis"), value=public(key.removeprefix(AXIS)))
+    items = phrase("all items") if key == ALL_ITEMS else axis
+    return joined([public(rubric.name), items], ", ") if rubric.name else items
+
+
 def _rubrics(facts: Facts) -> pd.DataFrame:
     """`version` is the hash of a rubric with its prompt, and begins the `rubric` of the `judgments` view."""
     rows: dict[tuple[str, str], dict[str, object]] = {}
@@ -96,7 +104,7 @@ def _rubrics(facts: Facts) -> pd.DataFrame:
             same = rubric.version(scoring) == version
             users.setdefault((name, version), []).append(public(setup.name))
             rows[name, version] = {
-                "rubric": phrase("all items") if name == _ALL_ITEMS else public(name),
+                "rubric": _rubric_label(name, rubric),
                 "role": phrase(setup.role),
                 "criteria": joined(rubric.criteria, ", "),
                 "scale": phrase("{low} to {high}", low=f"{rubric.scale[0]:g}", high=f"{rubric.scale[1]:g}"),
