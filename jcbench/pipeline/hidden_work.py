@@ -21,11 +21,8 @@ def would_hide(resolved: ResolvedStudy, ledger: Ledger, database: Path) -> list[
         shown = shown_judgments(connection)
     for one in shown:
         selection, item = ledger.selections[one.role, one.judge], ledger.items.get(one.item)
-        now = item and (
-            item.version,
-            selection.setup,
-            selection.rubrics.get(rubric_key(selection.rubrics, item.fields)),
-        )
+        chosen = selection.rubrics
+        now = item and (item.version, selection.setup, chosen.get(rubric_key(chosen, item.fields)))
         asked = one.judge in resolved.named(one.role) and one.item in wanted and one.model in (None, *resolved.judged)
         again = asked and (one.experiment is None or one.item in resolved.experiments.get(one.experiment, ()))
         if now != (one.item_version, one.setup, one.rubric) and not again:

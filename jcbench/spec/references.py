@@ -10,9 +10,7 @@ from .families import known_family
 from .items import Item
 
 WRITER = "reference_family"  # the item field that names the model family which wrote or drafted its reference
-REPLACED = (
-    "replaced_reference"  # on an item from the database, which has no file to go back to: its own reference and writer
-)
+REPLACED = "replaced_reference"  # on a stored item, which has no file to go back to: its own reference and writer
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Reference:
 
 
 def with_references(items: list[Item], references: Mapping[str, Reference], stored: bool = False) -> list[Item]:
-    """Items that are `stored`, and so come from no file, get their own references back, unless `references` replaces them again."""
+    """Items that are `stored`, and not from a file, get their own back unless `references` replaces them again."""
 
     def restored(item: Item) -> Item:
         fields = {key: value for key, value in item.fields.items() if key not in (REPLACED, "reference", WRITER)}

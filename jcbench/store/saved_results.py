@@ -19,9 +19,7 @@ from .schema import TABLES, Connection
 from .writer import writing
 
 # Rows are only ever added, so their number changes whenever anything does.
-_STATE = " + ".join(
-    ["(SELECT schema_version FROM main.jcbench)", *(f"(SELECT count(*) FROM main.{t})" for t in TABLES)]
-)
+_STATE = "(SELECT schema_version FROM main.jcbench)" + "".join(f" + (SELECT count(*) FROM main.{t})" for t in TABLES)
 _OUTDATED = (
     "The data have changed since these results were saved. jcbench sql has current ones, and jcbench run saves "
     "them; the old ones are in the schema saved_results."
@@ -57,7 +55,6 @@ def _replace(
     current = f"({_STATE} = {state})"
     for name, table in tables.items():
         _create(connection, f"{kept}.{_quoted(name)}", table)
-        # The guard is a row source of its own, so that it also speaks for an empty table.
         connection.execute(
             f"""CREATE OR REPLACE VIEW {shown}.{_quoted(name)} AS
                 FROM saved_results.{_quoted(name)} WHERE (SELECT if({current}, true, error('{_OUTDATED}')))"""

@@ -5,7 +5,6 @@ import json
 import duckdb
 import pandas as pd
 import pytest
-from planted import behaving
 from poster_clone import write_clone, write_lines
 from test_audits import on_loopback
 from test_sameness import rubric
@@ -81,8 +80,7 @@ def test_a_file_that_inherited_a_rubric_keeps_it_whatever_runs_later(study, on_a
     assert [row for row in views(db)[0] if row[2] == "k"] == [row for row in before[0] if row[2] == "k"]
 
 
-def test_axes_that_swap_rubrics_never_show_each_others_scores(on_axes, server, db):
-    server.behave = behaving()
+def test_axes_that_swap_rubrics_never_show_each_others_scores(on_axes, db):
     for a, b, sent in (("x", "y", 8), ("y", "x", 4), ("x", "y", 0)):
         assert jcbench.run(on_axes({"A": f"{a}.toml", "B": f"{b}.toml"}), db).sent == sent
         assert criteria(db) == {"A": a, "B": b}

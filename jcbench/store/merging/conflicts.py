@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from ...errors import InputError, listing
 from ...spec.dataset import COMPARISON, JUDGMENT
+from ...spec.rubric import axis_key
 from .attached_files import Files
 from .rows import latest
 
@@ -127,11 +128,21 @@ def _selections(files: Files) -> None:
         x, y = json.loads(a["rubrics"]), json.loads(b["rubrics"])
         # Rubrics that items name can stand side by side; '*' is for all items, and so stands alone.
         overruled = x and y and ("*" in x) != ("*" in y) and set(x.values()) != set(y.values())
+        overruled = overruled or (x != y and (_axis_overruled(files, a, y) or _axis_overruled(files, b, x)))
         if overruled or any(x[name] != y[name] for name in x.keys() & y.keys()):
             _refuse(files, a, b, f"the judge '{a['name']}' has different rubrics or judge prompts", way_out)
         x, y = json.loads(a["variants"] or "{}"), json.loads(b["variants"] or "{}")
         for arm in sorted(arm for arm in x.keys() & y.keys() if x[arm] != y[arm] and "/" in arm):
             _refuse(files, a, b, f"the judge '{a['name']}' was shown different things in the arm {arm}", way_out)
+
+
+def _axis_overruled(files: Files, selection: Record, others: dict[str, str]) -> bool:
+    """Whether another file's rubric for an axis would replace the one that this file's items on it have."""
+    file = selection["file"]
+    query = f"""SELECT DISTINCT axis, rubric FROM {files.name(file, "current_rubrics")}
+                JOIN {files.name(file, "items")} USING (item) WHERE role = ? AND name = ?"""
+    used = files.connection.execute(query, [selection["role"], selection["name"]]).fetchall()
+    return any(others.get(axis_key(axis), rubric) != rubric for axis, rubric in used)
 
 
 def _settings(selection: Record) -> Record:
