@@ -1,28 +1,49 @@
-"""A database and a journal that the first release wrote, with what its views showed. The files are never remade."""
+"""Databases and journals that each release wrote, with what their views showed. The files are never remade."""
 
 import gzip
 import json
 from pathlib import Path
 
 import duckdb
+import pytest
 from planted import behaving
 
 import jcbench
 from jcbench.results.result import records
 from jcbench.store.schema import VERSION
 
+STUDIES = {
+    1: {"experiments": ["reference"]},
+    3: {
+        "judges": ["j", "k"],
+        "experiments": ["reference", "label", "wording", "padding", "controls"],
+        "pairwise": True,
+    },
+}
 
-def test_format_1_opens_whole_and_no_call_is_bought_again(study, server, tmp_path):
-    for packed in Path(__file__).with_name("format_1").iterdir():
-        (tmp_path / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
-    old, views = tmp_path / "old.duckdb", json.loads((tmp_path / "views.json").read_text())
-    assert jcbench.run(study(experiments=["reference"]), old).sent == 0
-    with duckdb.connect(old, read_only=True) as connection:
+
+def unpacked(version, folder):
+    for packed in Path(__file__).with_name(f"format_{version}").iterdir():
+        (folder / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+    return folder / "old.duckdb", json.loads((folder / "views.json").read_text())
+
+
+def check_views(db, views):
+    with duckdb.connect(db, read_only=True) as connection:
         assert connection.execute("FROM jcbench").fetchall() == [(VERSION,)]
         for view, rows in views.items():
-            assert rows and records(connection.execute(f"FROM {view} ORDER BY ALL").df()) == rows, view
+            found = connection.execute(f"SELECT {', '.join(rows[0])} FROM {view} ORDER BY ALL").df()
+            assert records(found) == rows, view
+
+
+@pytest.mark.parametrize("version", STUDIES)
+def test_a_released_format_opens_whole_and_no_call_is_bought_again(study, server, tmp_path, version):
+    old, views = unpacked(version, tmp_path)
+    assert jcbench.run(study(**STUDIES[version]), old).sent == 0
+    check_views(old, views)
     server.behave = behaving()
-    assert jcbench.run(study(experiments=["reference", "padding"], pairwise=True), old).sent == 6 + 6
+    more = STUDIES[version] | {"experiments": ["reference", "padding"], "pairwise": True}
+    assert jcbench.run(study(**more), old).sent == {1: 6 + 6, 3: 0}[version]
 
 
 def test_format_1_is_read_and_merged_without_being_changed(tmp_path):
