@@ -20,7 +20,7 @@ _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN, duckdb.St
 def read_view(path: Path, view: str) -> pa.Table:
     """A public view, in the order of its columns so that two exports of it are alike."""
     with reading(path) as connection:
-        query = "SELECT view_name FROM duckdb_views() WHERE NOT internal AND view_name !~ '(current|standing)_.*'"
+        query = "SELECT view_name FROM duckdb_views() WHERE NOT internal AND view_name !~ '(current|standing|kept)_.*'"
         views = [name for (name,) in connection.execute(query).fetchall()]
         if view not in views:
             raise InputError(f"{path}: there is no view '{view}'. {suggestion(view, views)}")

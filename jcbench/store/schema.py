@@ -9,7 +9,7 @@ from ..errors import InputError
 
 Connection = duckdb.DuckDBPyConnection
 
-VERSION = 3
+VERSION = 4
 
 
 def version_of(connection: Connection, path: Path) -> int:
@@ -45,7 +45,7 @@ def append(connection: Connection, table: str, rows: pd.DataFrame) -> None:
 
 _NAMES = (
     "items models rubrics selections calls batches batch_requests answers judgments scores comparisons relevance "
-    "rewordings probe_runs probe_entries probe_predictions"
+    "rewordings probe_runs probe_entries probe_predictions changes"
 )
 TABLES = tuple(f"stored_{name}" for name in _NAMES.split())
 
