@@ -199,8 +199,8 @@ class _Import:
         [(new_judgments,)] = self.connection.execute(
             """INSERT INTO stored_judgments BY NAME
                SELECT n.seq, item, model, judge, repeat, n.status, n.reply, n.read_by AS rubric, ? AS source,
-                      a.text_hash, a.question
-               FROM judgment_rows n ANTI JOIN held USING (seq)
+                      a.text_hash, a.question, reference
+               FROM judgment_rows n ANTI JOIN held USING (seq) LEFT JOIN current_references USING (item)
                LEFT JOIN (FROM current_answers WHERE text_hash IS NOT NULL OR question IS NOT NULL) a
                USING (item, model)""",
             [Path(self.dataset.name).name],
@@ -261,8 +261,9 @@ class _Import:
         )
         return self._insert(
             "stored_comparisons",
-            f"""SELECT n.*, a.text_hash AS first_hash, b.text_hash AS second_hash
+            f"""SELECT n.*, a.text_hash AS first_hash, b.text_hash AS second_hash, r.reference
                 FROM comparison_rows n ANTI JOIN comparisons c {on}
+                LEFT JOIN current_references r ON r.item = n.item
                 JOIN current_answers a ON a.item = n.item AND a.model = n.model_first
                 JOIN current_answers b ON b.item = n.item AND b.model = n.model_second""",
         )

@@ -21,6 +21,28 @@ ALTER TABLE stored_items ADD COLUMN spare BOOLEAN;
 ALTER TABLE stored_models ADD COLUMN origins JSON;
 ALTER TABLE stored_models ADD COLUMN spare BOOLEAN;
 
+-- A selection's `rubrics` may also have keys 'axis:NAME'. Its `origin` holds the rest of `PastChoice` in rubrics.py.
+ALTER TABLE stored_selections ADD COLUMN origin JSON;
+
+-- A hash of the item's reference at the time of an import. The row is `stale` while the item has another.
+ALTER TABLE stored_judgments ADD COLUMN reference VARCHAR;
+ALTER TABLE stored_comparisons ADD COLUMN reference VARCHAR;
+
+CREATE VIEW kept_references AS
+SELECT seq, item, md5(nullif(regexp_replace(fields ->> 'reference', '[\s\pZ]+', '', 'g'), '')) AS reference
+FROM stored_items;
+
+UPDATE stored_judgments j SET reference = r.reference
+FROM (
+    SELECT seq, item, min(seq) OVER (PARTITION BY item, model, judge, repeat, text_hash) AS imported
+    FROM stored_judgments WHERE setup IS NULL
+) n ASOF JOIN kept_references r ON r.item = n.item AND n.imported >= r.seq
+WHERE n.seq = j.seq AND r.reference IS NOT NULL;
+UPDATE stored_comparisons c SET reference = r.reference
+FROM (SELECT seq, item FROM stored_comparisons WHERE setup IS NULL) n
+ASOF JOIN kept_references r ON r.item = n.item AND n.seq >= r.seq
+WHERE n.seq = c.seq;
+
 -- Earlier formats kept no history. Each file's name becomes one import, and all the runs one run.
 INSERT INTO stored_changes
 SELECT seq, change, 'import', 'Imported ' || source || '.',
@@ -132,6 +154,22 @@ SELECT s.* FROM kept_selections s
 ANTI JOIN removed r ON r.name = s.name
     AND r.kind = CASE s.role WHEN 'answerer' THEN 'model' WHEN 'comparer' THEN 'judge' ELSE s.role END;
 
+CREATE VIEW current_references AS
+SELECT item, version, reference FROM current_items JOIN kept_references USING (seq, item);
+
+-- The version that each judge is set on for each item, by the rule of `rubric_key`.
+CREATE VIEW current_rubrics AS
+SELECT role, name, item, arg_min(version, place) AS rubric
+FROM (
+    SELECT role, name, unnest(json_keys(rubrics)) AS key, unnest(json_extract_string(rubrics, '$.*')) AS version
+    FROM current_selections
+) JOIN (
+    SELECT item, unnest(['axis:' || (fields ->> 'axis'), '*', coalesce(fields ->> 'rubric', 'general')]) AS key,
+           unnest([1, 2, 3]) AS place
+    FROM current_items
+) USING (key)
+GROUP BY role, name, item;
+
 CREATE OR REPLACE VIEW current_answers AS
 SELECT a.*
 FROM kept_answers a
@@ -143,13 +181,13 @@ QUALIFY a.precedence = max(a.precedence) OVER (PARTITION BY a.item, a.model);
 
 -- Every row that fits today's item, answer and selection. One judgment may have several.
 CREATE VIEW standing_judgment_rows AS
-SELECT j.*
+SELECT j.*, coalesce(j.reference <> i.reference AND j.judge <> 'exact_match', false) AS stale
 FROM kept_judgments j
-JOIN current_items i ON i.item = j.item
+JOIN current_references i ON i.item = j.item
+LEFT JOIN (FROM current_rubrics WHERE role = 'judge') u ON u.name = j.judge AND u.item = j.item
 LEFT JOIN current_answers a ON a.item = j.item AND a.model = j.model
 LEFT JOIN (
-    SELECT name, setup, repeats, json_extract_string(rubrics, '$.*') AS rubrics,
-           json_extract_string(variants, '$.*') AS variants
+    SELECT name, setup, repeats, json_extract_string(variants, '$.*') AS variants
     FROM current_selections WHERE role = 'judge'
 ) s ON s.name = j.judge
 ANTI JOIN (FROM removed WHERE kind = 'judge') r ON r.name = j.judge
@@ -157,7 +195,7 @@ WHERE (j.model IS NULL OR j.text_hash = a.text_hash OR (j.text_hash IS NULL AND 
   AND (
     (j.setup IS NULL AND j.question IS NOT DISTINCT FROM a.question)
     OR (j.setup = s.setup AND j.item_version = i.version AND j.repeat < s.repeats
-        AND list_contains(s.rubrics, j.rubric) AND (a.status = 'ok' OR j.model IS NULL)
+        AND j.rubric = u.rubric AND (a.status = 'ok' OR j.model IS NULL)
         AND (j.variant IS NULL OR list_contains(s.variants, j.variant)))
     OR (j.setup = 'exact_match' AND j.item_version = i.version AND a.status = 'ok')
   );
@@ -172,16 +210,16 @@ SELECT * FROM standing_judgments WHERE experiment IS NULL;
 -- One judgment's criteria may come from several imports. Only such scores need sorting out.
 CREATE VIEW current_scores AS
 WITH judged AS MATERIALIZED (
-    SELECT seq, item, model, judge, repeat, precedence, setup IS NULL AS imported,
+    SELECT seq, item, model, judge, repeat, precedence, stale, setup IS NULL AS imported,
            setup IS NULL AND count(*) OVER slot > 1 AS shared
     FROM standing_judgment_rows WHERE experiment IS NULL
     WINDOW slot AS (PARTITION BY item, model, judge, repeat)
     QUALIFY setup IS NULL OR precedence = max(precedence) OVER slot
 )
-SELECT item, model, judge, repeat, imported, s.* FROM judged j JOIN stored_scores s ON s.judgment = j.seq
+SELECT item, model, judge, repeat, imported, stale, s.* FROM judged j JOIN stored_scores s ON s.judgment = j.seq
 WHERE NOT shared
 UNION ALL
-SELECT item, model, judge, repeat, imported, s.* FROM judged j JOIN stored_scores s ON s.judgment = j.seq
+SELECT item, model, judge, repeat, imported, stale, s.* FROM judged j JOIN stored_scores s ON s.judgment = j.seq
 WHERE shared QUALIFY precedence = max(precedence) OVER (PARTITION BY item, model, judge, repeat, criterion);
 
 CREATE OR REPLACE VIEW scores AS
@@ -189,27 +227,66 @@ SELECT s.item, s.model, s.judge, s.criterion, s.repeat, s.score, s.scale_low, s.
        a.chars AS answer_chars
 FROM current_scores s
 JOIN items i ON i.item = s.item
-JOIN current_answers a ON a.item = s.item AND a.model = s.model;
+JOIN current_answers a ON a.item = s.item AND a.model = s.model
+WHERE NOT s.stale;
+
+CREATE OR REPLACE VIEW judgments AS
+SELECT j.item, j.model, j.judge, j.repeat, if(j.stale, 'stale', j.status) AS status,
+       coalesce(j.reply, c.reply) AS reply, c.error, j.rubric, j.call
+FROM current_judgments j
+LEFT JOIN stored_calls c ON c.seq = j.call;
+
+-- Scores on different scales are never pooled.
+CREATE VIEW panel_scores AS
+SELECT item, model, if(min(lowest) = max(highest), avg(score), NULL) AS score, count(*) AS n_judges
+FROM (
+    SELECT item, model, judge, avg(score) AS score,
+           min([scale_low, scale_high]) AS lowest, max([scale_low, scale_high]) AS highest
+    FROM scores WHERE judge <> 'exact_match' AND NOT starts_with(judge, 'human:') GROUP BY item, model, judge
+)
+GROUP BY item, model;
+
+-- Earlier formats knew a rubric only by the name that items gave.
+CREATE VIEW rubrics AS
+WITH given AS (
+    SELECT version, arg_min(regexp_replace(key, '^.*/|\.toml$', '', 'g'), seq) AS name
+    FROM (SELECT seq, unnest(json_keys(rubrics)) AS key, unnest(json_extract_string(rubrics, '$.*')) AS version
+          FROM stored_selections)
+    WHERE key <> '*' AND NOT starts_with(key, 'axis:') GROUP BY version
+), known AS (
+    SELECT version AS rubric, min(seq) AS seq, arg_min(r.rubric, seq) AS text,
+           coalesce(arg_min(r.rubric ->> 'name', seq), min(given.name)) AS name
+    FROM stored_rubrics r LEFT JOIN given USING (version) GROUP BY version
+)
+SELECT rubric, name, row_number() OVER (PARTITION BY name ORDER BY seq, rubric) AS version,
+       (text ->> '$.scale[0]')::DOUBLE AS scale_low, (text ->> '$.scale[1]')::DOUBLE AS scale_high,
+       text -> 'criteria' AS criteria, text ->> 'language' AS language, text ->> 'template' AS template,
+       make_timestamp(seq) AS time
+FROM known;
 
 CREATE OR REPLACE VIEW current_comparisons AS
-SELECT c.*
+SELECT c.*, coalesce(c.reference <> i.reference, false) AS stale
 FROM kept_comparisons c
-JOIN current_items i ON i.item = c.item
+JOIN current_references i ON i.item = c.item
+LEFT JOIN (FROM current_rubrics WHERE role = 'comparer') u ON u.name = c.judge AND u.item = c.item
 JOIN current_answers a ON a.item = c.item AND a.model = c.model_first
 JOIN current_answers b ON b.item = c.item AND b.model = c.model_second
-LEFT JOIN (
-    SELECT name, setup, repeats, json_extract_string(rubrics, '$.*') AS rubrics
-    FROM current_selections WHERE role = 'comparer'
-) s ON s.name = c.judge
+LEFT JOIN (SELECT name, setup, repeats FROM current_selections WHERE role = 'comparer') s ON s.name = c.judge
 ANTI JOIN (FROM removed WHERE kind = 'judge') r ON r.name = c.judge
 WHERE (c.first_hash = a.text_hash OR (c.first_hash IS NULL AND a.setup IS NULL))
   AND (c.second_hash = b.text_hash OR (c.second_hash IS NULL AND b.setup IS NULL))
   AND (
     c.setup IS NULL
     OR (c.setup = s.setup AND c.item_version = i.version AND c.repeat < s.repeats
-        AND list_contains(s.rubrics, c.rubric) AND a.status = 'ok' AND b.status = 'ok')
+        AND c.rubric = u.rubric AND a.status = 'ok' AND b.status = 'ok')
   )
 QUALIFY c.seq = max(c.seq) OVER (PARTITION BY c.item, c.judge, c.model_first, c.model_second, c.criterion, c.repeat);
+
+CREATE OR REPLACE VIEW comparisons AS
+SELECT c.item, c.judge, c.model_first, c.model_second, if(c.stale, NULL, c.winner) AS winner, c.criterion, c.repeat,
+       if(c.stale, 'stale', c.status) AS status, coalesce(c.reply, k.reply) AS reply
+FROM current_comparisons c
+LEFT JOIN stored_calls k ON k.seq = c.call;
 
 CREATE OR REPLACE VIEW current_rewordings AS
 SELECT r.*
