@@ -4,10 +4,14 @@ from .analysis.options import ReadingOptions as ReadingOptions
 from .analysis.options import StudyOptions as StudyOptions
 from .analysis.simulated import simulate as simulate
 from .database import export as export
+from .database import history as history
 from .database import import_scores as import_scores
+from .database import remove as remove
+from .database import rename as rename
 from .database import reparse as reparse
 from .database import sql as sql
 from .database import status as status
+from .database import undo as undo
 from .errors import InputError as InputError
 from .judging.reply import parse_reply as parse_reply
 from .language import Note as Note

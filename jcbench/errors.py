@@ -9,10 +9,18 @@ from .language import Phrase, joined, phrase
 
 ON_COMMAND_LINE = ContextVar("ON_COMMAND_LINE", default=False)
 _SINGULAR = {"columns": "column", "pairs": "pair"}  # a flag takes one at a time
+KEPT = "The database keeps all that it held, and no part of an unfinished change."
 
 
 class InputError(ValueError):
     """Bad input. The message names the place, the cause and the way out."""
+
+
+def interrupted(error: BaseException | None) -> bool:
+    """Whether Ctrl-C is behind an error. DuckDB and Arrow raise errors of their own for it."""
+    if error is None or isinstance(error, KeyboardInterrupt):
+        return error is not None
+    return str(error) == "Query interrupted" or interrupted(error.__cause__ or error.__context__)
 
 
 def option(keyword: str, value: object = None) -> str:

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from ..errors import ON_COMMAND_LINE, InputError
+from ..errors import KEPT, ON_COMMAND_LINE, InputError, interrupted
 from ..version import __version__
 from . import script_command
 
@@ -24,6 +24,10 @@ _COMMANDS = {
     "run": ("runs:run", "Get the missing answers and judgments, then report."),
     "merge": ("runs:merge", "Join databases into one."),
     "import": ("data:import_scores", "Add scores and answers from elsewhere to a database."),
+    "history": ("history_commands:history", "List every change to a database, oldest first."),
+    "undo": ("history_commands:undo", "Withdraw an import, a rename, a removal or an undo."),
+    "rename": ("history_commands:rename", "Mend the name of a model or judge, or join two."),
+    "remove": ("history_commands:remove", "Take a model, a judge or an item out of the views."),
     "study": ("study_command:command", "Run one study on a database or a table of scores."),
     "report": ("report_command:command", "Write the studies as one HTML file, and print their findings."),
     "sql": ("data:sql", "Run read-only SQL on a database."),
@@ -41,6 +45,15 @@ _COMMANDS = {
 
 
 class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BaseException as error:
+            if isinstance(error, typer.Exit) or not interrupted(error):
+                raise
+            print(f"Stopped by Ctrl-C. {KEPT}", file=sys.stderr)
+            raise typer.Exit(130) from None
+
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         if name in _COMMANDS:

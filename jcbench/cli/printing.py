@@ -102,7 +102,7 @@ def resumable(noun: str) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        note(f"Stopped. Every {noun} so far is kept; run the same command to go on.")
+        note(f"Stopped by Ctrl-C. Every {noun} so far is kept; run the same command to go on.")
         raise Exit(130) from None
     except OSError as error:
         note(f"Stopped: {error}. Every {noun} so far is kept; mend that and run the same command to go on.")

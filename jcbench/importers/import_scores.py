@@ -8,26 +8,34 @@ import pandas as pd
 
 from ..analysis.options import Options
 from ..analysis.relatives import Relatives
-from ..errors import InputError, counted, listing
+from ..errors import InputError, counted, listing, option
 from ..language import Note
 from ..readers.reading import Reading
 from ..results.result import Result
 from ..spec.dataset import EXACT_MATCH, HUMAN, Dataset, group_codes
-from ..store.importing import Added, add_datasets
+from ..store.changes import Effective
+from ..store.earlier_imports import Likeness
+from ..store.importing import Added, Imported, add_datasets
 from ..store.loading import load_scales
 from ..store.names import load_names
+from ..store.view_differences import in_words
 from .sources import Source, read_all, scales_of
 
 
 def import_sources(sources: Sequence[Source], database: Path, reading: Reading) -> Result:
     if not len(sources):
         raise InputError("Name at least one file to import.")
-    datasets = read_all(sources, reading, load_scales(database) if database.exists() else set(), database)
+    # A replaced file's scale may be the very mistake.
+    scales = load_scales(database) if database.exists() and not reading.replaces else set()
+    datasets = read_all(sources, reading, scales, database)
+    imported = add_datasets(database, datasets, reading.replaces, reading.judge is not None)
     rows, summary, notes = [], [], []
-    for dataset, added in zip(datasets, add_datasets(database, datasets), strict=True):
+    for place, (dataset, added) in enumerate(zip(datasets, imported.added, strict=True)):
         rows.append(_counts(dataset, added))
-        summary.append(_sentence(dataset, rows[-1], added))
-        notes += dataset.notes + _gaps(dataset)
+        summary.append(_sentence(dataset, rows[-1], added, imported.replaced[place]))
+        notes += dataset.notes + _gaps(dataset) + _earlier(dataset, imported.left[place], reading.replaces)
+        notes += _amended_names(dataset, imported.effective)
+    summary += _replacement(imported) if reading.replaces else []
     names = load_names(database)
     judges, models = sorted(names.judgments["judge"]), sorted(names.answers["model"])
     relatives = Relatives.of(names, Options()).table(judges, models)
@@ -58,13 +66,55 @@ def _counts(dataset: Dataset, added: Added) -> dict[str, object]:
     } | ({} if verdicts is None else {"comparisons": len(verdicts), "new_comparisons": added.comparisons})
 
 
-def _sentence(dataset: Dataset, counts: dict[str, object], added: Added) -> Note:
+def _sentence(dataset: Dataset, counts: dict[str, object], added: Added, replaced: list[str]) -> Note:
     nouns = ["comparison" if "comparisons" in counts else "score", "item", "model", "judge"]
     read = ", ".join(counted(int(str(counts[f"{noun}s"])), noun) for noun in nouns)
     scales = [f"{low:g} to {high:g}" for low, high in sorted(scales_of(dataset))]
     scale = f"; scale {listing(scales)}" if scales else ""
     note = Note("imported", "{source}: read {read}{scale}.", source=dataset.name, read=read, scale=scale)
+    if replaced:
+        return note.then(Note("replaces", "It takes the place of {earlier}.", earlier=listing(replaced)))
     return note if any(vars(added).values()) else note.then(Note("nothing_new", "The database had them all already."))
+
+
+def _replacement(imported: Imported) -> list[Note]:
+    if imported.id is None:
+        return []
+    if not any(imported.replaced):
+        return [Note("nothing_replaced", "No earlier import was of the same file or rows, so none was replaced.")]
+    template = "{effect} Nothing was deleted: undo {id} takes this back."
+    return [Note("can_be_undone", template, effect=in_words(imported.differences), id=imported.id)]
+
+
+def _earlier(dataset: Dataset, standing: list[tuple[int, Likeness]], replacing: bool) -> list[Note]:
+    """Imports that stay, though the file may have been meant in their place."""
+    notes = []
+    for number, one in standing:
+        said = {"source": dataset.name, "id": number, "earlier": one.earlier.source}
+        way_out = f"undo {number}" if replacing else f"import it again with {option('replace', True)}"
+        if one.same_place and one.lacks:
+            template = "{source}: the database keeps {rows} that the file had in change {id}. To drop those, {how}."
+            notes.append(Note("earlier_rows_kept", template, rows=counted(one.lacks, "row"), how=way_out, **said))
+        elif one.same_values and one.adds:
+            template = "{source}: it has the very scores of {earlier} under other names. If they are the same, {how}."
+            notes.append(Note("same_scores_imported", template, how=f"undo {number}", **said))
+    return notes
+
+
+def _amended_names(dataset: Dataset, effective: Effective) -> list[Note]:
+    if not effective.renamed and not effective.removed:
+        return []
+    judges = (part["judge"].unique() for part in (dataset.judgments, dataset.comparisons) if part is not None)
+    models = [] if dataset.of_stored_answers else dataset.answers["model"].unique()
+    names = {("judge", name) for some in judges for name in some} | {("model", name) for name in models}
+    shown = {(kind, effective.shown(name)) for kind, name in names} | {("item", one) for one in dataset.items["item"]}
+    notes = []
+    if former := sorted({f"{name} is {effective.shown(name)}" for _, name in names if name in effective.renamed}):
+        notes.append(Note("former_names", "In the database, after a rename, {names}.", names=listing(former)))
+    if gone := [f"the {kind} {name}" for kind, name in sorted(shown & effective.removed)]:
+        template = "Removed from the database, and so left out until that is undone: {names}."
+        notes.append(Note("removed_left_out", template, names=listing(gone)))
+    return notes
 
 
 def _gaps(dataset: Dataset) -> list[Note]:

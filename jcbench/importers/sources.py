@@ -1,5 +1,7 @@
 """A path or a DataFrame, read by whichever reader fits it."""
 
+import hashlib
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,6 +18,7 @@ from ..readers.json_files import records_table
 from ..readers.reading import Reading
 from ..readers.tables import SUFFIXES, read_compact_table
 from ..spec.dataset import EXACT_MATCH, Dataset
+from ..spec.hashing import digest
 from ..spec.paths import PathLike
 from ..store.files import is_database
 from ..store.importing import add_datasets
@@ -89,11 +92,26 @@ def read_all(
             continue
         if isinstance(found, Table):
             found = (means_as_scores if is_means_table(found, reading) else read_layout)(found, reading)
-        datasets.append(found)
+        datasets.append(replace(found, file=_fingerprint(source, reading, database)))
     if not datasets:
         raise blank[0]
     datasets[-1].notes.extend(error.note for error in blank)
     return datasets
+
+
+def _fingerprint(source: Source, reading: Reading, database: Path | None) -> dict[str, str | None]:
+    """By which a later import knows the file again. Its place holds if it moves together with the database."""
+    if isinstance(source, pd.DataFrame) or database is None:
+        return {}
+    path, content = Path(source).resolve(), ""
+    if path.is_file():
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    try:
+        place = digest(Path(os.path.relpath(path, database.resolve().parent)).as_posix())
+    except ValueError:  # on another drive
+        place = digest(path)
+    return {"place": place, "content": content or place, "sheet": reading.sheet, "column": reading.columns.get("score")}
 
 
 def scales_of(dataset: Dataset) -> set[Scale]:

@@ -1,6 +1,7 @@
 """What a study may not do to the names and imports that a database holds."""
 
-from ..errors import InputError
+from ..errors import InputError, listing
+from ..language import Note
 from ..spec.items import Item
 from ..spec.study import Study
 from ..store.ledger import Ledger
@@ -38,9 +39,28 @@ def check_imports(
             )
 
 
+def amendment_notes(study: Study, ledger: Ledger, items: list[Item]) -> list[Note]:
+    """Where the study file has not kept up with the database's renames and removals."""
+    names, answerers, notes = ledger.study_names, study.answerers or [], []
+    listed = dict.fromkeys([*answerers, *study.judges])
+    if former := [f"{name} is {names.renamed[name]}" for name in listed if name in names.renamed]:
+        notes.append(Note("former_names", "In the database, after a rename, {names}.", names=listing(former)))
+    own = {"model": answerers, "judge": study.judges, "item": [item.id for item in items] if study.items else []}
+    if gone := [f"the {kind} {name}" for kind in own for name in own[kind] if names.is_removed(kind, name)]:
+        template = "Removed from the database, and so left out until that is undone: {names}."
+        notes.append(Note("removed_left_out", template, names=listing(gone)))
+    return notes
+
+
 def check_identities(study: Study, ledger: Ledger, identities: dict[str, str]) -> None:
     """A name means one model, and a model id one set of weights."""
     for name, identity in identities.items():
+        shown, held = ledger.study_names.renamed.get(name), ledger.names.get(name)
+        if shown and held and held.identity not in (None, identity):
+            raise InputError(
+                f"{study.path}: in the database, '{name}' was renamed '{shown}', which is {held.model_id}, and "
+                f"[models.{name}] is another model. Give this one another name, or call it '{shown}' to replace that."
+            )
         imported = ledger.names.get(name) if name in ledger.imported_answers else None
         if imported and imported.identity not in (None, identity):
             raise InputError(

@@ -30,15 +30,15 @@ TOKENS_PER_CRITERION = 80
 _COLUMNS = ["role", "name", "model", "done", "calls", "input_tokens", "output_tokens", "cost_usd"]
 
 
-def load_ledger(database: Path | None) -> Ledger:
+def load_ledger(database: Path | None, study: Study) -> Ledger:
     if database is None or not database.exists():
         return Ledger()
     with reader.reading(database) as connection:
-        return Ledger.load(connection)
+        return Ledger.load(connection, study=study)
 
 
 def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
-    ledger = load_ledger(database)
+    ledger = load_ledger(database, study)
     resolved = resolve_study(study, ledger, scope.only)
     rating = Scope(limit=scope.limit, batch=scope.batch)
     rows = [_row(resolved, ledger, "rater", name, rating, {}) for name in resolved.raters]

@@ -19,7 +19,7 @@ from ..store.ledger import Ledger
 from ..store.records import Role
 from .experiment_arms import Arm, arms, check_without_reference, mismatches, rewriters, sample, sampled
 from .judge_rotation import Orders, judge_orders, stored_orders
-from .name_conflicts import check_identities, check_imports
+from .name_conflicts import amendment_notes, check_identities, check_imports
 
 ALL_ITEMS = "*"
 DEFAULT_RUBRIC = "general"
@@ -115,6 +115,7 @@ def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStu
     check_identities(study, ledger, identities)
 
     notes = list(study.jamcqa.notes) if study.jamcqa and answerers else []
+    notes += amendment_notes(study, ledger, items)
     if not answerers:
         items = [item for item in items if not item.exact_match]
     if unasked := [item for item in items if item.prompt is None]:
@@ -124,7 +125,12 @@ def resolve_study(study: Study, ledger: Ledger, only: str | None) -> ResolvedStu
         notes.append(Note("items_without_prompt", template, items=counted(len(unasked), "item")))
         items = [item for item in items if item.prompt is not None]
     judged = list(dict.fromkeys(study.answerers or stored))
-    earlier = {name for role, name in ledger.selections if role != "rewriter"}
+    kinds = {"answerer": "model", "judge": "judge", "comparer": "judge"}
+    earlier = {
+        name
+        for role, name in ledger.selections
+        if role in kinds and not ledger.study_names.is_removed(kinds[role], name)
+    }
     if others := sorted(earlier - {*judged, *study.judges, *study.models}):
         template = "The database also holds {names}, from other studies; --exclude leaves them out."
         notes.append(Note("models_of_other_studies", template, names=listing(others)))

@@ -40,14 +40,16 @@ _Awaited = dict[str | None, list[asyncio.Task[None]]]  # what each part of a jud
 
 
 def run_study(study: Study, database: Path, scope: Scope, progress: Progress) -> Outcome:
-    check_run(study, load_ledger(database), scope)
+    check_run(study, load_ledger(database, study), scope)
     with writing(database) as writer:
         writer.fold()
         with reader.reading(database) as connection:
-            ledger, shown = Ledger.load(connection, writer), judged_slots(connection)
+            ledger, shown = Ledger.load(connection, writer, study), judged_slots(connection)
         run = _Run(resolve_study(study, ledger, scope.only), ledger, writer, scope, progress)
+        change = ledger.begin_run(study)
         with _frozen_heap():
             _block_on(run.everything())
+        ledger.end_run(change, study, run.outcome.sent)
         if not writer.fold():
             template = (
                 "{db} could not be written to; another program may hold it, or the disk is full. Every reply "

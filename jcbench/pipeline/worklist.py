@@ -1,7 +1,7 @@
 """The ratings, answers, rewordings, judgments and comparisons that a study asks for."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, permutations
+from itertools import filterfalse, groupby, permutations
 from typing import NamedTuple
 
 from ..judging import choices
@@ -31,6 +31,23 @@ def tasks(
     resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, parts: Sequence[str | None] | None = None
 ) -> Iterator[Task]:
     """One model's, on the complete answers that the ledger holds by now. A judge's may be kept to some `parts`."""
+    return _not_removed(ledger, _tasks(resolved, ledger, role, name, parts))
+
+
+def _not_removed(ledger: Ledger, found: Iterator[Task]) -> Iterator[Task]:
+    """A study file may still name what the database has removed. Samples and rotations then stay as they were."""
+    kinds = {"item": "item", "model": "model", "model_first": "model", "model_second": "model", "judge": "judge"}
+
+    def removed(task: Task) -> bool:
+        slot = getattr(task, "slot", None)
+        return any(ledger.study_names.is_removed(kind, getattr(slot, key, None)) for key, kind in kinds.items())
+
+    return filterfalse(removed, found) if ledger.study_names.removed else found
+
+
+def _tasks(
+    resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, parts: Sequence[str | None] | None
+) -> Iterator[Task]:
     if role == "rater":
         yield from _rating_tasks(resolved, name)
     elif role == "answerer":
@@ -55,6 +72,12 @@ def foreseen_tasks(
     resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, future: Mapping[tuple[str, str], str]
 ) -> Iterator[Task]:
     """Those that wait for replies still to come. `future` holds stand-ins for answers, by item and model."""
+    return _not_removed(ledger, _foreseen(resolved, ledger, role, name, future))
+
+
+def _foreseen(
+    resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, future: Mapping[tuple[str, str], str]
+) -> Iterator[Task]:
     everything = list(_answers(resolved, ledger, resolved.judged, future))
     new = [answer for answer in everything if (answer.item.id, answer.model) in future]
     if role == "rewriter":

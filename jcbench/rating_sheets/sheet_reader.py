@@ -109,6 +109,7 @@ class _Sheet:
             pd.DataFrame({"name": names, "family": None, "identity": None, "base": None}),
             self.table.name,
             [Note(note.kind, "{source}: {note}", source=self.table.name, note=note) for note in notes],
+            of_stored_answers=True,
         )
 
     def _fail(self, line: object, column: str, cause: str) -> InputError:
@@ -138,8 +139,8 @@ class _Sheet:
             return
         if parts[0] in self.stored.outdated:
             cause = (
-                "this answer has changed since the sheet was drawn, so the scores are of another text. "
-                "Delete the row, or run the earlier study file again."
+                "this answer has changed or been removed since the sheet was drawn. "
+                "Delete the row, run the earlier study file again, or undo the change."
             )
             raise self._fail(line, self.ids, cause)
         if (column := self.columns["answer"]) and not shows(row[column], self.stored.answers["text"][parts[0]]):
@@ -191,11 +192,10 @@ class _Sheet:
                 f"{who} gives {score:g} here, but {first['score']:g} in {self.table.line(first['line'])}. Delete one."
             )
             raise self._fail(record["line"], record["header"], cause)
-        if stored and stored != (score, record["scale_low"], record["scale_high"]):
+        if stored and not self.reading.replaces and stored != (score, record["scale_low"], record["scale_high"]):
             cause = (
-                f"{who} gives {score:g} here, but {stored[0]:g} (on {stored[1]:g}-{stored[2]:g}) in {self.database}, "
-                "and stored scores are never replaced. If the sheet is another person's, or a corrected one, import it "
-                f"with {option('judge', 'NAME')}; a study's {option('exclude', who)} then leaves the earlier one out."
+                f"{who} gives {score:g} here, but {stored[0]:g} (on {stored[1]:g}-{stored[2]:g}) in {self.database}. "
+                f"If this is the corrected sheet, {option('replace', True)} takes it in place of the earlier one."
             )
             raise self._fail(record["line"], record["header"], cause)
 

@@ -22,6 +22,7 @@ class Reading:
     wide: str | None = None  # what the score columns of a wide table are
     prefix: str = ""  # of every item's id
     known_scale: Scale | None = None
+    replaces: bool = False  # whether it takes the place of an earlier import
 
     def __post_init__(self) -> None:
         if self.scale is not None and not (len(self.scale) == 2 and -np.inf < self.scale[0] < self.scale[1] < np.inf):

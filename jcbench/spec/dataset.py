@@ -38,6 +38,8 @@ class Dataset:
     rubrics: dict[str, Rubric] = field(default_factory=dict)  # by which a file's replies can be read again
     costs: pd.DataFrame | None = None  # role, name, calls, cost_usd: of the priced calls behind answers and judgments
     read_replies: Callable[[Sequence[str]], pd.DataFrame] | None = None  # a database's; they are too large to load
+    file: dict[str, str | None] = field(default_factory=dict)  # what tells one file from another: place, content...
+    of_stored_answers: bool = False  # a rating sheet's items, models and answers are the database's
 
     def replies(self, items: Sequence[str]) -> pd.DataFrame:
         """JUDGMENT and reply, for those judgments of some items that have one."""

@@ -3,9 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..errors import counted
 from ..spec.calls import Reply, Sent, Status
 from ..spec.dataset import OVERALL
 from ..spec.families import known_family
@@ -13,8 +14,10 @@ from ..spec.hashing import digest
 from ..spec.items import Item
 from ..spec.models import Model
 from ..spec.rubric import Rubric
+from ..spec.study import Study
 from ..version import __version__
 from .batches import Batch, State, open_batches
+from .changes import Change
 from .disk_index import Index
 from .journal import Entry, Row
 from .records import (
@@ -31,7 +34,10 @@ from .records import (
 )
 from .rubrics import stored_rubrics
 from .schema import Connection, last_seq
+from .study_names import ANSWERER_COLUMNS, JUDGE_COLUMNS, StudyNames
 from .writer import Writer
+
+_ITEMS = "kept_items WHERE version IS NOT NULL"
 
 
 @dataclass
@@ -60,25 +66,39 @@ class Ledger:
     imported_judges: set[tuple[Role, str]] = field(default_factory=set)
     # Those still open.
     batches: list[Batch] = field(default_factory=list)
+    study_names: StudyNames = field(default_factory=StudyNames)
+    # Items that only an import holds. A run that answers one stores it too, so that the answer outlasts an undo.
+    imported_only: set[str] = field(default_factory=set)
     last_seq: int = 0
     writer: Writer | None = field(default=None, repr=False)
 
     @classmethod
-    def load(cls, connection: Connection, writer: Writer | None = None) -> "Ledger":
-        def rows(columns: str, source: str) -> Iterator[Any]:
+    def load(cls, connection: Connection, writer: Writer | None = None, study: Study | None = None) -> "Ledger":
+        """Models have the names that `study` gives them."""
+        study_names = StudyNames.load(connection, study)
+        named = study_names.in_study
+
+        def rows(columns: str, source: str, order: str = "seq") -> Iterator[Any]:
+            holds_names = [column in (*ANSWERER_COLUMNS, *JUDGE_COLUMNS) for column in columns.split(", ")]
             with connection.cursor() as cursor:
-                cursor.execute(f"SELECT {columns} FROM {source} ORDER BY seq")
+                cursor.execute(f"SELECT {columns} FROM {source} ORDER BY {order}")
                 while some := cursor.fetchmany(2048):
+                    if study_names.renamed:
+                        cells = (zip(columns.split(", "), row, holds_names, strict=True) for row in some)
+                        some = [
+                            tuple(named(key, one) if is_name else one for key, one, is_name in row) for row in cells
+                        ]
                     yield from some
 
         calls, imported = Index[str, list[Call]](), defaultdict[str, dict[str, Answer]](dict)
         for key, *call in rows(f"key, {', '.join(Call._fields)}", "stored_calls WHERE finish <> 'error'"):
             calls[key] = [*(calls.get(key) or []), Call(*call)]
-        for model, item, *answer in rows("model, item, status, text", "stored_answers WHERE setup IS NULL"):
+        for model, item, *answer in rows("model, item, status, text", "kept_answers WHERE setup IS NULL", "precedence"):
             imported[model][item] = Answer(*answer)
         addresses = defaultdict[tuple[str, str], set[str]](set)
         for name, identity, endpoints in rows("name, identity, endpoints", "stored_models WHERE endpoints IS NOT NULL"):
-            addresses[name, identity] |= set(json.loads(endpoints))
+            for one in study_names.every_name(study_names.renamed.get(name, name)):
+                addresses[one, identity] |= set(json.loads(endpoints))
 
         def slots(shape: Any, table: str, with_text: bool = False) -> Index[Any, Any]:
             found = Index[Any, Any]()
@@ -87,28 +107,36 @@ class Ledger:
                 found[shape(*slot)] = call, Answer(status, text) if with_text else status
             return found
 
-        selections = rows(f"role, name, {', '.join(Selection._fields)}", "current_selections")
-        ratings = rows(f"qid, rater, {', '.join(Rating._fields)}", "stored_relevance")
-        names = rows(f"name, {', '.join(Name._fields)}", "current_models")
+        selections = rows(f"role, name, {', '.join(Selection._fields)}", "kept_selections")
+        ratings = rows(f"qid, rater, {', '.join(Rating._fields)}", "kept_relevance")
+        names = rows(f"name, {', '.join(Name._fields)}", "kept_models")
         imported_judges = connection.execute(
-            "SELECT 'judge', judge FROM stored_judgments WHERE setup IS NULL "
-            "UNION SELECT 'comparer', judge FROM stored_comparisons WHERE setup IS NULL"
+            "SELECT 'judge', judge FROM kept_judgments WHERE setup IS NULL "
+            "UNION SELECT 'comparer', judge FROM kept_comparisons WHERE setup IS NULL"
         )
         ledger = cls(
-            imported_judges=set(imported_judges.fetchall()),
-            items={item: Item(item, json.loads(fields)) for item, fields in rows("item, fields", "current_items")},
-            names={row[0]: Name._make([*row[1:-1], json.loads(row[-1] or "[]")]) for row in names},
+            imported_judges={(role, named(role, name)) for role, name in imported_judges.fetchall()},
+            items={item: Item(item, json.loads(fields)) for item, fields in rows("item, fields", _ITEMS)},
+            imported_only={item for (item,) in rows("item", f"{_ITEMS} AND origins IS NOT NULL")},
+            study_names=study_names,
+            names={
+                name: Name._make([*row[1:-1], json.loads(row[-1] or "[]")])
+                for row in names
+                for name in study_names.every_name(row[0])
+            },
             rubrics=stored_rubrics(connection),
             selections={
-                row[:2]: Selection._make([*row[2:5], *(json.loads(text or "{}") for text in row[5:])])
+                (row[0], named(*row[:2])): study_names.selection_in_study(
+                    Selection._make([*row[2:5], *(json.loads(text or "{}") for text in row[5:])])
+                )
                 for row in selections
             },
             addresses=dict(addresses),
             calls=calls,
-            answers=slots(AnswerSlot, "stored_answers", with_text=True),
-            judgments=slots(JudgmentSlot, "stored_judgments"),
-            rewordings=slots(RewordingSlot, "stored_rewordings", with_text=True),
-            comparisons=slots(ComparisonSlot, "stored_comparisons"),
+            answers=slots(AnswerSlot, "kept_answers", with_text=True),
+            judgments=slots(JudgmentSlot, "kept_judgments"),
+            rewordings=slots(RewordingSlot, "kept_rewordings", with_text=True),
+            comparisons=slots(ComparisonSlot, "kept_comparisons"),
             relevance={row[:2]: Rating(*row[2:]) for row in ratings},
             imported_answers=dict(imported),
             batches=open_batches(connection),
@@ -121,14 +149,25 @@ class Ledger:
 
     def _add(self, entry: Entry) -> None:
         if self.writer and entry:
-            self.writer.add(entry)
+            self.writer.add([(table, self.study_names.as_stored(row)) for table, row in entry])
 
     def _reserve(self) -> int:
         return self.writer.reserve() if self.writer else 0
 
+    def begin_run(self, study: Study) -> Change:
+        """On record from the start, in case it is killed."""
+        change = Change.new(self._reserve(), "run", f"Ran {study.path.name}, not to its end.")
+        self._add([("stored_changes", change.row())])
+        return change
+
+    def end_run(self, change: Change, study: Study, sent: int) -> None:
+        ended = replace(change, seq=self._reserve(), summary=f"Ran {study.path.name} ({counted(sent, 'call')}).")
+        self._add([("stored_changes", ended.row())])
+
     def select_items(self, items: list[Item]) -> None:
         changed = [item for item in items if self.items.get(item.id) != item]
         self.items |= {item.id: item for item in changed}
+        self.imported_only -= {item.id for item in changed}
         self._add([("stored_items", item_row(item)) for item in changed])
 
     def withdraw_items(self, names: list[str]) -> None:
@@ -155,7 +194,7 @@ class Ledger:
         self.selections.pop((role, name), None)
         self.selections[role, name] = selection
         settings = model.model_dump_json(exclude={"api_base", "api_key_env"}, exclude_defaults=True)
-        row = {"role": role, "name": name, **selection._asdict()}
+        row = {"role": role, "name": name, **self.study_names.selection_as_stored(selection)._asdict()}
         row |= {key: json.dumps(row[key]) for key in ("rubrics", "judged", "experiments", "variants")}
         self._add([("stored_selections", row | {"settings": settings, "jcbench_version": __version__})])
 
@@ -183,6 +222,9 @@ class Ledger:
 
     def add_answer(self, slot: AnswerSlot, call: Call, answer: Answer) -> None:
         self.answers[slot] = call.seq, answer
+        if slot.item in self.imported_only:
+            self.imported_only.remove(slot.item)
+            self._add([("stored_items", item_row(self.items[slot.item]))])
         measured = {
             "text_hash": text_hash(answer.text),
             "chars": None if answer.text is None else len(answer.text),

@@ -19,7 +19,7 @@ _REWORDINGS = """
 SELECT s.name AS judge, arm, rewriter, item, model, r.status <> 'ok' AS failed,
        r.status = 'ok' AND r.text = trim(a.text) AS unchanged,
        if(r.status = 'ok', length(r.text) / nullif(a.chars, 0), NULL) AS length_ratio
-FROM stored_rewordings r JOIN current_answers a USING (item, model, text_hash)
+FROM kept_rewordings r JOIN current_answers a USING (item, model, text_hash)
 CROSS JOIN (VALUES ('own'), ('outside')) arms(arm)
 JOIN current_selections s ON s.role = 'judge' AND r.setup = json_extract_string(s.variants, '$."wording/' || arm || '"')
 QUALIFY r.seq = max(r.seq) OVER (PARTITION BY s.name, arm, item, model)
@@ -48,7 +48,7 @@ def judged_slots(connection: Connection) -> dict[str, NDArray[np.uint64]]:
     found = {}
     for kind, models, suffix in (("judgments", "model", ""), ("comparisons", "model_first, model_second", " (pairs)")):
         query = f"SELECT DISTINCT hash(item, {models}) AS slot FROM current_{kind} WHERE judge = ?"
-        for (name,) in connection.execute(f"SELECT DISTINCT judge FROM stored_{kind}").fetchall():
+        for (name,) in connection.execute(f"SELECT DISTINCT judge FROM kept_{kind}").fetchall():
             found[name + suffix] = np.asarray(connection.execute(query, [name]).fetchnumpy()["slot"])
     return found
 
@@ -77,7 +77,7 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         rewordings=frame(_REWORDINGS),
         comparisons=frame("SELECT * EXCLUDE (reply) FROM comparisons"),
         costs=frame(
-            "SELECT role, model AS name, count(*) AS calls, sum(cost_usd) AS cost_usd FROM stored_calls "
+            "SELECT role, model AS name, count(*) AS calls, sum(cost_usd) AS cost_usd FROM kept_calls "
             "WHERE cost_usd IS NOT NULL AND finish <> 'error' "
             "AND seq IN (SELECT call FROM current_answers UNION ALL SELECT call FROM current_judgments) GROUP BY ALL"
         ),

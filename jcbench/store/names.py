@@ -14,8 +14,8 @@ def load_names(path: Path) -> Dataset:
         judges, answerers, models = (
             connection.execute(query).df()
             for query in (
-                "SELECT judge FROM stored_judgments UNION SELECT judge FROM stored_comparisons",
-                "SELECT DISTINCT model FROM stored_answers",
+                "SELECT name AS judge FROM current_roles WHERE kind = 'judge'",
+                "SELECT name AS model FROM current_roles WHERE kind = 'model'",
                 "SELECT name, family, identity, base FROM current_models",
             )
         )

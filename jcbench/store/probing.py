@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from .changes import Change
 from .journal import Row
 from .reader import reading
 from .schema import Connection, last_seq
@@ -33,7 +34,7 @@ class ProbeLedger:
     """What a database holds of one model's probe. Only the holder of the writer's lock may have one."""
 
     def __init__(self, writer: Writer, model: str, identity: str) -> None:
-        self._writer, self._identity = writer, identity
+        self._writer, self._model, self._identity = writer, model, identity
         with reading(writer.path) as connection:
             writer.continue_after(last_seq(connection))
             runs = _rows(connection, "SELECT * EXCLUDE (seq) FROM current_probe_runs WHERE model = ?", model)
@@ -67,10 +68,11 @@ class ProbeLedger:
             if listed.get(key[1:]) != (row["entry"], row["count"])
         ]
         changed = [row for row in entries if self._entries.get(_key(row, _ENTRY)) != row]
-        self._writer.add(
-            [("stored_probe_runs", run) for run in runs if self.earlier(run) != run]
-            + [("stored_probe_entries", row) for row in changed + gone]
-        )
+        rows = [("stored_probe_runs", run) for run in runs if self.earlier(run) != run]
+        rows += [("stored_probe_entries", row) for row in changed + gone]
+        if rows:
+            change = Change.new(self._writer.reserve(), "probe", f"Probed '{self._model}' with {Path(source).name}.")
+            self._writer.add([("stored_changes", change.row()), *rows])
         return len(gone)
 
     def keep(self, predictions: list[Row]) -> None:

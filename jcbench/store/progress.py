@@ -11,10 +11,14 @@ from .reader import reading
 # some of the items; what it has done `beyond` them is done, but makes up for nothing that is missing.
 _PROGRESS = """
 WITH seen AS (
-    SELECT s.role, s.name, s.repeats, a.item, a.model, json_extract_string(s.variants, '$.baseline') AS baseline
-    FROM current_selections s
-    JOIN answers a ON a.status = 'ok' AND a.text IS NOT NULL
-        AND list_contains(json_extract_string(s.judged, '$[*]'), a.model)
+    SELECT s.role, s.name, s.repeats, a.item, a.model, s.baseline
+    FROM (
+        SELECT DISTINCT role, s.name, repeats, coalesce(m.shown, model) AS model, coalesce(b.shown, baseline) AS baseline
+        FROM (SELECT *, unnest(json_extract_string(judged, '$[*]')) AS model, variants ->> 'baseline' AS baseline
+              FROM current_selections) s
+        LEFT JOIN renamed m ON m.name = model LEFT JOIN renamed b ON b.name = baseline
+    ) s
+    JOIN answers a ON a.status = 'ok' AND a.text IS NOT NULL AND a.model = s.model
     JOIN items i ON i.item = a.item AND json_extract_string(i.fields, '$.exact_match') IS NULL
 ), drawn AS (
     SELECT role, name, repeats, experiment, variants,
@@ -73,7 +77,7 @@ WITH seen AS (
     SELECT role, model AS name, count(*) AS calls, sum(input_tokens)::BIGINT AS input_tokens,
            sum(output_tokens)::BIGINT AS output_tokens, sum(cost_usd) AS cost_usd,
            count(*) FILTER (cost_usd IS NULL AND finish <> 'error') AS unpriced_calls
-    FROM stored_calls GROUP BY role, model
+    FROM kept_calls GROUP BY role, model
 )
 SELECT role, name, coalesce(ok, 0) AS ok,
        greatest(coalesce(expected, 0) - coalesce(total, 0) + coalesce(beyond, 0), 0) AS missing,
@@ -88,7 +92,7 @@ ORDER BY role, name
 def load_progress(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Counts and costs per answerer and judge, and the errors that still stand."""
     errors = """
-        SELECT c.model AS name, c.error, count(*) AS calls FROM stored_calls c
+        SELECT c.model AS name, c.error, count(*) AS calls FROM kept_calls c
         WHERE c.seq IN (SELECT call FROM current_answers UNION ALL SELECT call FROM standing_judgments
                         UNION ALL SELECT call FROM relevance UNION ALL SELECT call FROM current_rewordings
                         UNION ALL SELECT call FROM current_comparisons)

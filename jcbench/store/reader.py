@@ -12,6 +12,7 @@ import duckdb
 
 from ..errors import InputError
 from . import files, journal, schema
+from .faults import explained
 from .schema import Connection
 from .writer import writing
 
@@ -30,7 +31,7 @@ def reading(path: Path) -> Iterator[Connection]:
     """The file itself if it is whole and free, otherwise a snapshot. Hold it only to load."""
     _catch_up(path)
     if not journal.pending(path.resolve()):
-        with suppress(files.Busy), files.connect(path, write=False) as connection:
+        with explained(path), suppress(files.Busy), files.connect(path, write=False) as connection:
             if schema.version_of(connection, path) == schema.VERSION:
                 yield connection
                 return
@@ -42,7 +43,8 @@ def reading(path: Path) -> Iterator[Connection]:
 def snapshot(path: Path) -> Iterator[Path]:
     """A private copy of the file, with the journal folded in."""
     _catch_up(path)
-    with tempfile.TemporaryDirectory(prefix="jcbench-") as folder:
+    full = f"reading it takes a copy, for which the disk of {tempfile.gettempdir()} is too full. It was left as it is."
+    with explained(path, full), tempfile.TemporaryDirectory(prefix="jcbench-") as folder:
         copy_whole(path, copy := Path(folder, "snapshot.duckdb"))
         yield copy
 

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import counted
 from ..spec.calls import Status
 from ..spec.experiments import REFERENCE
 from ..spec.rubric import Rubric
-from . import files, schema
+from . import schema
+from .changes import Change, add_change
 from .rubrics import stored_rubrics
 from .schema import Connection
-from .writer import Writer, writing
+from .writer import Writer, changing
 
 READ_AGAIN = "read again: "  # before the source of an imported judgment
 
@@ -22,9 +23,10 @@ READ_AGAIN = "read again: "  # before the source of an imported judgment
 # With each comes the answer that the judge may be quoting; a control holds no score to quote.
 _REPLIES = """
 WITH latest AS (
-    SELECT * FROM stored_judgments WHERE rubric IS NOT NULL
+    SELECT * FROM kept_judgments WHERE rubric IS NOT NULL
     QUALIFY seq = max(seq) OVER (
-        PARTITION BY item, item_version, model, text_hash, judge, setup, rubric, repeat, experiment, arm, variant)
+        PARTITION BY item, item_version, model, text_hash, judge, setup, rubric, repeat, experiment, arm, variant,
+                     origin)
 ), texts AS (SELECT text_hash, any_value(text) AS text FROM stored_answers GROUP BY text_hash
 ), reworded AS (SELECT text_hash, setup, arg_max(text, seq) AS text FROM stored_rewordings GROUP BY ALL)
 SELECT j.seq, j.item, j.model, j.judge, j.repeat, j.setup IS NULL, j.status,
@@ -56,18 +58,11 @@ Reparsed = tuple[Status, dict[str, float]]
 
 def reread(path: Path, read: Callable[[StoredReply], Reparsed | None]) -> None:
     """Adds a judgment for each complete reply of which `read` gives a new result: all of them or none."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file.")
-    try:
-        with writing(path) as writer, writer.connection() as connection:
-            writer.continue_after(schema.last_seq(connection))
-            changed = [(stored, result) for stored in _replies(connection) if (result := read(stored))]
-            if changed:
-                connection.begin()
-                _append(connection, writer, changed)
-                connection.commit()
-    except files.Busy:
-        raise InputError(f"{path}: another program holds it open. Close that, then try again.") from None
+    with changing(path, create=False) as (connection, writer):
+        if changed := [(stored, result) for stored in _replies(connection) if (result := read(stored))]:
+            summary = f"Read the stored replies again: {counted(len(changed), 'judgment')} changed."
+            add_change(connection, Change.new(writer.reserve(), "reparse", summary))
+            _append(connection, writer, changed)
 
 
 def _replies(connection: Connection) -> list[StoredReply]:

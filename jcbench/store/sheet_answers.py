@@ -7,24 +7,24 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..errors import InputError
 from ..spec.dataset import EXACT_MATCH, HUMAN
 from ..spec.rubric import Rubric
-from . import files, schema
+from . import schema
 from .reader import reading
 from .rubrics import stored_rubrics
-from .writer import writing
+from .writer import changing
 
 ANSWER_KEY = 12  # hexadecimal digits
 # Made from the text, so a sheet cannot score an answer that has changed, and it holds in a merged copy too.
-_KEY = f"left(sha256(concat_ws(chr(31), a.item, a.model, a.text_hash)), {ANSWER_KEY})"
+# The model's name is the one that the row `w` was written with, so it holds after a rename.
+_KEY = f"left(sha256(concat_ws(chr(31), w.item, w.model, w.text_hash)), {ANSWER_KEY})"
 _RATABLE = f"""
 SELECT {_KEY} AS key, a.item, a.model, i.axis, json_extract_string(i.fields, '$.rubric') AS rubric_name, r.version
-FROM current_answers a JOIN items i USING (item)
+FROM current_answers a JOIN items i USING (item) JOIN stored_answers w ON w.seq = a.seq
 LEFT JOIN (
     SELECT item, rubric AS version FROM current_judgments WHERE setup IS NOT NULL AND judge <> '{EXACT_MATCH}'
     GROUP BY item, rubric QUALIFY row_number() OVER (PARTITION BY item ORDER BY count(*) DESC, rubric) = 1
-) r USING (item)
+) r ON r.item = a.item
 WHERE a.status = 'ok' AND json_extract_string(i.fields, '$.exact_match') IS NULL
 """
 
@@ -66,17 +66,20 @@ def load_ratable_answers(path: Path) -> RatableAnswers:
 
 
 def load_sheet_answers(path: Path, keys: Sequence[str]) -> SheetAnswers:
-    wanted = f"a.text IS NOT NULL AND {_KEY} IN (SELECT unnest(?::VARCHAR[]))"
-    current = f"""SELECT {_KEY} AS key, a.item, a.model, a.text, a.chars, i.prompt, i.reference,
+    keyed = f"""WITH keyed AS (
+                    SELECT DISTINCT {_KEY} AS key, w.item, coalesce(shown, w.model) AS model, w.text_hash
+                    FROM stored_answers w LEFT JOIN renamed ON name = w.model
+                    WHERE w.text IS NOT NULL AND key IN (SELECT unnest(?::VARCHAR[])))"""
+    current = f"""{keyed} SELECT key, item, model, a.text, a.chars, i.prompt, i.reference,
                          json_extract_string(i.fields, '$.max_chars') AS max_chars, m.family
-                  FROM current_answers a JOIN items i USING (item) LEFT JOIN models m ON m.name = a.model
-                  WHERE {wanted}"""
-    scores = f"""SELECT {_KEY}, s.judge, s.criterion, s.score, s.scale_low, s.scale_high
-                 FROM scores s JOIN current_answers a USING (item, model)
-                 WHERE starts_with(s.judge, '{HUMAN}') AND s.repeat = 0 AND {wanted}"""
+                  FROM keyed JOIN current_answers a USING (item, model, text_hash) JOIN items i USING (item)
+                  LEFT JOIN models m ON m.name = model"""
+    scores = f"""{keyed} SELECT key, s.judge, s.criterion, s.score, s.scale_low, s.scale_high
+                 FROM keyed JOIN current_answers a USING (item, model, text_hash) JOIN scores s USING (item, model)
+                 WHERE starts_with(s.judge, '{HUMAN}') AND s.repeat = 0"""
     with reading(path) as connection:
         answers = connection.execute(current, [list(keys)]).df().set_index("key")
-        ever = connection.execute(f"SELECT {_KEY} FROM stored_answers a WHERE {wanted}", [list(keys)]).fetchall()
+        ever = connection.execute(f"{keyed} SELECT key FROM keyed", [list(keys)]).fetchall()
         given = {row[:3]: row[3:] for row in connection.execute(scores, [list(keys)]).fetchall()}
         return SheetAnswers(answers, {key for (key,) in ever} - set(answers.index), given, stored_rubrics(connection))
 
@@ -84,9 +87,5 @@ def load_sheet_answers(path: Path, keys: Sequence[str]) -> SheetAnswers:
 def keep_rubrics(path: Path, rubrics: dict[str, Rubric]) -> None:
     """A filled sheet is read by the rubric that it was drawn with."""
     rows = pd.DataFrame({"version": list(rubrics), "rubric": [one.model_dump_json() for one in rubrics.values()]})
-    try:
-        with writing(path) as writer, writer.connection() as connection:
-            writer.continue_after(schema.last_seq(connection))
-            schema.append(connection, "stored_rubrics", rows.assign(seq=writer.reserve(len(rows)) + rows.index))
-    except files.Busy:
-        raise InputError(f"{path}: another program holds it open. Close that, then draw the sheets again.") from None
+    with changing(path) as (connection, writer):
+        schema.append(connection, "stored_rubrics", rows.assign(seq=writer.reserve(len(rows)) + rows.index))

@@ -10,13 +10,14 @@ import filelock
 
 from ..errors import InputError
 from . import files, journal, schema
+from .faults import explained
 from .journal import Entry, Journal
 from .schema import Connection
 
 
 class Writer:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, is_new: bool) -> None:
+        self.path, self.is_new = path, is_new
         self.journal = Journal(path)
         self._seq = 0
 
@@ -70,9 +71,10 @@ def writing(path: Path, patience: float = files.PATIENCE) -> Iterator[Writer]:
     except OSError as error:
         raise InputError(f"{path}: cannot write there ({error.strerror}).") from None
     try:
-        if not path.exists():
-            files.create(path)
-        writer = Writer(path)
+        with explained(path):
+            if is_new := not path.exists():
+                files.create(path)
+            writer = Writer(path, is_new)
         try:
             yield writer
         finally:
@@ -82,3 +84,25 @@ def writing(path: Path, patience: float = files.PATIENCE) -> Iterator[Writer]:
                 writer.journal.close()
     finally:
         lock.release()
+
+
+@contextmanager
+def changing(path: Path, create: bool = True) -> Iterator[tuple[Connection, Writer]]:
+    """One transaction on the file itself. If it fails, a file that was made for it goes too."""
+    if not create:
+        files.check_exists(path)
+    with explained(path), writing(path) as writer:
+        try:
+            with writer.connection() as connection:
+                writer.continue_after(schema.last_seq(connection))
+                connection.begin()
+                yield connection, writer
+                connection.commit()
+                if writer.is_new:
+                    connection.execute("CHECKPOINT")
+        except files.Busy:
+            raise InputError(f"{path}: another program holds it open. Close that, then try again.") from None
+        except BaseException:
+            if writer.is_new:
+                files.delete(writer.path)
+            raise

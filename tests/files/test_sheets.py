@@ -88,7 +88,7 @@ def test_a_resorted_partly_filled_csv_scores_the_right_answers(db, filled, tmp_p
     assert found.to_numpy().tolist() == [["q5", "quokka", "human:aiko", "Why not."]]
     jcbench.draw_sheets(db, tmp_path / "again.xlsx", raters="aiko", rubric="general")
     assert set(read(tmp_path / "again.xlsx")[SCORED[0]]) == {2, 5}
-    with pytest.raises(jcbench.InputError, match=r"row 0, column 'accuracy.*never replaced"):
+    with pytest.raises(jcbench.InputError, match=r"row 0, column 'accuracy.*`replace=True` takes it"):
         jcbench.import_scores(filled.assign(**{SCORED[0]: 1}), db)
 
 

@@ -12,6 +12,8 @@ from .rows import latest
 
 Record = dict[str, Any]
 
+_WRONG_IMPORT = "Undo or replace the import that is wrong."
+
 
 def check(files: Files) -> None:
     """Raises on the first disagreement. Causes go before their effects: other settings give other answers."""
@@ -57,8 +59,9 @@ def _items(files: Files) -> None:
         f"SELECT file, item FROM {files.each(table)} WHERE setup IS NOT NULL"
         for table in ("stored_answers", "stored_judgments", "stored_comparisons")
     )
-    rows = f"""SELECT file, item, version, fields FROM {latest(files, "stored_items", "item")}
-               LEFT JOIN (SELECT *, true AS used FROM ({used})) USING (file, item) WHERE used OR NOT behind"""
+    rows = f"""SELECT file, item, version, fields FROM {latest(files, "stored_items")}
+               LEFT JOIN (SELECT *, true AS used FROM ({used})) USING (file, item)
+               WHERE (used OR NOT behind) AND item NOT IN (SELECT name FROM removed WHERE kind = 'item')"""
     if found := _first(files, rows, "item", "a.version IS DISTINCT FROM b.version"):
         a, b, more = found
         if a["version"] is None or b["version"] is None:
@@ -73,7 +76,7 @@ def _items(files: Files) -> None:
 
 def _models(files: Files) -> None:
     rows = f"""SELECT file, name, identity, model_id, revision, family, base
-               FROM {latest(files, "stored_models", "name")} WHERE NOT behind"""
+               FROM {latest(files, "stored_models")} WHERE NOT behind"""
     if found := _first(files, rows, "name", "a.identity <> b.identity"):
         a, b, more = found
         x, y = (f"{row['model_id']}{' at ' + row['revision'] if row['revision'] else ''}" for row in (a, b))
@@ -90,7 +93,9 @@ def _addresses(files: Files) -> None:
     """Calls are shared by model id, so two servers that both say 'model' would be given each other's replies."""
     endpoints = defaultdict[tuple[str, str], set[str]](set)
     holders = defaultdict[tuple[str, str], set[int]](set)
-    for row in files.records(f"FROM {files.each('stored_models')} WHERE identity IS NOT NULL"):
+    described = f"""SELECT file, coalesce(shown, name) AS name, identity, endpoints
+                    FROM {files.each("stored_models")} LEFT JOIN renamed USING (name) WHERE identity IS NOT NULL"""
+    for row in files.records(described):
         endpoints[row["name"], row["identity"]] |= set(json.loads(row["endpoints"] or "[]"))
         holders[row["name"], row["identity"]].add(row["file"])
     current = files.records(f"FROM {files.each('current_models')} WHERE identity IS NOT NULL ORDER BY file, name")
@@ -104,10 +109,10 @@ def _addresses(files: Files) -> None:
 
 def _selections(files: Files) -> None:
     way_out = (
-        "One side's results would be hidden. Run the same study file on both, or rename one of the two. "
+        "One side's results would be hidden. Run the same study file on both, or one under another name. "
         "If one file is only an older state of the others, merge those into a new file."
     )
-    rows = files.records(f"FROM {files.each('current_selections')} ORDER BY role, name, file")
+    rows = files.records(f"FROM {files.each('kept_selections')} ORDER BY role, name, file")
     for a, b in combinations(rows, 2):
         if a["name"] != b["name"] or a["file"] == b["file"]:
             continue
@@ -150,12 +155,12 @@ def _raters(files: Files) -> None:
 
 def _origins(files: Files) -> None:
     for role, table, column in (
-        ("answerer", "stored_answers", "model"),
-        ("judge", "stored_judgments", "judge"),
-        ("comparer", "stored_comparisons", "judge"),
+        ("answerer", "kept_answers", "model"),
+        ("judge", "kept_judgments", "judge"),
+        ("comparer", "kept_comparisons", "judge"),
     ):
         rows = f"""SELECT DISTINCT file, {column} AS name, true AS imported FROM {files.each(table)} WHERE setup IS NULL
-                   UNION ALL SELECT file, name, false FROM {files.each("current_selections")} WHERE role = '{role}'"""
+                   UNION ALL SELECT file, name, false FROM {files.each("kept_selections")} WHERE role = '{role}'"""
         if found := _first(files, rows, "name", "a.imported <> b.imported"):
             a, b, more = found
             how = "imported in the first and run" if a["imported"] else "run in the first and imported"
@@ -189,14 +194,14 @@ def _answers(files: Files) -> None:
 
 
 def _imported_scores(files: Files) -> None:
-    key, way_out = ", ".join(JUDGMENT), "If one is a second rating, import it with another 'repeat'."
+    key, way_out = ", ".join(JUDGMENT), _WRONG_IMPORT
     judgments = f"SELECT file, {key}, status, seq FROM {files.each('current_judgments')} WHERE setup IS NULL"
     if found := _first(files, judgments, key, "a.status <> b.status"):
         a, b, more = found
         case = f"the imported judgment by '{a['judge']}' of '{a['model']}' on item '{a['item']}' is"
         _refuse(files, a, b, f"{case} {_excerpts(a['status'], b['status'])}", way_out, more)
-    scores = f"""SELECT j.file, {key}, criterion, score, scale_low, scale_high FROM ({judgments}) j
-                 JOIN {files.each("stored_scores")} s ON s.file = j.file AND s.judgment = j.seq"""
+    scores = f"""SELECT file, {key}, criterion, score, scale_low, scale_high FROM {files.each("current_scores")}
+                 WHERE imported"""
     differ = "a.score <> b.score OR a.scale_low <> b.scale_low OR a.scale_high <> b.scale_high"
     if found := _first(files, scores, f"{key}, criterion", differ):
         a, b, more = found
@@ -209,7 +214,7 @@ def _comparisons(files: Files) -> None:
     key = ", ".join(COMPARISON)
     rows = f"""SELECT file, {key}, list_sort(list(concat_ws(' ', status, winner))) AS verdicts,
                       min(first_hash) AS first_hash, min(second_hash) AS second_hash
-               FROM {files.each("stored_comparisons")} WHERE setup IS NULL GROUP BY ALL"""
+               FROM {files.each("kept_comparisons")} WHERE setup IS NULL GROUP BY ALL"""
     differ = """NOT (list_has_all(a.verdicts, b.verdicts) OR list_has_all(b.verdicts, a.verdicts))
                 OR a.first_hash <> b.first_hash OR a.second_hash <> b.second_hash"""
     if found := _first(files, rows, key, differ):
@@ -218,4 +223,4 @@ def _comparisons(files: Files) -> None:
             f"'{a['judge']}' compares '{a['model_first']}' with '{a['model_second']}' on item '{a['item']}' "
             f"{'on different texts' if a['verdicts'] == b['verdicts'] else 'with different verdicts'}"
         )
-        _refuse(files, a, b, case, "If one is a second verdict, import it with another 'repeat'.", more)
+        _refuse(files, a, b, case, _WRONG_IMPORT, more)

@@ -6,13 +6,16 @@ from pathlib import Path
 
 import duckdb
 
-from ...errors import InputError
-from .. import files as database
+from ...errors import InputError, listing
+from ...spec.dataset import COMPARISON, JUDGMENT
 from .. import schema
+from ..changes import Change, Effective, add_change, load_changes
+from ..faults import explained
 from ..reader import copy_whole
-from ..writer import Writer, writing
-from . import conflicts, precedence, rows
-from .attached_files import TARGET, Files, attached
+from ..schema import Connection
+from ..writer import Writer, changing
+from . import conflicts, histories, precedence, rows
+from .attached_files import TARGET, Files, attach
 
 
 @dataclass(frozen=True)
@@ -43,43 +46,25 @@ def merge_databases(sources: list[Path], target: Path) -> Merged:
     with tempfile.TemporaryDirectory(prefix="jcbench-") as folder:
         copies = {path: Path(folder, f"{number}.duckdb") for number, path in enumerate(sources)}
         for path, copy in copies.items():
-            copy_whole(path, copy)
-        existed = target.exists()
-        with writing(target) as writer:
+            with explained(path):
+                copy_whole(path, copy)
+        with changing(target) as (connection, writer):
+            connection.execute("SET temp_directory = ?", [str(Path(folder, "spill"))])
             try:
-                return _merge(writer, target, copies, Path(folder, "spill"))
-            except BaseException:
-                if not existed and _is_empty(writer):
-                    writer.path.unlink()
-                raise
+                return _merge(connection, writer, target, copies)
+            except duckdb.OutOfMemoryException:
+                raise InputError(f"{target}: too little memory for this merge. Merge fewer files at a time.") from None
 
 
-def _is_empty(writer: Writer) -> bool:
-    try:
-        with writer.connection() as connection:
-            return schema.last_seq(connection) == 0
-    except (database.Busy, InputError, duckdb.Error):
-        return False
-
-
-def _merge(writer: Writer, target: Path, copies: dict[Path, Path], spill: Path) -> Merged:
-    try:
-        with writer.connection() as connection, attached(connection, target, copies) as files:
-            connection.execute("SET temp_directory = ?", [str(spill)])
-            connection.begin()
-            try:
-                merged = _join(files)
-            except BaseException:
-                connection.rollback()
-                raise
-            connection.commit()
-            return merged
-    except database.Busy:
-        raise InputError(f"{target}: another program holds it open. Close that, then merge again.") from None
-    except duckdb.OutOfMemoryException:
-        raise InputError(f"{target}: too little memory for this merge. Merge fewer files at a time.") from None
-    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
-        raise InputError(f"{target}: cannot be written ({error}). Check the space there, then merge again.") from None
+def _merge(connection: Connection, writer: Writer, target: Path, copies: dict[Path, Path]) -> Merged:
+    joint = histories.adopt_joint_history(connection, target, copies)
+    histories.adopt(connection, target, joint)
+    merged = _join(attach(connection, target, copies))
+    if brought := sorted(path.name for path, added in merged.added.items() if added.rows):
+        writer.continue_after(schema.last_seq(connection))
+        add_change(connection, Change.new(writer.reserve(), "merge", f"Merged {listing(brought, 3)}."))
+    Effective.of(load_changes(connection)).put_in_force(connection)
+    return merged
 
 
 def _join(files: Files) -> Merged:
@@ -110,15 +95,26 @@ def _added(files: Files, file: int) -> Added:
         credited = f"SELECT seq FROM {rows.places(table)} WHERE file = {file} AND credited"
         return f"FROM {own(relation or table)} WHERE seq IN ({credited})"
 
-    everything = " + ".join(f"(SELECT count(*) {new(table)})" for table in schema.TABLES)
+    def shown(table: str, view: str, key: str, imported: str = "setup IS NULL") -> str:
+        """Two files may each have imported the same table."""
+        earlier = f"SELECT hash({key}) FROM {files.each(view)} WHERE file < {file} AND {imported}"
+        return f"(SELECT count(*) {new(table, view)} AND hash({key}) NOT IN ({earlier}))"
+
+    # Two files that merge each other in turn would otherwise bring each other a record of that for ever.
+    everything = " + ".join(
+        f"""(SELECT count(*) {new(table)} {"AND command <> 'merge'" * (table == "stored_changes")})"""
+        for table in schema.TABLES
+    )
+    slot = ", ".join(JUDGMENT)
     [counts] = files.records(f"""
         SELECT (SELECT count(*) FROM {own("current_items")}
                 WHERE item NOT IN (SELECT item FROM {files.each("current_items")} WHERE file < {file})) AS items,
-               (SELECT count(*) {new("stored_answers", "current_answers")}) AS answers,
-               (SELECT count(*) {new("stored_judgments", "standing_judgments")}) AS judgments,
-               (SELECT count(*) {new("stored_scores")}
-                AND judgment IN (SELECT seq FROM {own("standing_judgments")})) AS scores,
-               (SELECT count(*) {new("stored_comparisons", "current_comparisons")}) AS comparisons,
+               {shown("stored_answers", "current_answers", "item, model, text_hash")} AS answers,
+               {shown("stored_judgments", "standing_judgments", slot)} AS judgments,
+               {shown("stored_scores", "current_scores", f"{slot}, criterion", "imported")}
+               + (SELECT count(*) {new("stored_scores")} AND judgment IN (
+                      SELECT seq FROM {own("standing_judgments")} WHERE experiment IS NOT NULL)) AS scores,
+               {shown("stored_comparisons", "current_comparisons", ", ".join(COMPARISON))} AS comparisons,
                (SELECT count(DISTINCT (qid, rater)) {new("stored_relevance")}) AS ratings,
                (SELECT count(*) {new("stored_probe_predictions")}) AS predictions,
                count(*) AS calls, coalesce(sum(cost_usd), 0) AS cost_usd,
@@ -130,7 +126,7 @@ def _added(files: Files, file: int) -> Added:
 def _rival_replies(files: Files) -> dict[tuple[str, str], int]:
     query = """
         SELECT role, name, count(*) FROM (
-            SELECT role, min(model) AS name FROM stored_calls WHERE finish IN ('ok', 'refused') AND role <> 'answerer'
+            SELECT role, min(model) AS name FROM kept_calls WHERE finish IN ('ok', 'refused') AND role <> 'answerer'
             GROUP BY role, key HAVING count(DISTINCT hash(finish, reply)) > 1
         ) GROUP BY ALL ORDER BY ALL"""
     return {(role, name): count for role, name, count in files.connection.execute(query).fetchall()}

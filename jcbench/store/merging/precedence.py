@@ -27,7 +27,7 @@ def joint_descriptions(files: Files) -> list[Change]:
     """Where a name's latest description or selection lacks what another file knows. Asked before rows are added."""
     changes: list[Change] = []
     for table, key, joint in (("stored_models", "name", _model), ("stored_selections", "role, name", _selection)):
-        query = f"""SELECT list(r ORDER BY place DESC) FROM {latest(files, table, key)} r
+        query = f"""SELECT list(r ORDER BY place DESC) FROM {latest(files, table)} r
                     WHERE NOT behind GROUP BY {key} ORDER BY max(place)"""
         for (rows,) in files.connection.execute(query).fetchall():
             if (values := joint(rows)) != joint(rows[:1]):
@@ -65,16 +65,6 @@ def apply_precedence(files: Files, changes: list[Change]) -> None:
                 FROM {table} WHERE seq = {seq}""",
             values,
         )
-    _write_again(
-        files,
-        "stored_answers",
-        """SELECT seq FROM (
-               SELECT seq, item, model, (status <> 'error', status <> 'truncated', text IS NOT NULL,
-                                         chars IS NOT NULL) AS worth
-               FROM stored_answers WHERE setup IS NULL)
-           WINDOW slot AS (PARTITION BY item, model)
-           QUALIFY row_number() OVER (slot ORDER BY worth DESC, seq DESC) = 1 AND seq < max(seq) OVER slot""",
-    )
     for table, slot in _SLOTS.items():
         _write_again(files, table, _hidden_replies(table, slot))
 

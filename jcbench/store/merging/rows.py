@@ -23,15 +23,13 @@ _TIMELESS = {
     "stored_rubrics": _Sameness("true", "version"),
     # Two copies of a file may each collect the same batch, which is paid for once.
     "stored_calls": _Sameness("batch IS NOT NULL", "batch, key, finish, reply"),
-    "stored_answers": _Sameness("setup IS NULL", "item, model, status, text_hash, chars"),
-    # One judgment's criteria may come from several imports. An imported answer has one text, known or not.
-    "stored_judgments": _Sameness(
-        "setup IS NULL", "item, model, judge, repeat, status, question, if(question IS NULL, NULL, text_hash)"
-    ),
+    "stored_answers": _Sameness("setup IS NULL", "origin, item, model, status, text_hash, chars"),
+    "stored_judgments": _Sameness("setup IS NULL", "origin, item, model, judge, repeat, status, source"),
     "stored_scores": _Sameness("true", "judgment, criterion"),
     "stored_comparisons": _Sameness(
-        "setup IS NULL", "item, judge, criterion, repeat, model_first, model_second, status, winner"
+        "setup IS NULL", "origin, item, judge, criterion, repeat, model_first, model_second, status, winner"
     ),
+    "stored_changes": _Sameness("true", "change, summary"),
 }
 
 
@@ -125,11 +123,12 @@ def add_rows(files: Files, table: str) -> None:
         FROM {_repointed(files, table)} r JOIN {places(table)} p USING (file, seq) WHERE p.taken""")
 
 
-def latest(files: Files, table: str, key: str) -> str:
-    """Each file's current row per `key`. It is `behind` if another file has that very row, and a later one."""
+def latest(files: Files, table: str) -> str:
+    """Each file's current rows. One is `behind` if another file has that very row, and shows another."""
+    kept = files.each(table.replace("stored_", "kept_"))
     return f"""(
-        WITH history AS (
-            SELECT *, seq = max(seq) OVER (PARTITION BY file, {key}) AS stands
-            FROM {files.each(table)} JOIN {places(table)} USING (file, seq)
+        WITH placed AS (
+            SELECT file, seq, place, NOT bool_and(k.seq IS NOT NULL) OVER (PARTITION BY place) AS behind
+            FROM {places(table)} LEFT JOIN {kept} k USING (file, seq)
         )
-        SELECT *, NOT bool_and(stands) OVER (PARTITION BY place) AS behind FROM history QUALIFY stands)"""
+        FROM {kept} JOIN placed USING (file, seq))"""
