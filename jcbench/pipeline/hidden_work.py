@@ -16,14 +16,15 @@ from .resolved_study import ResolvedStudy
 
 def would_hide(resolved: ResolvedStudy, ledger: Ledger, database: Path) -> list[Note]:
     """`ledger` has the study selected. What the run would judge again is replaced, and not missed."""
-    wanted, hidden = resolved.scope.wanted(resolved.items), Counter[str]()
+    wanted, names, hidden = resolved.scope.wanted(resolved.items), ledger.study_names, Counter[str]()
     with reader.reading(database) as connection:
         shown = shown_judgments(connection)
     for one in shown:
-        selection, item = ledger.selections[one.role, one.judge], ledger.items.get(one.item)
+        judge, model = names.in_study("judge", one.judge), one.model and names.in_study("model", one.model)
+        selection, item = ledger.selections[one.role, judge], ledger.items.get(one.item)
         chosen = selection.rubrics
         now = item and (item.version, selection.setup, chosen.get(rubric_key(chosen, item.fields)))
-        asked = one.judge in resolved.named(one.role) and one.item in wanted and one.model in (None, *resolved.judged)
+        asked = judge in resolved.named(one.role) and one.item in wanted and model in (None, *resolved.judged)
         again = asked and (one.experiment is None or one.item in resolved.experiments.get(one.experiment, ()))
         if now != (one.item_version, one.setup, one.rubric) and not again:
             hidden[one.label] += one.judgments

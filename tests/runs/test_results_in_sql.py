@@ -103,6 +103,7 @@ def test_a_run_saves_what_its_report_computed_and_it_never_passes_for_current(cl
     assert jcbench.sql(db, "FROM results.saved")["current"].all()
 
 
+@pytest.mark.full
 def test_a_run_succeeds_though_a_notebook_keeps_its_results_out(cli, study, db, monkeypatch):
     monkeypatch.setattr("jcbench.store.files.PATIENCE", 0)
     jcbench.run(study(), db)

@@ -1,6 +1,7 @@
 """Rubrics by name, version and axis; going back to an earlier study file; and references that are mended."""
 
 import json
+import random
 
 import duckdb
 import pandas as pd
@@ -11,6 +12,8 @@ from test_sameness import rubric
 
 import jcbench
 from jcbench import InputError
+
+FULL = pytest.mark.full
 
 
 def rows(db, query):
@@ -40,7 +43,7 @@ def on_axes(study, tmp_path):
     return lambda rubric, judges=("j",), **top: study(["a"], judges, items="axes.jsonl", rubric=rubric, **top)
 
 
-@pytest.mark.parametrize("recorded", [True, False], ids=["now", "by an earlier release"])
+@pytest.mark.parametrize("recorded", [True, pytest.param(False, marks=FULL)], ids=["now", "by an earlier release"])
 def test_the_audit_comes_back_for_nothing_after_another_rubric_was_tried(server, db, tmp_path, recorded):
     jcbench.import_scores(write_clone(tmp_path / "clone", 2, models=("claude", "qwen3-8b")), db)
     audit = on_loopback("poster-audit", server, tmp_path / "audit.toml")
@@ -89,6 +92,19 @@ def test_axes_that_swap_rubrics_never_show_each_others_scores(on_axes, db):
     assert rows(db, "SELECT DISTINCT name FROM judgments JOIN rubrics USING (rubric)") == [["general"]]
 
 
+@FULL
+def test_a_study_file_shows_the_same_whatever_ran_in_between(study, on_axes, server, db):
+    choices = ["x.toml", {"A": "x.toml", "B": "y.toml"}, {"A": "y.toml", "B": "x.toml"}, {"B": "z.toml"}, None]
+    draw, first = random.Random(1), {}
+    jcbench.run(on_axes("z.toml"), db)
+    for _ in range(16):
+        place, part = draw.randrange(len(choices)), draw.choice([{}, {}, {"axis": "A"}, {"limit": 1}])
+        jcbench.run(study(None, items=None, rubric=choices[place]), db, **part)
+        assert part or first.setdefault(place, views(db)) == views(db)
+    asked = [seen.text for seen in server.seen]
+    assert len(asked) == len(set(asked)) and len(first) > 2
+
+
 def test_a_run_on_one_axis_leaves_the_others_as_they_were(cli, on_axes, db):
     assert jcbench.run(on_axes("x.toml"), db, axis="B", limit=1).sent == 2
     assert rows(db, "SELECT item FROM scores") == [["B1"]]
@@ -97,6 +113,8 @@ def test_a_run_on_one_axis_leaves_the_others_as_they_were(cli, on_axes, db):
     assert [row["calls"] for row in planned["table"]] == [0, 2] and "would_hide_judgments" not in planned["note_kinds"]
     outcome = jcbench.run(on_axes("y.toml"), db, axis="A")
     assert (outcome.sent, outcome.left, outcome.notes, criteria(db)) == (2, 0, [], {"A": "y", "B": "x"})
+    jcbench.rename(db, "j", "renamed")
+    assert "renamed 1." in jcbench.plan(on_axes("z.toml"), db, axis="B", limit=1).summary[1]
     assert jcbench.run(on_axes("x.toml"), db).sent == 0 and criteria(db) == {"A": "x", "B": "x"}
 
 
@@ -138,7 +156,7 @@ def test_a_copied_rubric_costs_nothing_until_it_is_edited_and_is_then_version_2(
     assert rows(db, query) == [["poster-a", 1, 0], ["poster-a", 2, 6]]
 
 
-@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl", "parquet"])
+@pytest.mark.parametrize("suffix", ["csv", *(pytest.param(s, marks=FULL) for s in ("xlsx", "jsonl", "parquet"))])
 def test_exported_items_come_back_whole(study, db, tmp_path, suffix):
     jcbench.import_scores(write_clone(tmp_path / "clone", 1, models=("claude",)), db)
     odd = {"id": "007", "prompt": "=1+1", "reference": "- two", "max_chars": 9, "tags": ["x"], "rubric": "brief"}
@@ -164,7 +182,7 @@ SCORED = pd.DataFrame(
 )
 
 
-@pytest.mark.parametrize("way", ["references", "items", "export"])
+@pytest.mark.parametrize("way", ["references", *(pytest.param(way, marks=FULL) for way in ("items", "export"))])
 def test_scores_given_against_a_mended_reference_are_left_out_and_come_back_with_it(study, db, tmp_path, way):
     def board():
         return jcbench.leaderboard(db, judges="then", resamples=20)
@@ -191,6 +209,19 @@ def test_scores_given_against_a_mended_reference_are_left_out_and_come_back_with
     assert list(board().table["model"]) == ["old", "new"] and not board().says("stale_scores")
 
 
+def test_a_mended_file_outdates_the_scores_of_other_files_until_it_is_undone(db, tmp_path):
+    SCORED.to_csv(path := tmp_path / "scores.csv", index=False)
+    jcbench.import_scores(path, db)
+    jcbench.import_scores(SCORED[["item", "model", "score"]].assign(judge="human:me"), db)
+    SCORED.replace("Truth 0.", "Mended.").to_csv(path, index=False)
+    jcbench.import_scores(path, db, replace=True)
+    stale = "SELECT judge, count(*) FROM judgments WHERE status = 'stale' GROUP BY ALL"
+    assert rows(db, stale) == [["human:me", 2]]
+    jcbench.undo(db, 3)
+    assert rows(db, stale) == []
+
+
+@FULL
 def test_every_result_and_the_report_open_with_what_is_stale(cli, study, db, tmp_path):
     jcbench.import_scores(SCORED, db)
     pair = {"item": ["q0", "q1"], "judge": "then", "model_first": "old", "model_second": "new", "winner": "old"}
