@@ -25,9 +25,7 @@ from .sources import Source, read_all, scales_of
 def import_sources(sources: Sequence[Source], database: Path, reading: Reading) -> Result:
     if not len(sources):
         raise InputError("Name at least one file to import.")
-    # A replaced file's scale may be the very mistake.
-    scales = load_scales(database) if database.exists() and not reading.replaces else set()
-    datasets = read_all(sources, reading, scales, database)
+    datasets = _read(sources, reading, database)
     imported = add_datasets(database, datasets, reading.replaces, reading.judge is not None)
     rows, summary, notes = [], [], []
     for place, (dataset, added) in enumerate(zip(datasets, imported.added, strict=True)):
@@ -42,6 +40,19 @@ def import_sources(sources: Sequence[Source], database: Path, reading: Reading) 
     table = pd.DataFrame(rows).fillna(0)
     table = table.astype(dict.fromkeys(table.columns[1:], int))
     return Result("import", table, {"relatives": relatives}, notes + _matches(relatives), summary)
+
+
+def _read(sources: Sequence[Source], reading: Reading, database: Path) -> list[Dataset]:
+    """On the database's scale, but not on that of the scores to be replaced, which may be the very mistake."""
+    known = load_scales(database) if database.exists() else []
+    if reading.replaces:
+        datasets = read_all(sources, reading, set(), database)
+        pairs = (one.judgments[["judge", "model"]].drop_duplicates() for one in datasets)
+        own = {pair for some in pairs for pair in some.itertuples(index=False, name=None)}
+        known = [row for row in known if row[:2] not in own]
+        if not known or all(scales_of(one) == {row[2:] for row in known} for one in datasets):
+            return datasets
+    return read_all(sources, reading, {row[2:] for row in known}, database)
 
 
 def _failures(dataset: Dataset) -> pd.Series:

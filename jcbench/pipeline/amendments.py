@@ -25,9 +25,13 @@ def history_table(database: Path) -> pd.DataFrame:
 
 def amendment(amended: Amended, dry_run: bool) -> Result:
     change = amended.change
-    done = Note("amended", "{summary} {effect}", summary=change.summary, effect=in_words(amended.differences))
+    effect = in_words(amended.differences, would=dry_run)
     if dry_run:
-        summary = [Note("dry_run", "A dry run, which changed nothing. It would have said:"), done]
+        template = 'Nothing was changed. The history would gain "{summary}" {effect}'
+        summary = [Note("dry_run", template, summary=change.summary, effect=effect)]
     else:
-        summary = [done, Note("can_be_undone", "Nothing was deleted: undo {id} takes this back.", id=amended.id)]
+        summary = [
+            Note("amended", "{summary} {effect}", summary=change.summary, effect=effect),
+            Note("can_be_undone", "Nothing was deleted: undo {id} takes this back.", id=amended.id),
+        ]
     return Result(change.command, pd.DataFrame(amended.differences, columns=Difference._fields), summary=summary)

@@ -4,6 +4,7 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import CalledProcessError
 
 import duckdb
 
@@ -21,7 +22,8 @@ class Fault(InputError):
 def is_full(error: BaseException) -> bool:
     if isinstance(error, OSError):
         return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    return isinstance(error, duckdb.Error) and any(sign in str(error) for sign in _FULL)
+    said = error.stderr if isinstance(error, CalledProcessError) else error if isinstance(error, duckdb.Error) else ""
+    return any(sign in str(said) for sign in _FULL)
 
 
 def is_damage(error: BaseException) -> bool:

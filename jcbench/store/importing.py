@@ -121,7 +121,7 @@ def _refuse_doubling(dataset: Dataset, found: list[tuple[int, Likeness]]) -> Non
         if one.doubles:
             how = "read in another way" if one.same_bytes else "with rows that it no longer has"
             raise InputError(
-                f"{dataset.name}: change {number} imported this file as {one.earlier.source}, {how}, and the two "
+                f"{dataset.name}: change {number} imported this file, {how}, and the two "
                 f"would count some ratings twice. {option('replace', True)} takes this reading in place of that one. "
                 "Nothing was imported."
             )

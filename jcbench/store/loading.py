@@ -37,10 +37,11 @@ def _replies(path: Path, items: Sequence[str]) -> pd.DataFrame:
         return connection.execute(query, [list(items)]).df()
 
 
-def load_scales(path: Path) -> set[tuple[float, float]]:
+def load_scales(path: Path) -> list[tuple[str, str, float, float]]:
+    """Each judge, model and the ends of a scale that it scored that on."""
     with reading(path) as connection:
-        query = "SELECT DISTINCT scale_low, scale_high FROM scores WHERE judge <> ?"
-        return set(connection.execute(query, [EXACT_MATCH]).fetchall())
+        query = "SELECT DISTINCT judge, model, scale_low, scale_high FROM current_scores WHERE judge <> ?"
+        return connection.execute(query, [EXACT_MATCH]).fetchall()
 
 
 def judged_slots(connection: Connection) -> dict[str, NDArray[np.uint64]]:

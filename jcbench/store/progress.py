@@ -13,7 +13,8 @@ _PROGRESS = """
 WITH seen AS (
     SELECT s.role, s.name, s.repeats, a.item, a.model, s.baseline
     FROM (
-        SELECT DISTINCT role, s.name, repeats, coalesce(m.shown, model) AS model, coalesce(b.shown, baseline) AS baseline
+        SELECT DISTINCT role, s.name, repeats, coalesce(m.shown, model) AS model,
+               coalesce(b.shown, baseline) AS baseline
         FROM (SELECT *, unnest(json_extract_string(judged, '$[*]')) AS model, variants ->> 'baseline' AS baseline
               FROM current_selections) s
         LEFT JOIN renamed m ON m.name = model LEFT JOIN renamed b ON b.name = baseline

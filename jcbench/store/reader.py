@@ -12,7 +12,7 @@ import duckdb
 
 from ..errors import InputError
 from . import files, journal, schema
-from .faults import explained
+from .faults import explained, is_damage, is_full
 from .schema import Connection
 from .writer import writing
 
@@ -43,10 +43,13 @@ def reading(path: Path) -> Iterator[Connection]:
 def snapshot(path: Path) -> Iterator[Path]:
     """A private copy of the file, with the journal folded in."""
     _catch_up(path)
-    full = f"reading it takes a copy, for which the disk of {tempfile.gettempdir()} is too full. It was left as it is."
-    with explained(path, full), tempfile.TemporaryDirectory(prefix="jcbench-") as folder:
+    with explained(path, _no_room()), tempfile.TemporaryDirectory(prefix="jcbench-") as folder:
         copy_whole(path, copy := Path(folder, "snapshot.duckdb"))
         yield copy
+
+
+def _no_room() -> str:
+    return f"reading it takes a copy in {tempfile.gettempdir()}, where the disk is full. It was left as it is."
 
 
 def copy_whole(path: Path, copy: Path) -> None:
@@ -71,7 +74,10 @@ def copy_whole(path: Path, copy: Path) -> None:
                     journal.fold(connection, b"".join(some))
     except InputError:
         raise
-    except (OSError, ValueError, subprocess.CalledProcessError, duckdb.Error):
+    except (OSError, ValueError, subprocess.CalledProcessError, duckdb.Error) as error:
+        if is_damage(error) or is_full(error):
+            with explained(path, _no_room()):
+                raise
         raise InputError(
             f"{path}: cannot be copied for reading. Close any program that holds it open, check that it and its "
             f"journal can be read, and check the space in {tempfile.gettempdir()}."

@@ -65,7 +65,8 @@ WHERE origins IS NULL OR seq NOT IN (
 CREATE VIEW kept_items AS
 SELECT * FROM kept_item_versions
 QUALIFY 1 = row_number() OVER (
-    PARTITION BY item ORDER BY spare IS NOT NULL, if(spare, length(fields), 0) DESC, seq DESC);
+    PARTITION BY item
+    ORDER BY origins IS NOT NULL AND fields = '{}', spare IS NOT NULL, if(spare, length(fields), 0) DESC, seq DESC);
 
 CREATE VIEW kept_models AS
 SELECT * FROM (

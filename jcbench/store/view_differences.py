@@ -32,7 +32,7 @@ def differences(connection: Connection) -> list[Difference]:
     return sorted(found, key=lambda one: _VIEWS.index(one.view))
 
 
-def in_words(found: Sequence[Difference]) -> str:
+def in_words(found: Sequence[Difference], would: bool = False) -> str:
     def rows(counts: list[tuple[str, int]]) -> str:
         return listing(counted(count, view.removesuffix("s").replace("_", " ")) for view, count in counts if count)
 
@@ -42,4 +42,4 @@ def in_words(found: Sequence[Difference]) -> str:
         "change in": [(one.view, min(one.gone, one.new)) for one in found],
     }
     said = [f"{verb} {rows(counts)}" for verb, counts in parts.items() if any(count for _, count in counts)]
-    return f"The views {'; '.join(said) or 'stay as they were'}."
+    return f"The views {'would ' * would}{'; '.join(said) or 'stay as they are'}."

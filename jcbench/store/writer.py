@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -83,6 +83,9 @@ def writing(path: Path, patience: float = files.PATIENCE) -> Iterator[Writer]:
             finally:
                 writer.journal.close()
     finally:
+        if not path.exists():
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()
         lock.release()
 
 

@@ -92,6 +92,19 @@ def test_a_resorted_partly_filled_csv_scores_the_right_answers(db, filled, tmp_p
         jcbench.import_scores(filled.assign(**{SCORED[0]: 1}), db)
 
 
+def test_a_corrected_sheet_replaces_the_earlier_one_even_after_a_rename(db, filled):
+    people = "SELECT model, criterion, score FROM scores WHERE judge = 'human:aiko'"
+    jcbench.import_scores(filled, db)
+    jcbench.rename(db, "quokka", "wallaby")
+    renaming = len(jcbench.history(db))
+    jcbench.import_scores(filled.assign(**{SCORED[0]: 1}).iloc[2:], db, replace=True)
+    given = jcbench.sql(db, people)
+    assert len(given) == 14 * 3 and set(given["score"][given["criterion"] == "accuracy"]) == {1}
+    jcbench.undo(db, renaming)
+    after = jcbench.sql(db, people)
+    assert (after["model"] == "quokka").sum() == (given["model"] == "wallaby").sum() > 0
+
+
 @pytest.mark.parametrize(
     ("column", "cell", "cause"),
     [

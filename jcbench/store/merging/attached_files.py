@@ -1,6 +1,7 @@
 """The files of a merge, side by side in the target's connection."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,18 +43,27 @@ def _alias(file: int) -> str:
     return f"jcbench_source_{file}"
 
 
-def attach(connection: Connection, target: Path, copies: dict[Path, Path]) -> Files:
-    """`copies` maps each source to its private copy. They stay attached until the connection is closed."""
+@contextmanager
+def attached(connection: Connection, target: Path, copies: dict[Path, Path]) -> Iterator[Files]:
+    """`copies` maps each source to its private copy. The open transaction must end before they can be detached."""
     found = Files(connection, dict(enumerate([target, *copies])))
-    for file, (path, copy) in enumerate(copies.items(), 1):
-        quoted = str(copy).replace("'", "''")
-        connection.execute(f"ATTACH OR REPLACE '{quoted}' AS {_alias(file)} (READ_ONLY)")
-        for table in schema.TABLES:
-            with suppress(duckdb.CatalogException):
-                if set(found.columns(table, file)) == set(found.columns(table)):
-                    continue
-            raise InputError(
-                f"{path}: its table {table} is not laid out as in {target}. One of them was altered, "
-                "or written by an unreleased jcbench."
-            )
-    return found
+    try:
+        for file, (path, copy) in enumerate(copies.items(), 1):
+            quoted = str(copy).replace("'", "''")
+            connection.execute(f"ATTACH '{quoted}' AS {_alias(file)} (READ_ONLY)")
+            for table in schema.TABLES:
+                with suppress(duckdb.CatalogException):
+                    if set(found.columns(table, file)) == set(found.columns(table)):
+                        continue
+                raise InputError(
+                    f"{path}: its table {table} is not laid out as in {target}. One of them was altered, "
+                    "or written by an unreleased jcbench."
+                )
+        yield found
+        connection.commit()
+    finally:
+        with suppress(duckdb.Error):
+            connection.rollback()
+        for file in found.paths:
+            with suppress(duckdb.Error):
+                connection.execute(f"DETACH DATABASE IF EXISTS {_alias(file)}")

@@ -10,12 +10,12 @@ from ...errors import InputError, listing
 from ...spec.dataset import COMPARISON, JUDGMENT
 from .. import schema
 from ..changes import Change, Effective, add_change, load_changes
-from ..faults import explained
+from ..faults import explained, is_damage
 from ..reader import copy_whole
 from ..schema import Connection
 from ..writer import Writer, changing
 from . import conflicts, histories, precedence, rows
-from .attached_files import TARGET, Files, attach
+from .attached_files import TARGET, Files, attached
 
 
 @dataclass(frozen=True)
@@ -46,24 +46,36 @@ def merge_databases(sources: list[Path], target: Path) -> Merged:
     with tempfile.TemporaryDirectory(prefix="jcbench-") as folder:
         copies = {path: Path(folder, f"{number}.duckdb") for number, path in enumerate(sources)}
         for path, copy in copies.items():
-            with explained(path):
-                copy_whole(path, copy)
+            copy_whole(path, copy)
         with changing(target) as (connection, writer):
             connection.execute("SET temp_directory = ?", [str(Path(folder, "spill"))])
             try:
                 return _merge(connection, writer, target, copies)
             except duckdb.OutOfMemoryException:
                 raise InputError(f"{target}: too little memory for this merge. Merge fewer files at a time.") from None
+            except duckdb.Error as error:
+                if is_damage(error):
+                    _blame_a_source(copies)
+                raise
+
+
+def _blame_a_source(copies: dict[Path, Path]) -> None:
+    """Damage shows only once a block is read, and DuckDB does not say whose it was."""
+    for path, copy in copies.items():
+        with explained(path), duckdb.connect(copy, read_only=True) as connection:
+            for (table,) in connection.execute("SELECT table_name FROM duckdb_tables()").fetchall():
+                connection.execute(f'SELECT bit_xor(hash(whole)) FROM "{table}" whole').fetchall()
 
 
 def _merge(connection: Connection, writer: Writer, target: Path, copies: dict[Path, Path]) -> Merged:
     joint = histories.adopt_joint_history(connection, target, copies)
     histories.adopt(connection, target, joint)
-    merged = _join(attach(connection, target, copies))
-    if brought := sorted(path.name for path, added in merged.added.items() if added.rows):
-        writer.continue_after(schema.last_seq(connection))
-        add_change(connection, Change.new(writer.reserve(), "merge", f"Merged {listing(brought, 3)}."))
-    Effective.of(load_changes(connection)).put_in_force(connection)
+    with attached(connection, target, copies) as files:
+        merged = _join(files)
+        if brought := sorted(path.name for path, added in merged.added.items() if added.rows):
+            writer.continue_after(schema.last_seq(connection))
+            add_change(connection, Change.new(writer.reserve(), "merge", f"Merged {listing(brought, 3)}."))
+        Effective.of(load_changes(connection)).put_in_force(connection)
     return merged
 
 
