@@ -1,10 +1,10 @@
 """A study on a million scores, with 100 changes in the history and with none but the import.
 
 The changes are 20 each of imports, renames and removals, and 40 undos: of the imports and the removals, so that both
-databases show the same scores. The two take turns. Loading is the only part of a study that reads the database.
+databases show the same scores. They are made on the first 20 items, which is quicker, and then the whole file is
+imported. The two databases take turns. Loading is the only part of a study that reads the database.
 """
 
-import shutil
 import statistics
 import tempfile
 import time
@@ -35,9 +35,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_scores(source := Path(folder, "scores.csv"), *SHAPES["4 criteria"])
         jcbench.import_scores(source, plain := Path(folder, "plain.duckdb"))
-        started = time.process_time()
-        make_changes(changed := shutil.copy(plain, Path(folder, "changed.duckdb")))
-        print(f"{len(jcbench.history(changed)) - 1} changes, {(time.process_time() - started) / 100:.1f} s of CPU each")
+        write_scores(start := Path(folder, "start.csv"), 20, *SHAPES["4 criteria"][1:])
+        jcbench.import_scores(start, changed := Path(folder, "changed.duckdb"))
+        make_changes(changed)
+        jcbench.import_scores(source, changed)
+        sizes = [len(load_dataset(database).scores) for database in (plain, changed)]
+        print(f"{sizes[0]:,} and {sizes[1]:,} scores; {len(jcbench.history(changed)) - 2} changes")
         for label, work in (("loading", load_dataset), ("leaderboard", jcbench.leaderboard)):
             seconds: dict[Path, list[float]] = {plain: [], changed: []}
             for database in [plain, changed] * ROUNDS:
@@ -46,6 +49,9 @@ def main() -> None:
                 seconds[database].append(time.process_time() - started)
             none, many = map(statistics.median, seconds.values())
             print(f"{label}: {none:.2f} s of CPU with none, {many:.2f} s with them; {many / none:.2f} times")
+        started = time.process_time()
+        jcbench.rename(changed, "model-9", "last")
+        print(f"one more rename: {time.process_time() - started:.1f} s of CPU")
 
 
 if __name__ == "__main__":

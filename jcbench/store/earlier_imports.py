@@ -40,9 +40,8 @@ class Likeness:
     @property
     def doubles(self) -> bool:
         """Whether keeping both would count some ratings twice."""
-        return bool(self.adds) and (
-            self.same_bytes or (self.same_place and bool(self.lacks) and (self.same_values or self.shared > 0))
-        )
+        mended = self.same_place and (self.same_values or self.shared > 0)
+        return bool(self.adds and self.lacks) and (self.same_bytes or mended)
 
 
 def likenesses(

@@ -120,10 +120,11 @@ def _refuse_doubling(dataset: Dataset, found: list[tuple[int, Likeness]]) -> Non
     for number, one in found:
         if one.doubles:
             how = "read in another way" if one.same_bytes else "with rows that it no longer has"
+            other = "" if one.same_bytes else " If these are other ratings, give the file another name."
             raise InputError(
                 f"{dataset.name}: change {number} imported this file, {how}, and the two "
-                f"would count some ratings twice. {option('replace', True)} takes this reading in place of that one. "
-                "Nothing was imported."
+                f"would count some ratings twice. {option('replace', True)} takes this reading in place of that one."
+                f"{other} Nothing was imported."
             )
 
 

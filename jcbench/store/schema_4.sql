@@ -54,6 +54,7 @@ INSERT INTO stored_changes
 SELECT min(seq), left(md5(min(seq) || 'run'), 16), 'run', 'The runs from before the history was kept.', '{}'
 FROM stored_selections HAVING count(*) > 0;
 
+-- No view calls if(), which DuckDB 1.1 cannot read from a file.
 -- The `kept_` views are the stored rows without withdrawn imports, under today's names. They still hold what was
 -- removed, so that a run never asks for it again. Items, models and selections have their latest row only.
 CREATE VIEW kept_item_versions AS
@@ -66,14 +67,15 @@ CREATE VIEW kept_items AS
 SELECT * FROM kept_item_versions
 QUALIFY 1 = row_number() OVER (
     PARTITION BY item
-    ORDER BY origins IS NOT NULL AND fields = '{}', spare IS NOT NULL, if(spare, length(fields), 0) DESC, seq DESC);
+    ORDER BY origins IS NOT NULL AND fields = '{}', spare IS NOT NULL,
+             CASE WHEN spare THEN length(fields) END DESC, seq DESC);
 
 CREATE VIEW kept_models AS
 SELECT * FROM (
     SELECT m.* REPLACE (
         coalesce(n.shown, m.name) AS name, coalesce(b.shown, m.base) AS base,
-        if(m.model_id IS NULL AND m.family = n.old_family,
-           coalesce(n.new_family, m.family), coalesce(m.family, n.new_family)) AS family)
+        CASE WHEN m.model_id IS NULL AND m.family = n.old_family THEN coalesce(n.new_family, m.family)
+             ELSE coalesce(m.family, n.new_family) END AS family)
     FROM stored_models m LEFT JOIN renamed n ON n.name = m.name LEFT JOIN renamed b ON b.name = m.base
     WHERE m.seq NOT IN (
         SELECT seq FROM (SELECT seq, unnest(json_extract_string(origins, '$[*]')) AS origin FROM stored_models)
@@ -94,15 +96,15 @@ SELECT c.* REPLACE (coalesce(n.shown, c.model) AS model) FROM stored_calls c LEF
 -- The highest `precedence` is shown: a run's latest answer, or the fullest that was imported.
 CREATE VIEW kept_answers AS
 SELECT a.* REPLACE (coalesce(m.shown, a.model) AS model),
-       if(a.setup IS NULL, 8 * (a.status <> 'error')::BIGINT + 4 * (a.status <> 'truncated')::BIGINT
-                           + 2 * (a.text_hash IS NOT NULL)::BIGINT + (a.chars IS NOT NULL)::BIGINT, 0)
-           * (1::BIGINT << 56) + a.seq AS precedence
+       a.seq + (a.setup IS NULL)::BIGINT * (1::BIGINT << 56) * (
+           8 * (a.status <> 'error')::BIGINT + 4 * (a.status <> 'truncated')::BIGINT
+           + 2 * (a.text_hash IS NOT NULL)::BIGINT + (a.chars IS NOT NULL)::BIGINT) AS precedence
 FROM stored_answers a ANTI JOIN withdrawn w ON w.origin = a.origin LEFT JOIN renamed m ON m.name = a.model;
 
 -- A run's latest judgment, or the latest reading of a reply, or else the first import.
 CREATE VIEW kept_judgments AS
 SELECT j.* REPLACE (coalesce(m.shown, j.model) AS model, coalesce(n.shown, j.judge) AS judge),
-       if(j.setup IS NULL AND NOT starts_with(j.source, 'read again: '), -j.seq, j.seq) AS precedence
+       CASE WHEN j.setup IS NULL AND NOT starts_with(j.source, 'read again: ') THEN -j.seq ELSE j.seq END AS precedence
 FROM stored_judgments j ANTI JOIN withdrawn w ON w.origin = j.origin
 LEFT JOIN renamed m ON m.name = j.model LEFT JOIN renamed n ON n.name = j.judge;
 
@@ -224,7 +226,8 @@ CREATE VIEW kept_roles AS
 SELECT 'model' AS kind, model AS name FROM kept_answers
 UNION SELECT 'judge', judge FROM kept_judgments
 UNION SELECT 'judge', judge FROM kept_comparisons
-UNION SELECT if(role = 'answerer', 'model', 'judge'), name FROM kept_selections WHERE role <> 'rewriter';
+UNION SELECT CASE role WHEN 'answerer' THEN 'model' ELSE 'judge' END, name FROM kept_selections
+WHERE role <> 'rewriter';
 
 CREATE VIEW current_roles AS
 SELECT * FROM kept_roles ANTI JOIN removed USING (kind, name);
