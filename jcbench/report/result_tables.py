@@ -69,7 +69,7 @@ def _tables(result: Result) -> dict[str, pa.Table]:
     said = {"kind": result.note_kinds, "note": list(map(str, result.notes))}
     notes = pd.DataFrame(said, dtype="str").assign(finding=pd.array([n in result.summary for n in result.notes], bool))
     frames = {f"{study}_{_in_sql(key)}": table for key, table in (result.details | {"notes": notes}).items()}
-    return {name: _arrow(table) for name, table in ({study: result.table} | frames).items() if len(table.columns)}
+    return {name: _arrow(table) for name, table in ({study: result.table} | frames).items()}
 
 
 def _arrow(table: pd.DataFrame) -> pa.Table:
@@ -82,4 +82,5 @@ def _arrow(table: pd.DataFrame) -> pa.Table:
             return pa.array(values.astype("str"), from_pandas=True)
         return found.cast(pa.string()) if pa.types.is_null(found.type) else found
 
+    table = table if len(table.columns) else pd.DataFrame(columns=["no_result"])  # SQL has no table without columns
     return pa.table([column(values) for _, values in table.items()], names=list(map(str, table.columns)))

@@ -1,10 +1,12 @@
 """Studies' tables in the schema `results`.
 
-They are no part of the record: each saving replaces the last, and a merge passes them over. The tables lie in
-`saved_results`, behind views that refuse to show them once the data have changed.
+They are no part of the record: each saving replaces the last, and a merge passes them over. All lie as JSON in one
+table, since a table each would take a block of the file each. The views in `saved_results` unpack them, and those in
+`results` refuse to show them once the data have changed.
 """
 
 import json
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -20,6 +22,7 @@ from .writer import writing
 
 # Rows are only ever added, so their number changes whenever anything does.
 _STATE = "(SELECT schema_version FROM main.jcbench)" + "".join(f" + (SELECT count(*) FROM main.{t})" for t in TABLES)
+_SAVED_VIEWS = "SELECT view_name FROM duckdb_views() WHERE schema_name = 'saved_results'"
 _OUTDATED = (
     "The data have changed since these results were saved. jcbench sql has current ones, and jcbench run saves "
     "them; the old ones are in the schema saved_results."
@@ -49,25 +52,28 @@ def _replace(
     connection: Connection, tables: Mapping[str, pa.Table], settings: Mapping[str, object], state: int
 ) -> None:
     shown, kept = _schema(connection, "results"), _schema(connection, "saved_results")
-    earlier = "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'saved_results'"
-    for (name,) in connection.execute(earlier).fetchall():
-        connection.execute(f"DROP VIEW IF EXISTS {shown}.{_quoted(name)}; DROP TABLE {kept}.{_quoted(name)}")
+    for (name,) in connection.execute(_SAVED_VIEWS).fetchall():
+        connection.execute(f"DROP VIEW IF EXISTS {shown}.{_quoted(name)}; DROP VIEW {kept}.{_quoted(name)}")
+    connection.execute(f"CREATE OR REPLACE TABLE {kept}.packed (name VARCHAR, rows JSON)")
     current = f"({_STATE} = {state})"
+    about = f"""{_text(json.dumps(settings, ensure_ascii=False))}::JSON AS settings,
+                make_timestamp({time.time_ns() // 1000}) AS time, {_text(__version__)} AS jcbench_version"""
+    connection.execute(
+        f"""CREATE OR REPLACE VIEW {kept}.saved AS SELECT name, {about}, {current} AS current FROM saved_results.packed;
+            CREATE OR REPLACE VIEW {shown}.saved AS FROM saved_results.saved"""
+    )
     for name, table in tables.items():
-        _create(connection, f"{kept}.{_quoted(name)}", table)
+        connection.register("result_rows", table)
+        rows = connection.sql("FROM result_rows")
+        shape = ", ".join(f"{_quoted(column)} {kind}" for column, kind in zip(rows.columns, rows.types, strict=True))
         connection.execute(
-            f"""CREATE OR REPLACE VIEW {shown}.{_quoted(name)} AS
-                FROM saved_results.{_quoted(name)} WHERE (SELECT if({current}, true, error('{_OUTDATED}')))"""
+            f"""INSERT INTO {kept}.packed SELECT {_text(name)}, to_json(list(result_rows)) FROM result_rows;
+                CREATE VIEW {kept}.{_quoted(name)} AS SELECT one.* FROM (
+                    SELECT unnest(rows::STRUCT({shape})[]) AS one FROM saved_results.packed WHERE name = {_text(name)});
+                CREATE OR REPLACE VIEW {shown}.{_quoted(name)} AS FROM saved_results.{_quoted(name)} WHERE (
+                    SELECT CASE WHEN bool_and(current) THEN true ELSE error('{_OUTDATED}') END
+                    FROM saved_results.saved)"""
         )
-    connection.execute(
-        f"""CREATE TABLE {kept}.saved AS
-            SELECT unnest(?::VARCHAR[]) AS name, ?::JSON AS settings, make_timestamp(epoch_us(now())) AS time,
-                   ?::VARCHAR AS jcbench_version""",
-        [list(tables), json.dumps(settings, ensure_ascii=False), __version__],
-    )
-    connection.execute(
-        f"CREATE OR REPLACE VIEW {shown}.saved AS SELECT *, {current} AS current FROM saved_results.saved"
-    )
 
 
 def put_current(connection: Connection, tables: Mapping[str, pa.Table]) -> None:
@@ -75,7 +81,8 @@ def put_current(connection: Connection, tables: Mapping[str, pa.Table]) -> None:
     shown = _schema(connection, "results")
     for name, table in tables.items():
         connection.execute(f"DROP VIEW IF EXISTS {shown}.{_quoted(name)}")
-        _create(connection, f"{shown}.{_quoted(name)}", table)
+        connection.register("result_rows", table)
+        connection.execute(f"CREATE TABLE {shown}.{_quoted(name)} AS FROM result_rows")
 
 
 def _schema(connection: Connection, name: str) -> str:
@@ -85,10 +92,8 @@ def _schema(connection: Connection, name: str) -> str:
     return f"{_quoted(catalog)}.{name}"
 
 
-def _create(connection: Connection, name: str, table: pa.Table) -> None:
-    connection.register("result_rows", table)
-    connection.execute(f"CREATE TABLE {name} AS FROM result_rows")
-    connection.unregister("result_rows")
+def _text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
 
 
 def _quoted(name: str) -> str:

@@ -1,6 +1,7 @@
 """`panel_scores`, and the studies as tables: computed for `sql`, and saved by `run`."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import duckdb
@@ -76,19 +77,18 @@ def test_a_table_that_does_not_exist_is_explained(panel, query, message):
         jcbench.sql(panel, query)
 
 
-@pytest.mark.parametrize("name", ["study", pytest.param("results", marks=pytest.mark.full)])
-def test_a_run_saves_what_its_report_computed_and_it_never_passes_for_current(cli, study, tmp_path, computed, name):
-    db, schema = tmp_path / f"{name}.duckdb", f"{name}.results"
+def test_a_run_saves_what_its_report_computed_and_it_never_passes_for_current(cli, study, tmp_path, computed):
+    db, schema = tmp_path / "results.duckdb", "results.results"  # the file's name is the schema's too
     assert cli("run", study(judges=["j", "k"]), "--db", db).code == 0
     assert computed.count("leaderboard") == 1
+    assert db.stat().st_size < 10 << 20
     saved = records(jcbench.leaderboard(db).table)
     with duckdb.connect(db, read_only=True) as shell:
         assert records(shell.sql(f"FROM {schema}.leaderboard").df()) == saved
         listed = shell.sql(f"FROM {schema}.saved").df()
         assert listed["current"].all() and json.loads(listed["settings"][0])["resamples"] == 2000
         assert abs(listed["time"][0].timestamp() - pd.Timestamp.now("UTC").timestamp()) < 600
-        for table in listed["name"]:
-            shell.sql(f"FROM {schema}.{table}").fetchall()
+        assert shell.sql(f"FROM {schema}.compare").fetchall() == []
     jcbench.merge(db, copy := tmp_path / "copy.duckdb")
     jcbench.import_scores(RATING, copy)
     jcbench.merge(copy, db)
@@ -110,6 +110,17 @@ def test_a_run_succeeds_though_a_notebook_keeps_its_results_out(cli, study, db, 
     with duckdb.connect(db, read_only=True):
         ran = cli("run", study(), "--db", db)
     assert ran.code == 0 and "the results were not saved" in ran.err
+
+
+@pytest.mark.full
+def test_every_saved_table_is_the_studys_own_to_the_last_digit(panel, tmp_path):
+    db = shutil.copyfile(panel, tmp_path / "copy.duckdb")
+    jcbench.save_results(db)
+    with duckdb.connect(db, read_only=True) as shell:
+        for result in jcbench.write_report(panel, tmp_path / "page.html"):
+            for suffix, table in ({"": result.table} | {f"_{key}": one for key, one in result.details.items()}).items():
+                found = shell.sql(f"FROM results.{result.study}{suffix}".replace("-", "_")).df()
+                assert records(found) == records(table), (result.study, suffix)
 
 
 def test_the_manuals_queries_run(panel):
