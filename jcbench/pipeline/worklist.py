@@ -1,7 +1,7 @@
 """The ratings, answers, rewordings, judgments and comparisons that a study asks for."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, permutations
+from itertools import filterfalse, groupby, permutations
 from typing import NamedTuple
 
 from ..judging import choices
@@ -31,6 +31,23 @@ def tasks(
     resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, parts: Sequence[str | None] | None = None
 ) -> Iterator[Task]:
     """One model's, on the complete answers that the ledger holds by now. A judge's may be kept to some `parts`."""
+    return _not_removed(ledger, _tasks(resolved, ledger, role, name, parts))
+
+
+def _not_removed(ledger: Ledger, found: Iterator[Task]) -> Iterator[Task]:
+    """A study file may still name what the database has removed. Samples and rotations then stay as they were."""
+    kinds = {"item": "item", "model": "model", "model_first": "model", "model_second": "model", "judge": "judge"}
+
+    def removed(task: Task) -> bool:
+        slot = getattr(task, "slot", None)
+        return any(ledger.study_names.is_removed(kind, getattr(slot, key, None)) for key, kind in kinds.items())
+
+    return filterfalse(removed, found) if ledger.study_names.removed else found
+
+
+def _tasks(
+    resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, parts: Sequence[str | None] | None
+) -> Iterator[Task]:
     if role == "rater":
         yield from _rating_tasks(resolved, name)
     elif role == "answerer":
@@ -55,6 +72,12 @@ def foreseen_tasks(
     resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, future: Mapping[tuple[str, str], str]
 ) -> Iterator[Task]:
     """Those that wait for replies still to come. `future` holds stand-ins for answers, by item and model."""
+    return _not_removed(ledger, _foreseen(resolved, ledger, role, name, future))
+
+
+def _foreseen(
+    resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str, future: Mapping[tuple[str, str], str]
+) -> Iterator[Task]:
     everything = list(_answers(resolved, ledger, resolved.judged, future))
     new = [answer for answer in everything if (answer.item.id, answer.model) in future]
     if role == "rewriter":
@@ -115,7 +138,7 @@ def _comparison_tasks(
 ) -> Iterator[ComparisonTask]:
     assert resolved.study.pairwise is not None
     selection, baseline = ledger.selections["comparer", name], resolved.study.pairwise.baseline
-    model, rubrics = resolved.models[name], resolved.pair_rubrics(name)
+    model, rubrics, versions = resolved.models[name], resolved.pair_rubrics(name), resolved.versions("comparer", name)
     compared = {item for item in resolved.compared if resolved.sees(name, item)}
     for _, group in groupby((one for one in answers if one.item.id in compared), lambda one: one.item.id):
         for first, second in permutations(list(group), 2):
@@ -123,7 +146,7 @@ def _comparison_tasks(
                 item, rubric = first.item, resolved.rubric_name(first.item)
                 pair = first.model, second.model, str(text_hash(first.text)), str(text_hash(second.text))
                 for repeat in range(resolved.study.repeats):
-                    asked = name, selection.setup, selection.rubrics[rubric], repeat
+                    asked = name, selection.setup, versions[rubric], repeat
                     slot = ComparisonSlot(item.id, item.version, *pair, *asked)
                     texts = first.text, second.text
                     yield ComparisonTask(name, item, slot, resolved.identities[name], model, rubrics[rubric], texts)
@@ -132,6 +155,7 @@ def _comparison_tasks(
 class _Judge:
     def __init__(self, resolved: ResolvedStudy, ledger: Ledger, name: str) -> None:
         self.resolved, self.ledger, self.name, self.selection = resolved, ledger, name, ledger.selections["judge", name]
+        self._versions = resolved.versions("judge", name)
         self._askers: dict[tuple[str, str | None, str | None], Asker] = {}
 
     def _own(self, answers: Iterable[Written]) -> Iterator[Written]:
@@ -167,7 +191,7 @@ class _Judge:
             self._askers[kind] = Asker(resolved.identities[name], resolved.models[name], arm.rubric, arm.remark)
         varied = arm.experiment, arm.name, selection.variants.get(f"{arm.experiment}/{arm.name}")
         for repeat in range(resolved.study.repeats):
-            asked = name, selection.setup, selection.rubrics[rubric], repeat
+            asked = name, selection.setup, self._versions[rubric], repeat
             slot = JudgmentSlot(item.id, item.version, model, written, *asked, *varied)
             yield JudgmentTask(name, arm.item, slot, self._askers[kind], arm.answer)
 

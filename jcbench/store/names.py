@@ -14,9 +14,9 @@ def load_names(path: Path) -> Dataset:
         judges, answerers, models = (
             connection.execute(query).df()
             for query in (
-                "SELECT judge FROM stored_judgments UNION SELECT judge FROM stored_comparisons",
-                "SELECT DISTINCT model FROM stored_answers",
+                "SELECT name AS judge FROM current_roles WHERE kind = 'judge'",
+                "SELECT name AS model FROM current_roles WHERE kind = 'model'",
                 "SELECT name, family, identity, base FROM current_models",
             )
         )
-    return Dataset(pd.DataFrame(), judges, answerers, pd.DataFrame(), models, path.name)
+    return Dataset(judges[:0], judges, answerers, pd.DataFrame(), models, path.name)
