@@ -33,6 +33,7 @@ from .studies.agreement import agreement as agreement
 from .studies.compare import compare as compare
 from .studies.controls import controls as controls
 from .studies.correlation import correlation as correlation
+from .studies.drift import check as check
 from .studies.experiment import experiment as experiment
 from .studies.fair_ranking import fair_ranking as fair_ranking
 from .studies.humans import humans as humans

@@ -1,6 +1,7 @@
 """The command line: parse, call the library, print.
 
 Results go to stdout; progress and notes go to stderr. Exit 0: done. 1: ran, but work is left. 2: bad input.
+3: a check failed.
 A command is imported and built only once it is asked for, so that `--help` does not wait for the library.
 """
 
@@ -22,6 +23,7 @@ _COMMANDS = {
     "init": ("runs:init", "Write a study file to start from, or copy a rubric that ships."),
     "plan": ("runs:plan", "Show the calls, tokens and cost still to come. Sends nothing."),
     "run": ("runs:run", "Get the missing answers and judgments, then report."),
+    "check": ("check_command:command", "Judge a sample afresh, and exit with 3 if a judge has changed."),
     "merge": ("runs:merge", "Join databases into one."),
     "import": ("data:import_scores", "Add scores and answers from elsewhere to a database."),
     "history": ("history_commands:history", "List every change to a database, oldest first."),

@@ -29,6 +29,11 @@ def check_run(study: Study, ledger: Ledger, scope: Scope) -> None:
         select(resolved, ledger)
         for role in STAGES:  # what one stage has yet to write, the next has yet to read
             needed |= set(resolved.named(role)) if needed else _with_calls(resolved, ledger, role, scope)
+    check_backends(resolved, needed)
+
+
+def check_backends(resolved: ResolvedStudy, needed: set[str]) -> None:
+    study, scope = resolved.study, resolved.scope
     backends = {name: backend for name, backend in resolved.backends.items() if name in needed}
     problems = [
         f"[models.{name}]: {text}."

@@ -47,7 +47,7 @@ def run_study(study: Study, database: Path, scope: Scope, progress: Progress) ->
         run = _Run(resolve_study(study, ledger, scope), ledger, writer, scope, progress)
         change = ledger.begin_run(study)
         with _frozen_heap():
-            _block_on(run.everything())
+            block_on(run.everything())
         ledger.end_run(change, study, run.outcome.sent)
         if not writer.fold():
             template = (
@@ -72,7 +72,7 @@ def _frozen_heap() -> Iterator[None]:
             gc.unfreeze()
 
 
-def _block_on(work: Coroutine[Any, Any, None]) -> None:
+def block_on(work: Coroutine[Any, Any, None]) -> None:
     try:
         asyncio.get_running_loop()
     except RuntimeError:

@@ -22,6 +22,7 @@ Progress = Callable[[str, int, int], None]
 """Told a label, how many of its tasks have ended, and how many there are. The total may change."""
 
 _VERBS = {"rater": "rates", "answerer": "answers", "rewriter": "rewords", "judge": "judges", "comparer": "compares"}
+_VERBS["checker"] = "judges afresh"
 
 
 @dataclass(frozen=True)

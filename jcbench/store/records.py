@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from ..spec.calls import Finish, Status
 
-Role = Literal["rater", "answerer", "rewriter", "judge", "comparer"]
+Role = Literal["rater", "answerer", "rewriter", "judge", "comparer", "checker"]
 
 
 class Call(NamedTuple):

@@ -45,7 +45,7 @@ def append(connection: Connection, table: str, rows: pd.DataFrame) -> None:
 
 _NAMES = (
     "items models rubrics selections calls batches batch_requests answers judgments scores comparisons relevance "
-    "rewordings probe_runs probe_entries probe_predictions changes"
+    "rewordings probe_runs probe_entries probe_predictions changes check_judgments checks"
 )
 TABLES = tuple(f"stored_{name}" for name in _NAMES.split())
 

@@ -324,3 +324,41 @@ CREATE OR REPLACE VIEW calls AS
 SELECT model, request, reply, input_tokens, output_tokens, cost_usd, seconds, role, finish AS status, error,
        make_timestamp(seq) AS time, seq AS call
 FROM kept_calls;
+
+-- `jcbench check`. Its fresh judgments are apart from all others, and `change` is its key in `stored_changes`.
+-- `stored` and `fresh` are overall scores, on the scale that the check reports in.
+CREATE TABLE stored_check_judgments (
+    seq BIGINT, change VARCHAR, item VARCHAR, model VARCHAR, judge VARCHAR, call BIGINT, status VARCHAR,
+    stored DOUBLE, fresh DOUBLE
+);
+
+-- What a check concluded at the time. `n_left` counts the judge's sampled answers that got no reply.
+CREATE TABLE stored_checks (
+    seq BIGINT, change VARCHAR, judge VARCHAR, measure VARCHAR, model VARCHAR, n_answers BIGINT, n_left BIGINT,
+    stored DOUBLE, fresh DOUBLE, difference DOUBLE, ci_low DOUBLE, ci_high DOUBLE, p_value DOUBLE, verdict VARCHAR,
+    tolerance DOUBLE, scale_low DOUBLE, scale_high DOUBLE
+);
+
+CREATE VIEW kept_checks AS
+SELECT change, row_number() OVER (ORDER BY min(seq), change) AS check_id, make_timestamp(min(seq)) AS time
+FROM stored_changes WHERE command = 'check' GROUP BY change;
+
+CREATE VIEW checks AS
+SELECT check_id, time, c.* EXCLUDE (seq, change)
+       REPLACE (coalesce(n.shown, c.judge) AS judge, coalesce(m.shown, c.model) AS model)
+FROM stored_checks c JOIN kept_checks USING (change)
+LEFT JOIN renamed n ON n.name = c.judge LEFT JOIN renamed m ON m.name = c.model
+ANTI JOIN (FROM removed WHERE kind = 'judge') r ON r.name = coalesce(n.shown, c.judge)
+ORDER BY check_id, c.seq;
+
+CREATE VIEW check_judgments AS
+SELECT check_id, j.item, j.model, j.judge, j.status, j.stored, j.fresh, c.reply, c.error, j.call
+FROM (
+    SELECT j.* REPLACE (coalesce(m.shown, j.model) AS model, coalesce(n.shown, j.judge) AS judge)
+    FROM stored_check_judgments j LEFT JOIN renamed m ON m.name = j.model LEFT JOIN renamed n ON n.name = j.judge
+    QUALIFY j.seq = max(j.seq) OVER (PARTITION BY j.change, j.item, j.model, j.judge)
+) j
+JOIN kept_checks USING (change) JOIN stored_calls c ON c.seq = j.call
+WHERE j.item NOT IN (SELECT name FROM removed WHERE kind = 'item')
+  AND j.model NOT IN (SELECT name FROM removed WHERE kind = 'model')
+  AND j.judge NOT IN (SELECT name FROM removed WHERE kind = 'judge');
