@@ -50,10 +50,10 @@ def _findings(rows: pd.DataFrame) -> Iterator[Note]:
         if changes := [_change(row) for row in measures.values() if row["verdict"] == "changed"]:
             template = "{judge} has changed: {changes}."
             changed.append(Note("judge_changed", template, judge=judge, changes=joined(changes, "; ")))
-        elif (own["verdict"] == "inconclusive").any():
+        if measures["level"]["n_left"] or (not changes and (own["verdict"] == "inconclusive").any()):
             template = "No pass for {judge}: {why}."
             unproved.append(Note("check_inconclusive", template, judge=judge, why=_why(measures)))
-        else:
+        elif not changes:
             steady.append(measures["level"])
     yield from changed + unproved
     if steady:
@@ -94,7 +94,7 @@ def _why(measures: dict[str, Record]) -> Phrase:
     if level["verdict"] == "inconclusive":
         return phrase(
             "a sample of {n_answers:,} is too small to rule out a shift of {shift:.2g} points ({ci_low:+.2f} to "
-            "{ci_high:+.2f}); raise --size",
+            "{ci_high:+.2f}); raise --size, or judge more items",
             shift=level["tolerance"] + MARGIN * (level["scale_high"] - level["scale_low"]) / 4,
             **level,
         )
