@@ -127,7 +127,7 @@ def test_a_study_file_with_another_model_is_compared_in_its_own_points_and_selec
     server.behave = judging(next=lambda worth: worth + 2)
     result = jcbench.check(study(count=12, rubric="r.toml", models={"j": {"model": "openai/next-id"}}), db)
     assert result.says("judge_changed") and result.says("check_of_other_setup") and len(server.taken()) == 24
-    assert rows(db, "SELECT difference, tolerance FROM checks WHERE measure = 'level'") == [(2, 0.25)]
+    assert rows(db, "SELECT round(difference, 9), tolerance FROM checks WHERE measure = 'level'") == [(2, 0.25)]
     assert before == (rows(db, "FROM scores ORDER BY ALL"), rows(db, "FROM models ORDER BY ALL"))
 
 
