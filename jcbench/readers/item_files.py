@@ -59,9 +59,10 @@ def items_in(table: Table, folder: Path, chosen: Mapping[str, str] | None = None
     for line, row in table.records():
         cells = {names[column]: value for column, value in row.items() if column in names}
         fields = storable_record({name: value for name, value in cells.items() if value is not None and value != ""})
-        exported = _exported(fields)
+        exported = _exported(fields, set(names.values()))
         item_id, where = identifier(fields.pop("id", None)), table.place(line)
-        for key, value in (("id", item_id), ("prompt", fields.get("prompt"))):
+        had_prompt = exported is None or "prompt" in exported or "prompt" in fields
+        for key, value in [("id", item_id), *[("prompt", fields.get("prompt"))] * had_prompt]:
             if not isinstance(value, str) or not value.strip():
                 raise InputError(f"{where}: an item needs '{key}' as text. Its fields are: {listing(table.rows)}.")
         for key in fields.keys() & {"prompt", "reference", "system", "axis", "theme", "rubric"}:
@@ -80,14 +81,14 @@ def items_in(table: Table, folder: Path, chosen: Mapping[str, str] | None = None
     return found
 
 
-def _exported(fields: dict[str, Any]) -> dict[str, Any] | None:
+def _exported(fields: dict[str, Any], columns: set[str]) -> dict[str, Any] | None:
     """Takes out the `fields` of an exported `items` view, which holds the whole item."""
     whole = fields.get("fields")
     try:
         whole = json.loads(whole) if isinstance(whole, str) else whole
     except ValueError:
         return None
-    if not isinstance(whole, dict) or not isinstance(whole.get("prompt"), str):
+    if not isinstance(whole, dict) or not ("prompt" in whole or columns >= {"axis", "theme", "reference"}):
         return None
     del fields["fields"]
     return {key: value for key, value in storable_record(whole).items() if key != REPLACED}

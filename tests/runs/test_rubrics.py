@@ -162,6 +162,7 @@ def test_exported_items_come_back_whole(study, db, tmp_path, suffix):
     odd = {"id": "007", "prompt": "=1+1", "reference": "- two", "max_chars": 9, "tags": ["x"], "rubric": "brief"}
     write_lines(tmp_path / "odd.jsonl", [odd])
     jcbench.import_scores(tmp_path / "odd.jsonl", db)
+    jcbench.import_scores(pd.DataFrame([{"item": "no prompt", "model": "m", "judge": "then", "score": 3}]), db)
 
     def items(path):
         return {item: json.loads(fields) for item, fields in rows(path, "SELECT item, fields FROM items")}
@@ -169,7 +170,8 @@ def test_exported_items_come_back_whole(study, db, tmp_path, suffix):
     jcbench.export(db, "items", path := tmp_path / f"out.{suffix}")
     jcbench.import_scores(path, imported := tmp_path / "imported.duckdb")
     jcbench.run(study(["a"], items=path.name), run := tmp_path / "run.duckdb")
-    assert items(db) == items(imported) == items(run) and items(run)["test-0"]["exact_match"] == "letter"
+    assert items(db) == items(imported) == items(run) | {"no prompt": {}}
+    assert items(run)["test-0"]["exact_match"] == "letter"
 
 
 SCORED = pd.DataFrame(
