@@ -35,7 +35,7 @@ def read_changes(path: Path) -> list[Change]:
 
 
 def undo_change(path: Path, number: int, dry_run: bool) -> Amended:
-    def undoing(_: Connection, changes: list[Change], seq: int) -> Change:
+    def undoing(connection: Connection, changes: list[Change], seq: int) -> Change:
         if number not in range(1, len(changes) + 1):
             raise InputError(f"{path}: there is no change {number!r}; its history has {len(changes):,}.")
         target = changes[int(number) - 1]

@@ -39,14 +39,13 @@ _RULES = {
             WHERE setup IS NULL AND status NOT IN ('error', 'truncated'))""",
         ["item", "model"],
         "coalesce(a.text_hash <> b.text_hash, a.chars <> b.chars)",
-        "the answer of '{a[model]}' to item '{a[item]}' is {b[opening]!r} in {b[source]} "
-        "but {a[opening]!r} in {a[source]}",
+        "the answer of '{a[model]}' to item '{a[item]}' is {b[opening]!r} {here} but {a[opening]!r} in {a[source]}",
     ),
     "judgment": (
         REPEATED_JUDGMENTS,
         JUDGMENT,
         f"a.status <> b.status AND {_ONE_TEXT}",
-        "the judgment by '{a[judge]}' of '{a[model]}' on item '{a[item]}' is {b[status]} in {b[source]} "
+        "the judgment by '{a[judge]}' of '{a[model]}' on item '{a[item]}' is {b[status]} {here} "
         "but {a[status]} in {a[source]}",
     ),
     "score": (
@@ -62,7 +61,7 @@ _RULES = {
         "a.verdict <> b.verdict AND coalesce(a.first_hash = b.first_hash, true) "
         "AND coalesce(a.second_hash = b.second_hash, true)",
         "the verdict of '{a[judge]}' on '{a[model_first]}' against '{a[model_second]}' for item '{a[item]}' is "
-        "'{b[verdict]}' in {b[source]} but '{a[verdict]}' in {a[source]}",
+        "'{b[verdict]}' {here} but '{a[verdict]}' in {a[source]}",
     ),
 }
 _RUN_AND_IMPORTED = {
@@ -76,9 +75,12 @@ _RUN_AND_IMPORTED = {
 }
 
 
-def check_imported(connection: Connection, origins: Collection[str], names: Collection[str] = ()) -> None:
-    """Raises on the first contradiction in which these imports or these names have a part."""
-    concerned = {"origins": list(origins), "names": list(names)}
+def check_imported(connection: Connection, origins: Collection[str], names: Collection[str] | None = None) -> None:
+    """Raises on the first contradiction in which these imports or these names have a part.
+
+    Without `names`, the imports are those being made.
+    """
+    concerned = {"origins": list(origins), "names": list(names or ())}
 
     def among(values: list[str]) -> str:
         return f"list_has_any($origins::VARCHAR[] || $names::VARCHAR[], [{', '.join(values)}])"
@@ -102,7 +104,8 @@ def check_imported(connection: Connection, origins: Collection[str], names: Coll
         if found := connection.execute(query, concerned).fetchone():
             a, b, count = found
             more = f" {count - 1:,} more rows conflict in this way." if count > 1 else ""
-            raise Contradiction(f"{case.format(a=a, b=b)}.{more}", kind, (a["origin"], b["origin"]))
+            here = "here" if names is None else f"in {b.get('source')}"
+            raise Contradiction(f"{case.format(a=a, b=b, here=here)}.{more}", kind, (a["origin"], b["origin"]))
 
 
 # What keeps the names $a and $b from being one.

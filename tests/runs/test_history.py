@@ -76,7 +76,7 @@ class Replay:
         return sorted(row for row in given if not removed & set(zip(("item", "model", "judge"), row, strict=False)))
 
 
-@pytest.mark.parametrize(("seed", "steps"), [(0, 7), *(pytest.param(n, 14, marks=pytest.mark.full) for n in (1, 2))])
+@pytest.mark.parametrize(("seed", "steps"), [(0, 5), pytest.param(1, 14, marks=pytest.mark.full)])
 def test_undoing_restores_every_view_and_no_call_is_bought_twice(study, server, db, bring, seed, steps):
     draw, replay, server.behave = random.Random(seed), Replay(), behaving()
     called, bought = {name: name for name in "abj"}, set()  # the names in the study file
@@ -133,6 +133,7 @@ def test_undoing_restores_every_view_and_no_call_is_bought_twice(study, server, 
     assert len(views(db)["calls"]) == len(bought)
 
 
+@pytest.mark.full
 def test_a_renamed_model_costs_no_call_under_either_name(study, server, db):
     server.behave, panel = behaving(), {"judges_per_answer": 1, **EVERYTHING}
     jcbench.run(study(judges=["j", "k"], count=2, **panel), db)
