@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from .json_files import storable_record
 from .tables import SUFFIXES, read_table
 
 _FIELDS = ("item", "prompt", "reference", "axis", "theme", "max_chars")
+_EXPORTED = {"item", "axis", "theme", "prompt", "reference", "fields"}
 _KNOWN = ("id", *_FIELDS, "rubric", "system", "reference_family")
 
 
@@ -48,7 +50,9 @@ def _files(source: str, folder: Path, place: str) -> list[Path]:
 def items_in(table: Table, folder: Path, chosen: Mapping[str, str] | None = None) -> list[tuple[Item, str]]:
     if table.rows.empty:
         raise InputError(f"{table.name}: the file holds no items.")
-    names = {column: header_key(column) if header_key(column) in _KNOWN else column for column in table.headers}
+    is_export = set(map(header_key, table.headers)) >= _EXPORTED
+    known = {*_KNOWN, *_EXPORTED} if is_export else _KNOWN
+    names = {column: header_key(column) if header_key(column) in known else column for column in table.headers}
     ids = [column for column in table.headers if names[column] == "id"]
     roles = assign_roles(table, ({"item": ids[0]} if ids else {}) | dict(chosen or {}), _FIELDS)
     roles["id"] = roles.pop("item", "id")
@@ -59,8 +63,8 @@ def items_in(table: Table, folder: Path, chosen: Mapping[str, str] | None = None
     for line, row in table.records():
         cells = {names[column]: value for column, value in row.items() if column in names}
         fields = storable_record({name: value for name, value in cells.items() if value is not None and value != ""})
-        exported = _exported(fields, set(names.values()))
         item_id, where = identifier(fields.pop("id", None)), table.place(line)
+        exported = _exported(fields, is_export, where)
         had_prompt = exported is None or "prompt" in exported or "prompt" in fields
         for key, value in [("id", item_id), *[("prompt", fields.get("prompt"))] * had_prompt]:
             if not isinstance(value, str) or not value.strip():
@@ -81,14 +85,14 @@ def items_in(table: Table, folder: Path, chosen: Mapping[str, str] | None = None
     return found
 
 
-def _exported(fields: dict[str, Any], columns: set[str]) -> dict[str, Any] | None:
-    """Takes out the `fields` of an exported `items` view, which holds the whole item."""
+def _exported(fields: dict[str, Any], is_export: bool, where: str) -> dict[str, Any] | None:
+    """Takes out the `fields` of an exported `items` view, which holds the whole item. A new row may have none."""
     whole = fields.get("fields")
-    try:
+    with suppress(ValueError):
         whole = json.loads(whole) if isinstance(whole, str) else whole
-    except ValueError:
-        return None
-    if not isinstance(whole, dict) or not ("prompt" in whole or columns >= {"axis", "theme", "reference"}):
+    if is_export and not isinstance(whole, dict | None):
+        raise InputError(f"{where}: 'fields' is not the JSON object that was exported. Mend it, or export again.")
+    if not isinstance(whole, dict) or not (is_export or "prompt" in whole):
         return None
     del fields["fields"]
     return {key: value for key, value in storable_record(whole).items() if key != REPLACED}

@@ -174,6 +174,12 @@ def test_exported_items_come_back_whole(study, db, tmp_path, suffix):
     assert items(run)["test-0"]["exact_match"] == "letter"
 
 
+def test_an_exported_item_whose_fields_were_damaged_is_refused(study, tmp_path):
+    (tmp_path / "out.csv").write_text('item,axis,theme,prompt,reference,fields\nq,,,Why?,,"{""prompt"": ""Why"')
+    with pytest.raises(InputError, match="line 2: 'fields' is not the JSON object"):
+        jcbench.plan(study(items="out.csv"))
+
+
 SCORED = pd.DataFrame(
     [
         {"item": f"q{n}", "prompt": f"Question {n}?", "reference": f"Truth {n}.", "model": model, "judge": "then"}
