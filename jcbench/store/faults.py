@@ -43,7 +43,7 @@ def damaged(path: Path) -> Fault:
 def not_a_database(path: Path) -> InputError:
     """Of a file that DuckDB does not know. It may be the start of one, or one that has lost its start."""
     if not (size := path.stat().st_size):
-        return Fault(f"{path}: the file is empty, as after a copy that failed. Copy it again, or delete it.")
+        return Fault(f"{path}: the file is empty, so not a jcbench database. Copy it again, or delete it.")
     with path.open("rb") as file:
         start = file.read(16)
     whole_blocks = size > _HEADERS and (size - _HEADERS) % _BLOCK == 0
