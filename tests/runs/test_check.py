@@ -94,6 +94,7 @@ def test_a_steady_noisy_judge_passes_but_not_on_too_few_answers_or_a_spent_budge
     assert 20 < len(server.taken()) <= 0.006 / 0.00012
 
 
+@pytest.mark.full
 def test_fresh_replies_serve_no_run_and_outlast_merge_rename_and_remove(judged, study, server, db, tmp_path):
     path = judged(count=3)
     shutil.copy(db, other := tmp_path / "other.duckdb")
