@@ -11,15 +11,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
 from jcbench.stats.rejudging import NOISE, Rejudged, compare_with_stored, default_size
 
 REPEATS = Path(__file__).parents[2] / "shared/data/vicuna-repeats/scores.csv"
-Panel = Callable[[np.random.Generator, int, int], tuple[np.ndarray, np.ndarray, np.ndarray]]
+Drawn = tuple[np.ndarray, np.ndarray, np.ndarray]  # stored and fresh scores, by judge and answer; the models
+Panel = Callable[[Generator, int, int], Drawn]
+Change = Callable[[Generator, np.ndarray, np.ndarray], np.ndarray]
 
 
 def real_panel(repeats: np.ndarray, models: np.ndarray) -> Panel:
-    def draw(rng, judges, size):
+    def draw(rng: Generator, judges: int, size: int) -> Drawn:
         answers = rng.integers(len(repeats), size=size)
         scores = rng.permuted(np.tile(repeats[answers], (judges, 1, 1)), axis=2)
         return scores[..., 0], scores[..., 1], models[answers]
@@ -27,20 +30,21 @@ def real_panel(repeats: np.ndarray, models: np.ndarray) -> Panel:
     return draw
 
 
-def noisy_panel(rng, judges, size):
+def noisy_panel(rng: Generator, judges: int, size: int) -> Drawn:
     """Continuous scores, with as much noise as the default size allows for."""
     model = rng.integers(8, size=size)
     quality = rng.normal(2.6 + 0.1 * model, 0.7)
-    return *(quality + rng.normal(0, NOISE, (2, judges, size))), model
+    stored, fresh = quality + rng.normal(0, NOISE, (2, judges, size))
+    return stored, fresh, model
 
 
-def lowered(rng, fresh, model, by=0.3):
+def lowered(rng: Generator, fresh: np.ndarray, model: np.ndarray, by: float = 0.3) -> np.ndarray:
     """Whole points off random answers that can lose one, so that the mean falls by `by`."""
     able = fresh >= 2
     return fresh - able * (rng.random(len(fresh)) < by / able.mean())
 
 
-CHANGES = {
+CHANGES: dict[str, Change] = {
     "none": lambda rng, fresh, model: fresh,
     "0.3 lower, in whole points": lowered,
     "0.3 higher, on every answer": lambda rng, fresh, model: fresh + 0.3,
@@ -51,7 +55,7 @@ CHANGES = {
 }
 
 
-def exit_code(rng, panel: Panel, judges: int, change) -> int:
+def exit_code(rng: Generator, panel: Panel, judges: int, change: Change) -> int:
     """3 only if it names the changed judge, where there is one. Each judgment fails in 2% of calls."""
     stored, fresh, model = panel(rng, judges, default_size(judges))
     fresh[0] = change(rng, fresh[0], model)

@@ -143,3 +143,10 @@ def test_bad_input_sends_and_records_nothing(study, server, db, cli):
         assert cli("check", path, "--db", db, *flags).code == 2
     assert not server.taken() and rows(db, "FROM kept_checks") == []
     assert jcbench.studies.declared()["drift"].in_report(jcbench.studies.inputs.Inputs.read(db, {})) is None
+
+
+def test_a_rotated_judge_is_checked_on_its_own_answers(judged, server, db):
+    path = judged(count=4, judges=("j", "k"), judges_per_answer=1)
+    jcbench.check(path, db)
+    own = "SELECT DISTINCT item, model, judge FROM {} ORDER BY ALL"
+    assert len(server.taken()) == 8 and rows(db, own.format("check_judgments")) == rows(db, own.format("scores"))
