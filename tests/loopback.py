@@ -31,13 +31,14 @@ class Seen:
 
 @dataclass
 class Say:
-    text: str | None = ""
-    finish: str = "stop"  # stop, length or refusal
+    text: str | list | None = ""
+    finish: str | None = "stop"  # stop, length or refusal; any other is sent as it is
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay: float = 0.0
     thinking: str | None = None
     fault: str | None = None  # cut, trickle, garbage or empty
+    kind: str | None = None  # a failure's type
 
 
 def number(*parts):
@@ -83,6 +84,22 @@ def _completion(seen, say):
     return _openai(seen, say) | {"object": "text_completion", "choices": [choice]}
 
 
+def _responses(seen, say):
+    part = {"type": "output_text", "text": say.text, "annotations": []}
+    part = {"type": "refusal", "refusal": say.text} if say.finish == "refusal" else part
+    message = {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": [part]}
+    return {
+        "id": "r",
+        "object": "response",
+        "created_at": 1,
+        "model": seen.model,
+        "status": {"stop": "completed", "refusal": "completed", "length": "incomplete"}.get(say.finish, say.finish),
+        "incomplete_details": {"reason": "max_output_tokens"} if say.finish == "length" else None,
+        "output": [{"type": "reasoning", "id": "t", "summary": []}, message],
+        "usage": {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120},
+    }
+
+
 def _anthropic(seen, say):
     content = [{"type": "thinking", "thinking": say.thinking, "signature": "s"}] if say.thinking else []
     return {
@@ -92,7 +109,7 @@ def _anthropic(seen, say):
         "model": seen.model,
         "content": content + ([{"type": "text", "text": say.text}] if say.text else []),
         "stop_reason": {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"}.get(
-            say.finish, "schema_enforcement_failed"
+            say.finish, "schema_enforcement_failed" if say.finish == "unenforced" else say.finish
         ),
         "stop_details": {"type": "schema_enforcement_failed"} if say.finish == "unenforced" else None,
         "usage": {"input_tokens": 100, "output_tokens": 20},
@@ -103,21 +120,22 @@ def _gemini(seen, say):
     parts = [{"text": say.thinking, "thought": True}] if say.thinking else []
     candidate = {
         "content": {"role": "model", "parts": parts + ([{"text": say.text}] if say.text else [])},
-        "finishReason": {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[say.finish],
+        "finishReason": {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}.get(say.finish, say.finish),
     }
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}
     return {"candidates": [candidate], "usageMetadata": usage}
 
 
-def failure(message, kind="api_error"):
-    return {"type": "error", "error": {"type": kind, "message": message}}
+def failure(message, kind=None):
+    return {"type": "error", "error": {"type": kind or "api_error", "message": message}}
 
 
 def answered(protocol, body, behave):
     """For a batch: what is said to one request, and the reply in the protocol's shape."""
     seen = Seen(protocol, body["model"], "\n".join(_texts(body)), body, None)
     say = behave(seen)
-    return seen, say, {"anthropic": _anthropic, "openai": _openai}[protocol](seen, say)
+    shape = _anthropic if protocol == "anthropic" else _responses if "input" in body else _openai
+    return seen, say, shape(seen, say)
 
 
 class _NoBatches:
@@ -130,7 +148,7 @@ def _texts(value):
         return [value]
     if isinstance(value, list):
         return [text for part in value for text in _texts(part)]
-    keys = ("system", "system_instruction", "messages", "contents", "content", "parts", "text", "prompt")
+    keys = ("system", "system_instruction", "messages", "input", "contents", "content", "parts", "text", "prompt")
     return [text for key in keys if key in value for text in _texts(value[key])]
 
 
@@ -148,7 +166,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(raw)
         gemini = re.search(r"models/([^:]+):generateContent", self.path)
         shape = _gemini if gemini else _anthropic if self.path.endswith("/messages") else _openai
-        shape = _completion if "prompt" in body else shape
+        shape = _completion if "prompt" in body else _responses if self.path.endswith("/responses") else shape
         key = self.headers.get("x-api-key") or self.headers.get("x-goog-api-key")
         key = key or self.headers.get("authorization", "").removeprefix("Bearer ")
         seen = Seen(shape.__name__[1:], gemini[1] if gemini else body["model"], "\n".join(_texts(body)), body, key)
@@ -160,7 +178,7 @@ class _Handler(BaseHTTPRequestHandler):
         time.sleep(say.delay)
         with server.lock:
             server.busy[seen.model] -= 1
-        reply = shape(seen, say) if say.status == 200 else failure(say.text)
+        reply = shape(seen, say) if say.status == 200 else failure(say.text, say.kind)
         if say.fault == "empty":
             reply |= {"choices": [], "content": None}
         payload = b"<html>Bad gateway" if say.fault == "garbage" else json.dumps(reply).encode()

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from urllib.parse import parse_qs
 
 from loopback import answered, failure
 
@@ -13,6 +14,7 @@ class Held:
     requests: list  # each a custom id and a body
     metadata: dict = field(default_factory=dict)
     results: list | None = None
+    state: str = "completed"  # once it has ended
 
 
 class Batches:
@@ -22,10 +24,14 @@ class Batches:
         self.server, self.held, self.files, self.seen = server, {}, {}, []
         self.stuck = False
         self.create_failures = []  # for each coming `create`: a status, and whether the batch is made all the same
+        self.page = 100  # of the list of batches
+        self.queue = None  # how many requests OpenAI takes at once; its error gives `queue_tokens` as the limit
+        self.queue_tokens = 900_000
+        self.cancel_after = None  # how many of a batch's requests are run before someone cancels it
         server.batches = self
 
     def handle(self, method, path, headers, raw):
-        path, protocol = path.partition("?")[0], "anthropic" if "/messages/" in path else "openai"
+        (path, _, query), protocol = path.partition("?"), "anthropic" if "/messages/" in path else "openai"
         name = next(iter(re.findall(r"/((?:batch|file)_\w+)", path)), None)
         if name and name not in self.held | self.files:
             return 404, json.dumps(failure("no such batch")).encode()
@@ -44,8 +50,11 @@ class Batches:
                 return status, json.dumps(failure(f"trouble with {headers.get('x-api-key')}")).encode()
             reply = self._described(name)
         elif name is None:
-            data = [self._described(key) for key in reversed(self.held) if self.held[key].protocol == protocol]
-            reply = {"data": data, "has_more": False}
+            names = [key for key in reversed(self.held) if self.held[key].protocol == protocol]
+            after = parse_qs(query).get("after_id" if protocol == "anthropic" else "after")
+            names = names[names.index(after[0]) + 1 :] if after else names
+            page = names[: self.page]
+            reply = {"data": [*map(self._described, page)], "has_more": page != names, "last_id": [None, *page][-1]}
         else:
             self._end(name)
             reply = self._described(name)
@@ -55,10 +64,15 @@ class Batches:
         if protocol == "anthropic":
             requests = [(row["custom_id"], row["params"]) for row in body["requests"]]
         else:
-            rows = map(json.loads, self.files[body["input_file_id"]].split(b"\n"))
+            rows = [*map(json.loads, self.files[body["input_file_id"]].split(b"\n"))]
+            for row in rows:
+                assert row["url"] == body["endpoint"] and ("input" in row["body"]) == row["url"].endswith("responses")
             requests = [(row["custom_id"], row["body"]) for row in rows]
         assert all(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", key) for key, _ in requests)
         self.held[name := f"batch_{len(self.held)}"] = Held(protocol, requests, body.get("metadata", {}))
+        queued = sum(len(batch.requests) for batch in self.held.values() if batch.results is None)
+        if protocol == "openai" and self.queue is not None and queued > self.queue:
+            self.held[name].results, self.held[name].state = [], "failed"
         return name
 
     @staticmethod
@@ -70,10 +84,17 @@ class Batches:
         if self.stuck or batch.results is not None:
             return
         batch.results, errors = [], []
-        for key, body in reversed(batch.requests):
+        for place, (key, body) in reversed([*enumerate(batch.requests)]):
+            if self.cancel_after is not None and place >= self.cancel_after:
+                batch.state = "cancelled"
+                if batch.protocol == "anthropic":
+                    batch.results.append({"custom_id": key, "result": {"type": "canceled"}})
+                elif place % 2:
+                    errors.append({"custom_id": key, "response": None, "error": {"code": "batch_cancelled"}})
+                continue
             seen, say, reply = answered(batch.protocol, body, self.server.behave)
             self.seen.append(seen)
-            error = failure(say.text, "invalid_request_error" if say.status == 400 else "api_error")
+            error = failure(say.text, say.kind or ("invalid_request_error" if say.status == 400 else None))
             if batch.protocol == "anthropic":
                 result = {200: {"type": "succeeded", "message": reply}, 408: {"type": "expired"}}.get(say.status)
                 batch.results.append({"custom_id": key, "result": result or {"type": "errored", "error": error}})
@@ -91,7 +112,10 @@ class Batches:
         ended, size = batch.results is not None, len(batch.requests)
         if batch.protocol == "openai":
             out, err = (key if (key := f"file_{kind}_{name}") in self.files else None for kind in ("out", "err"))
-            state = {"status": "completed" if ended else "in_progress", "output_file_id": out, "error_file_id": err}
+            state = {"status": batch.state if ended else "in_progress", "output_file_id": out, "error_file_id": err}
+            if batch.state == "failed":
+                message = f"Enqueued token limit reached for m. Limit: {self.queue_tokens:,} enqueued tokens."
+                state["errors"] = {"object": "list", "data": [{"code": "token_limit_exceeded", "message": message}]}
             return {"id": name, "object": "batch", "metadata": batch.metadata, **state}
         counts = {
             "processing": size * (not ended),

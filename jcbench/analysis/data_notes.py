@@ -35,7 +35,7 @@ def data_notes(selection: Selection) -> tuple[list[Note], pd.DataFrame]:
         notes.append(
             Note(
                 "unanswered_choices",
-                "Multiple-choice replies that were cut off or refused count as wrong: {counts}.",
+                "Multiple-choice replies that were unreadable, cut off or refused count as wrong: {counts}.",
                 counts=counts_by_model,
             )
         )

@@ -147,14 +147,14 @@ def select(dataset: Dataset, options: Options) -> Selection:
 
 
 def unanswered_choices(dataset: Dataset, answers: pd.DataFrame) -> pd.DataFrame:
-    """Multiple-choice questions on which a model refused or ran out of tokens.
+    """Multiple-choice questions on which a model refused, ran out of tokens or gave no final text.
 
     Exact match is the share answered rightly, so these count as wrong. Left out, they would reward a model for
     giving up on the hard ones. A failed call is not the model's doing, and stays missing.
     """
     items = dataset.items
     choices = items.reindex(columns=["item", "exact_match"]).dropna()["item"]
-    return answers[answers["item"].isin(choices) & answers["status"].isin(["truncated", "refused"])]
+    return answers[answers["item"].isin(choices) & answers["status"].isin(["truncated", "refused", "unparsed"])]
 
 
 def matching(asked: tuple[str, ...], known: set[str], keyword: str, noun: str) -> set[str]:

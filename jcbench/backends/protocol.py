@@ -17,6 +17,9 @@ class Backend(Protocol):
     def identity(self) -> str:
         """A hash of the resolved model id, revision and adapter. Contacts nothing."""
 
+    def family(self) -> str | None:
+        """What its maker's records say, as far as they are at hand. Contacts nothing."""
+
     def obstacles(self) -> list[str]:
         """What would stop a run and can be told without contacting anything, such as a missing key."""
 

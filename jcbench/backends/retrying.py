@@ -14,9 +14,17 @@ TRIES_WHEN_LIMITED = 12  # a rate limit costs nothing, and may last a minute
 FIRST_WAIT = 0.5  # seconds; doubles with each try
 LONGEST_BACKOFF = 30.0
 
-_POLICY = re.compile(r"content.?(?:policy|filter|management)|flagged (?:by|as|for)", re.IGNORECASE)
+_POLICY = re.compile(
+    r"content.?(?:policy|filter|management|exists risk|moderation)|flagged (?:by|as|for)|data.?inspection.?failed"
+    r"|(?:inappropriate|sensitive) content|considered high risk|敏感内容",
+    re.IGNORECASE,
+)
 _NO_CREDIT = re.compile(
-    r"credit balance is too low|insufficient[_ ](?:quota|balance)|exceeded your current quota, please check", re.I
+    r"credit balance is too low|insufficient[_ ](?:quota|balance|credit|funds)"
+    r"|exceeded your current quota, please check"
+    r"|no credits? (?:remaining|left)|billing[_ ](?:error|hard[_ ]limit|not[_ ]active)|exceeded_current_quota"
+    r"|credits? (?:are |is )?(?:depleted|exhausted)|reached your specified (?:\w+ )?API usage limits",
+    re.IGNORECASE,
 )
 # Gemini words its limit per minute as OpenAI words an empty account, and gives the wait in the body.
 _GEMINI_LIMIT = re.compile(r"RESOURCE_EXHAUSTED|ai\.google\.dev|retryDelay|[Pp]lease retry in")
@@ -40,7 +48,7 @@ def _status(error: Exception | None) -> int:
 
 def is_refusal(error: Exception) -> bool:
     """Some providers answer with an error where others send a refusal."""
-    text = f"{type(error)} {error}"
+    text = f"{type(error)} {_said(error)}"
     # A 403 about a content filter is a proxy's, unless it is a provider's moderation that flagged the input.
     return (_status(error) == 400 or (_status(error) == 403 and "flagged" in text)) and mentions_policy(text)
 
@@ -49,8 +57,19 @@ def mentions_policy(message: str) -> bool:
     return bool(_POLICY.search(message))
 
 
+def _said(error: Exception | None) -> str:
+    """The message leaves out the error's type and code, which the body has."""
+    return f"{error} {getattr(error, 'body', None) or ''}"
+
+
+def mentions_no_credit(message: str) -> bool:
+    return bool(_NO_CREDIT.search(message))
+
+
 def _has_no_credit(error: Exception | None) -> bool:
-    return bool(_NO_CREDIT.search(str(error))) and not (_GEMINI_LIMIT.search(str(error)) or _retry_after(error) > 0)
+    text = _said(error)
+    passing = _GEMINI_LIMIT.search(text) or _retry_after(error) > 0
+    return mentions_no_credit(text) and (not passing or "insufficient_quota" in text or "depleted" in text)
 
 
 def is_rate_limit(error: Exception | None) -> bool:
@@ -119,6 +138,8 @@ def _retry_after(error: Exception | None) -> float:
     in_body = _WAIT_IN_BODY.search(str(error))
     from_router = str(getattr(error, "cooldown_time", 0))
     value = headers.get("retry-after") or (in_body[1] if in_body else from_router)
+    if re.fullmatch(r"\d+(?:\.\d+)?", milliseconds := headers.get("retry-after-ms", "")):
+        return float(milliseconds) / 1000
     try:
         return float(value)
     except ValueError:

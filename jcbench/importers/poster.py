@@ -84,6 +84,7 @@ class _Reader:
     def __init__(self, root: Path) -> None:
         self.root, self.records = root, Records()
         self.rewritten, self.other_reference, self.textless = Counter[str](), Counter[str](), Counter[str]()
+        self.no_choice = Counter[str]()
 
     def judged_type(self, kind: str) -> None:
         questions, answers, results = (
@@ -176,7 +177,9 @@ class _Reader:
                     raise InputError(f"{place}: 'correct' or 'is_correct' contradicts the question's answer, {right}.")
                 self.records.answers[qid, model] = letter
                 score = {CORRECT: float(letter == right)}
-                self.records.judge(qid, model, EXACT_MATCH, score, choices.SCALE, _text(row, "raw_output", place))
+                reply = _text(row, "raw_output", place) if letter or row.get("raw_output") else ""
+                self.no_choice[model] += reply is not None and (not reply.strip() or has_thinking(reply))
+                self.records.judge(qid, model, EXACT_MATCH, score, choices.SCALE, reply)
         items = [jamcqa.item_for(question, dev, "poster") for question in asked.values()]
         self.records.items |= {item.id: item.fields for item in items}
         if any(item.prompt is None for item in items):
@@ -202,8 +205,13 @@ class _Reader:
             "empty_or_thinking_answers": phrase(
                 "are empty or hold thinking. They are kept as they are, and the audit shows results both ways"
             ),
+            "broken_choices": phrase(
+                "to JamC-QA are broken: the reply was empty or held thinking. They are kept as recorded, and the "
+                "leaderboard shows results both ways"
+            ),
         }
-        for kind, counts in zip(faults, (self.rewritten, self.textless, self.other_reference, broken), strict=True):
+        tallies = self.rewritten, self.textless, self.other_reference, broken, self.no_choice
+        for kind, counts in zip(faults, tallies, strict=True):
             if each := [phrase("{name} {count:,}", name=model, count=n) for model, n in sorted(counts.items()) if n]:
                 template = "Some answers ({counts}) {fault}."
                 records.notes.append(Note(kind, template, counts=listing(each), fault=faults[kind]))

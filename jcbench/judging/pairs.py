@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..spec.calls import DigitQuestions, Status
-from ..spec.thinking import split_thinking
+from ..spec.thinking import opens_with_thinking, split_thinking
 from .reply import is_refusal
-from .stated_scores import half_width
+from .stated_scores import half_width, squeezed
 
 Side = Literal["first", "second", "tie"]
 
@@ -53,10 +53,12 @@ def read_digits(reply: str) -> Preference:
 
 def read_preference(reply: str, answers: tuple[str, str] = ("", "")) -> Preference:
     """Two different verdicts are none, and one that the judge may be quoting from an answer is passed over."""
-    text = half_width(split_thinking(reply).text).strip()
+    text = squeezed(half_width(split_thinking(reply).text)).strip()
+    if opens_with_thinking(text):
+        return Preference("unparsed")
     if named := _ALONE.fullmatch(_whole_object_winner(text) or text):
         return Preference("ok", _SIDES[named[1].casefold()])
-    shown = half_width("\n".join(answers)).casefold()
+    shown = squeezed(half_width("\n".join(answers))).casefold()
     own = [found for found in _STATED.finditer(text) if found[0] == text or found[0].casefold() not in shown]
     sides = {_SIDES[found[found.lastindex or 0].casefold()] for found in own}
     if len(sides) == 1:

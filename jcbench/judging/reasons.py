@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from ..spec.thinking import split_thinking
-from .stated_scores import GENERIC, NUMBER, bare_key, json_objects
+from .loose_json import json_objects
+from .stated_scores import GENERIC, NUMBER, bare_key
 
 _REASON = re.compile(
     r"reason|rationale|explanation|justification|comment|feedback|critique|analysis|strengths|weaknesses"

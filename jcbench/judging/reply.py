@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..errors import InputError
 from ..spec.calls import Status
-from ..spec.thinking import split_thinking
+from ..spec.thinking import opens_with_thinking, split_thinking
 from . import stated_scores
 from .stated_scores import StatedScore
 
@@ -49,11 +49,13 @@ def parse_reply(
     criteria = [criteria] if isinstance(criteria, str) else list(criteria)
     if not criteria or len(scale) != 2 or not scale[0] < scale[1]:
         raise InputError("parse_reply needs at least one criterion and a scale such as (1, 5).")
-    raw = stated_scores.half_width(text or "").strip()
+    raw = _plain(text or "")
     whole = [found for found in stated_scores.in_json(raw, criteria, scale[1]) if found.end - found.start == len(raw)]
     split = split_thinking(raw)
     if not whole and not split.finished:
         return Parsed("truncated")
+    if opens_with_thinking(split.text) and not whole:
+        return Parsed("unparsed")
     stated = whole[0].scores if whole else _stated(split.text, criteria, scale[1], answer)
     scores = {name: score for name in criteria if (score := stated.get(name)) is not None}
     if len(scores) < len(criteria):
@@ -63,12 +65,16 @@ def parse_reply(
     return Parsed("ok", scores)
 
 
+def _plain(text: str) -> str:
+    return stated_scores.squeezed(stated_scores.half_width(text)).strip()
+
+
 def is_refusal(text: str) -> bool:
     return bool(_REFUSAL.search(text[:400]))
 
 
 def _stated(text: str, criteria: list[str], high: float, answer: str | None) -> dict[str, float | None]:
-    shown = None if answer is None else _bare(stated_scores.half_width(answer))
+    shown = None if answer is None else _bare(_plain(answer))
 
     def own(candidates: list[StatedScore]) -> list[StatedScore]:
         return [found for found in candidates if not _quoted(text, found, shown)]
@@ -89,10 +95,8 @@ def _stated(text: str, criteria: list[str], high: float, answer: str | None) -> 
         stated |= _unanimous(in_prose(stated_scores.on_lines(text, name, high, only)))
     if not (kept := own(objects)):
         if only and not stated:
-            name = criteria[0]
-            return _unanimous(
-                in_prose(stated_scores.leading(text, name, high) + stated_scores.in_sentences(text, name, high))
-            )
+            forms = stated_scores.leading, stated_scores.in_sentences, stated_scores.trailing
+            return _unanimous(in_prose([found for form in forms for found in form(text, criteria[0], high)]))
         return stated
     complete = [found for found in kept if len(found.scores) == len(criteria)] or kept
     chosen = _chosen(text, complete)
@@ -103,7 +107,7 @@ def _chosen(text: str, objects: list[StatedScore]) -> dict[str, float | None]:
     """Among objects that disagree, the one that is set out as the judge's own, if just one is."""
     tests: list[Callable[[StatedScore], object]] = [
         lambda found: not _PERHAPS_QUOTING.search(text[: found.start][-120:]),
-        lambda found: _ANNOUNCED.search(text[: found.start]),
+        lambda found: _ANNOUNCED.search(text[: found.start], max(found.start - 120, 0)),
         lambda found: found.reasoned and objects[-1].reasoned,  # bare numbers after reasons may be a correction
     ]
     for test in tests:
@@ -124,9 +128,8 @@ def _bare(text: str) -> str:
 
 
 def _quoted(text: str, candidate: StatedScore, answer: str | None) -> bool:
-    before, after = text[: candidate.start], text[candidate.end :]
-    if _FENCE.fullmatch(before) and _FENCE.fullmatch(after):
+    if _FENCE.fullmatch(text, 0, candidate.start) and _FENCE.fullmatch(text, candidate.end):
         return False  # it is the whole reply
     if answer is not None:
         return _bare(text[candidate.start : candidate.end]) in answer
-    return bool(_QUOTING.search(before[-120:]))
+    return bool(_QUOTING.search(text[max(candidate.start - 120, 0) : candidate.start]))

@@ -1,12 +1,11 @@
 """The places in a judge's text that look like a stated score."""
 
-import ast
-import json
 import re
 import unicodedata
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from .loose_json import json_objects
 
 NUMBER = r"[-+]?\d+(?:\.\d+)?"
 _SCORE_KEYS = ("score", "rating", "grade", "value", "点数", "スコア", "評点", "得点")
@@ -28,11 +27,15 @@ _TAGGED = (
     rf"<(?:score|rating)>\s*{_VALUE}\s*</(?:score|rating)>",
     rf"\[RESULT\][ \t:(]*{_LINE_VALUE.replace('(?=$|', '(?=$|[)]|')}",
 )
+_JUDGED = (
+    r"(?:it|this|(?:this|the|that) "
+    r"(?:answer|response|reply|story|text|essay|summary|output|submission|translation|solution|assistant|code))"
+)
+_ENDS_SENTENCE = r"(?= (?:on|for|because|since|as)\b|[ \t*]*(?:$|[.,](?!\d)))"
 _SENTENCE = re.compile(
-    r"\bI(?: would|['’]d| will)? (?:rated?|give|gave|scored?|grade) (?:it|this|(?:this|the|that) "
-    r"(?:answer|response|reply|story|text|essay|summary|output|submission|translation|solution|assistant|code)) "
-    rf"(?:as )?(?:an? )?(?:(?:score|rating|grade) of )?{_VALUE}"
-    r"(?= (?:on|for|because|since|as)\b|[ \t*]*(?:$|[.,](?!\d)))",
+    rf"\b(?:I(?: would|['’]d| will)? (?:rated?|give|gave|scored?|grade) {_JUDGED}"
+    rf"|{_JUDGED} (?:should be|is) (?:marked|rated|scored|graded)) "
+    rf"(?:as )?(?:an? )?(?:(?:score|rating|grade) of )?{_VALUE}{_ENDS_SENTENCE}",
     re.IGNORECASE | re.MULTILINE,
 )
 _HEDGE = re.compile(
@@ -40,11 +43,12 @@ _HEDGE = re.compile(
 )
 # All that may stand before "I would rate this a 3". Anything else can be a denial, a condition or someone's words.
 _LEAD_IN = re.compile(
-    r"(?:^[\s*#-]*(?:(?:overall|in (?:summary|conclusion|short)|all in all|all things considered|as a result|"
+    r"(?:overall|in (?:summary|conclusion|short)|all in all|all things considered|as a result|"
     r"(?:based on|given|considering|taking|because|since|for (?:this|these|that|those) reasons?|on an? [^,]*scale|"
-    r"on a scale)[^,]*|rating|score|verdict|conclusion)[,:*]* *)*|\b(?:so|therefore|thus|hence|is why),? )\Z",
+    r"on a scale)[^,]*|rating|score|verdict|conclusion)[,:*]* *",
     re.IGNORECASE,
 )
+_THEREFORE = re.compile(r"\b(?:so|therefore|thus|hence|is why),? \Z", re.IGNORECASE)
 # A score in passing. It is never read, but one that differs puts a loosely stated score in doubt.
 _IN_PASSING = re.compile(
     r"(?:\b(?:(?:score|rating|grade) (?:is|should be|to)|(?:I(?:['’]d| would) say|deserves|maybe|perhaps)(?: an?)?|"
@@ -58,13 +62,19 @@ _OTHER_SCALE = re.compile(
     re.IGNORECASE,
 )
 _GRADE_WORD = r"(?:[A-Z][a-z]+(?:nce|ity|cy|ness|ment|thy)|Excellent|Good|Fair|Average|Poor|Bad)"
+_QUALITY = re.compile(
+    r"(?:(?:very|mostly|somewhat|fairly|not) )?(?:excellent|good|fair|average|poor|bad|great|acceptable|adequate|weak"
+    r"|strong|(?:un|in|ir)?(?:clear|coherent|accurate|correct|relevant|helpful|complete|consistent|natural|fluent))",
+    re.IGNORECASE,
+)
+_UNSURE = re.compile(r"\b(?:if|unless|or|maybe|perhaps|max|min|out of|error|issue|mistake)", re.IGNORECASE)
+_NUMBERED = re.compile(r"^[ \t*#]*\d+[*]*(?:[.):]? *$|[.):] | [-–—(])", re.MULTILINE)
 _RATES = re.compile(r"\b(?:rat(?:e|ing)|scor|grad|give|verdict)|評価|評点|点数|スコア", re.IGNORECASE)
 _CODE = re.compile(r"(?:\b(?:returns?|outputs?|prints?|yields?|list|array|matrix|input)\b[^.]{0,20}|[=`] ?)\Z", re.I)
 _EXAMPLE = re.compile(r"(?:for example|e\.g\.|例えば|例)[,、: \"「]*(?:rating|評価)?[: ]*\Z", re.IGNORECASE)
 _TAKEN_BACK = re.compile(r"^[ *]*(?:correction|actually|wait|on (?:reflection|second thought))\b.*", re.I | re.M)
 _HEADED = re.compile(r"(?:^|\n)[ #*]*(?:\d+[.)] )?[*]*([a-z]+(?:nce|ity|cy|ness))[*:,\s-]*\Z", re.IGNORECASE)
-_LONGEST_OBJECT = 100_000
-_MOST_OBJECTS = 200
+_FILLER = re.compile(r"[\s*`#>・\-\[\]【】]{25,}|\d{25,}")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if code not in (0xFF02, 0xFF3C)}
 
 
@@ -81,6 +91,11 @@ class StatedScore:
 def half_width(text: str) -> str:
     """Full-width digits and punctuation as ASCII. Full normalisation would also turn ① into a score."""
     return text.translate(_FULL_WIDTH | {0x3000: 0x20, 0x2212: 0x2D}).replace("\r\n", "\n")
+
+
+def squeezed(text: str) -> str:
+    """Without the middles of long runs of spaces, markup or digits, which a pattern would go over again and again."""
+    return _FILLER.sub(lambda run: run[0][:12] + "\n" * ("\n" in run[0][12:-12]) + run[0][-12:], text)
 
 
 def bare_key(name: object) -> str:
@@ -107,43 +122,6 @@ def _value(value: object, high: float) -> float | None:
         return None
     match = re.fullmatch(_VALUE, str(value).strip())
     return _stated(match, high) if match else None
-
-
-def _no_doubles(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    found: dict[str, object] = {}
-    for key, value in pairs:
-        found[key] = None if found.get(key, value) != value else value
-    return found
-
-
-def json_objects(text: str) -> Iterator[tuple[object, int, int]]:
-    """JSON objects in running text, allowing trailing commas and single quotes."""
-    decoder, position = json.JSONDecoder(strict=False, object_pairs_hook=_no_doubles), 0
-    for _ in range(_MOST_OBJECTS):
-        opening = re.compile(r"\{\s*[\"']").search(text, position)
-        if not opening:
-            return
-        start = opening.start()
-        try:
-            found, position = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError):
-            found, position = _literal(text, start)
-        if found is not None:
-            yield found, start, position
-
-
-def _literal(text: str, start: int) -> tuple[object, int]:
-    depth = 0
-    tokens = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[{}]""")
-    for token in tokens.finditer(text, start, start + _LONGEST_OBJECT):
-        depth += (token[0] == "{") - (token[0] == "}")
-        if depth == 0:
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    return ast.literal_eval(text[start : token.end()].replace("\n", " ")), token.end()
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return None, token.end()  # what lies inside a broken object is no stated score either
-    return None, start + 1
 
 
 def _scores_in(found: object, criteria: Sequence[str], high: float, depth: int = 0) -> dict[str, float | None]:
@@ -237,6 +215,7 @@ def leading(text: str, criterion: str, high: float) -> list[StatedScore]:
     """A number that opens the reply, alone on its line or before a dash. The first entry of a list is none."""
     value, word = _VALUE.replace(r"\s*", "[ \t]*"), rf"(?:{_GRADE_WORD}|(?i:{re.escape(criterion)}))"
     match = re.match(rf"[*]*{value}[*]*(?:[ \t]*\n(?!\s*[a-z]+ )| {word}\n\n| [-–—] [^\W\d](?![^\n.]*=))", text)
+    match = match or _opens_loosely(text, value, criterion)
     if not match:
         return []
     entry = r"^[ \t*]*\d+[*]*(?:[ \t]*$| [-–—] | [A-Z][a-z]+$)"
@@ -247,10 +226,23 @@ def leading(text: str, criterion: str, high: float) -> list[StatedScore]:
     return _loosely(text, [match], criterion, high)
 
 
+def _opens_loosely(text: str, value: str, criterion: str) -> re.Match[str] | None:
+    """ "2. The reply drifts", where no list follows or could begin; "1 (muddled)"; or all of "Clear (3)"."""
+    if match := re.match(rf"(?!1[.:] ){value}[.:] (?=[A-Z]|[^\W\x00-\x7f])", text):
+        return None if re.search(r"\s\(?\d+[.):] ", text) else match
+    if match := re.match(rf"{value} \((?P<word>[^\W\d][^\d()\n]{{0,30}})\)(?=[.:]?(?:\n|\Z)|[.:] )", text):
+        return None if _NUMBERED.search(text, match.end()) or _UNSURE.search(match["word"]) else match
+    match = re.fullmatch(rf"(?P<word>[A-Za-z]+(?: [a-z]+)?) \({value}\)\.?", text)
+    other = match and bare_key(match["word"]) != bare_key(criterion) and not _QUALITY.fullmatch(match["word"])
+    return None if other else match
+
+
 def in_sentences(text: str, criterion: str, high: float) -> list[StatedScore]:
     """'I would rate this story a 3', where the sentence is the judge's, sets no condition and takes nothing back."""
     found = []
-    for match in _SENTENCE.finditer(text):
+    whose = rf"\b(?:(?:its|my) (?:{re.escape(criterion)} |final |overall )?|the {re.escape(criterion)} )"
+    named = re.finditer(rf"{whose}(?:score|rating) is {_VALUE}{_ENDS_SENTENCE}", text, re.IGNORECASE | re.MULTILINE)
+    for match in [*_SENTENCE.finditer(text), *named]:
         line = _line_before(match)
         if line.lstrip().startswith(">") or line.count('"') % 2 or line.count("“") > line.count("”"):
             continue
@@ -262,9 +254,27 @@ def in_sentences(text: str, criterion: str, high: float) -> list[StatedScore]:
             continue
         if _HEDGE.search(before + " " + re.split(r"\b(?:because|since)\b", after)[0]):
             continue
-        if _LEAD_IN.search(before) or bare_key(before) in (f"{word}{bare_key(criterion)}," for word in ("for", "on")):
+        if _leads_in(before) or bare_key(before) in (f"{word}{bare_key(criterion)}," for word in ("for", "on")):
             found.append(match)
     return _loosely(text, found, criterion, high) if found else []
+
+
+def _leads_in(words: str) -> bool:
+    """Whether only words such as "Overall," or "so" stand before a score in its sentence."""
+    start = len(words) - len(words.lstrip(" \t*#-"))
+    while lead := _LEAD_IN.match(words, start):
+        start = lead.end()
+    return start == len(words) or bool(_THEREFORE.search(words))
+
+
+def trailing(text: str, criterion: str, high: float) -> list[StatedScore]:
+    """A number alone, or "overall: 8/10", that closes the reply after a finished sentence. A list's entry is none."""
+    start = text.rfind("\n") + 1
+    overall = rf"(?:{_JUDGED} )?overall:? (?=[\d.* ]+(?:/|out of))"
+    match = re.compile(rf"[* ]*(?P<overall>{overall})?[*]*{_VALUE}(?(overall)[*.]*|[*]*)", re.I).fullmatch(text, start)
+    if not match or not text[:start].rstrip().endswith((".", "。", "!")) or _NUMBERED.search(text, 0, start):
+        return []
+    return _loosely(text, [match], criterion, high)
 
 
 def _loosely(text: str, matches: list[re.Match[str]], criterion: str, high: float) -> list[StatedScore]:

@@ -8,6 +8,7 @@ from ..store.ledger import Ledger
 from ..store.records import Role, Selection
 from .experiment_arms import variants
 from .judge_rotation import as_stored
+from .model_families import family_of
 from .resolved_study import ALL_ITEMS, ResolvedStudy
 
 
@@ -15,7 +16,8 @@ def select(resolved: ResolvedStudy, ledger: Ledger) -> None:
     study = resolved.study
     ledger.select_items(resolved.items)
     for name, identity in resolved.identities.items():
-        ledger.describe(name, study.models[name], identity)
+        placed = study.models[name].model_copy(update={"family": family_of(resolved, ledger, name)})
+        ledger.describe(name, placed, identity)
     for name in resolved.answerers:
         selection = Selection(resolved.identities[name], setup(resolved, name), 1, {}, [], {}, {})
         ledger.select("answerer", name, selection, study.models[name])

@@ -8,7 +8,7 @@ from ..judging import interventions
 from ..judging.prompt import judge_messages
 from ..spec import experiments as named
 from ..spec.experiments import Sampled
-from ..spec.families import bare_name, known_family
+from ..spec.families import family_in, label_name
 from ..spec.hashing import digest
 from ..spec.items import Item
 from ..spec.rubric import Rubric
@@ -79,8 +79,7 @@ def rewriters(study: Study) -> dict[str, dict[str, str]]:
         return {}
 
     def family(name: str) -> str:
-        model = study.models[name]
-        return model.family or known_family(model.model) or known_family(name) or model.model
+        return family_in(study.models, name, lambda _: None) or study.models[name].model
 
     chosen, found = study.experiments[named.WORDING].outside, {}
     for place, judge in enumerate(study.judges):
@@ -117,7 +116,7 @@ _LABELS = (named.OWN, named.OTHER)
 
 def _label(study: Study, judge: str, arm: str, language: str) -> str:
     if arm == named.OWN:
-        return interventions.own_label(bare_name(study.models[judge].model), language)
+        return interventions.own_label(label_name(study.models[judge].model), language)
     return interventions.other_label(study.experiments[named.LABEL].other, language)
 
 

@@ -42,7 +42,7 @@ def shortfall(role: Role, name: str, model: Model, counts: Counter[str], error: 
     if counts["truncated"]:
         limit = model.max_tokens or "the provider's default"
         note = note.then(f"Raise max_tokens in its params (now {limit}) to send the truncated ones again.")
-    if counts["unparsed"] and model.is_local and model.scoring == "text":
+    if counts["unparsed"] and role != "answerer" and model.is_local and model.scoring == "text":
         note = note.then('With scoring = "digits", a local judge always gives a valid score.')
     if error and (counts["error"] or counts["not sent"] or stopped):
         note = note.then(f"{'It was stopped' if stopped else 'The last error'}: {error[:400]}")

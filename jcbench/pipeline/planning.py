@@ -19,6 +19,7 @@ from ..store.ledger import Ledger
 from ..store.records import Role
 from . import reuse, worklist
 from .current_setup import select
+from .model_families import planned_families
 from .outcome import caution
 from .relevance_filter import most_relevant
 from .resolved_study import STAGES, ResolvedStudy, resolve_study
@@ -51,7 +52,8 @@ def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
     summary = _total(table)
     if study.jamcqa and study.jamcqa.obstacle and resolved.answerers:
         summary = summary.then("JamC-QA is not counted, and the study cannot run yet.", study.jamcqa.obstacle)
-    return Result("plan", table, notes=list(_notes(resolved, ledger, database)), summary=[summary])
+    families, notes = planned_families(resolved, ledger)
+    return Result("plan", table, {"families": families}, [*_notes(resolved, ledger, database), *notes], [summary])
 
 
 def _total(table: pd.DataFrame) -> Note:

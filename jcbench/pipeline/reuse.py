@@ -1,22 +1,22 @@
 """Which tasks a stored reply can serve, so that none is bought twice."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ..spec.calls import Request
 from ..store.ledger import Ledger
 from ..store.records import Call
-from .tasks import RatingTask, Task
+from .tasks import AnswerTask, RatingTask, Task
 
 
-def reusable(ledger: Ledger, request: Request) -> Call | None:
+def reusable(ledger: Ledger, request: Request, broken: Callable[[Call], bool] = lambda _: False) -> Call | None:
     """A stored reply that this request need not be sent again for.
 
-    A complete one serves under any limit that it would have fitted in. A cut-off one serves until the limit
-    is raised; leaving the limit to the provider after setting one, or the reverse, counts as raising it.
+    A complete one serves under any limit that it would have fitted in. A cut-off or `broken` one serves until the
+    limit is raised; leaving the limit to the provider after setting one, or the reverse, counts as raising it.
     """
     limit, cut_off = request.model.max_tokens, None
     for call in ledger.calls.get(request.key) or []:
-        if call.finish != "truncated":
+        if call.finish != "truncated" and not broken(call):
             needed = call.output_tokens or len(call.reply.encode())  # no token is shorter than a byte
             if limit is None or min(needed, call.max_tokens or needed) <= limit:
                 return call
@@ -37,7 +37,8 @@ def needed(ledger: Ledger, task: Task) -> Request | None:
         return None
     found, missing = None, None
     for request in task.requests():
-        if (call := reusable(ledger, request)) is None:
+        call = reusable(ledger, request, task.is_broken) if isinstance(task, AnswerTask) else reusable(ledger, request)
+        if call is None:
             missing = request
             break
         found = call, task.status_of(call)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.batch import batch_api
+from ..backends.batch import batch_api, has_batch_api
 from ..backends.budget import Budget
 from ..errors import counted, listing
 from ..language import Note
@@ -23,7 +23,8 @@ from ..store.loading import judged_slots
 from ..store.records import Role
 from ..store.writer import Writer, writing
 from . import reuse, worklist
-from .batching import Batching
+from .batching import Batching, budget_share
+from .broken_replies import broken_replies, unsettled_choices
 from .current_setup import select
 from .outcome import Outcome, caution, shortfall
 from .planning import load_ledger
@@ -167,10 +168,11 @@ class _Run:
 
     def _open_batch_apis(self) -> None:
         hosted = [name for name in self.resolved.backends if not self.resolved.models[name].is_local]
+        share = budget_share(self.resolved.backends, [n for n in hosted if has_batch_api(self.resolved.backends[n])])
         left_open = {batch.identity for batch in self.ledger.batches}
         for name, backend in self.resolved.backends.items():
             if (self.scope.batch or self.resolved.identities[name] in left_open) and (api := batch_api(backend)):
-                self.batchings[name] = Batching(name, api, self.ledger, self.shared.budget, 1 / len(hosted))
+                self.batchings[name] = Batching(name, api, self.ledger, self.shared.budget, share)
         if self.scope.batch and (live := [name for name in hosted if name not in self.batchings]):
             template = "No batch API is known for {names}: such calls go one by one, at full price."
             self.outcome.note(Note("no_batch_api", template, names=listing(live)))
@@ -217,9 +219,7 @@ class _Run:
     def _score_choices(self) -> None:
         named = worklist.score_choices(self.resolved, self.ledger)
         self.outcome.scored += sum(map(len, named.values()))
-        if unnamed := [f"{name} {own.count(None):,} of {len(own):,}" for name, own in named.items() if None in own]:
-            template = "Replies that name no choice count as wrong: {counts}."
-            self.outcome.note(Note("no_choice_named", template, counts=listing(unnamed)))
+        self.outcome.notes += unsettled_choices(named)
 
     def _count_results(self, sender: Sender) -> None:
         role, name, counts = sender.role, sender.name, Counter[str]()
@@ -234,6 +234,10 @@ class _Run:
             self.outcome.note(caution(name, text))
         if counts["ok"] < counts.total():
             self.outcome.note(shortfall(role, name, self.resolved.models[name], counts, sender.error, sender.stopped))
+        if counts["unparsed"]:
+            self.outcome.notes += broken_replies(
+                name, worklist.tasks(self.resolved, self.ledger, role, name), self.ledger
+            )
 
     def _closing_notes(self) -> None:
         budget = self.shared.budget

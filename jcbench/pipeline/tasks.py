@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..judging import interventions, pairs, prompt
-from ..judging.choices import is_decided
+from ..judging.answers import read_answer
 from ..judging.reply import Parsed, is_refusal, parse_reply
 from ..spec.calls import Request, Status
 from ..spec.dataset import TIE
 from ..spec.items import Item
 from ..spec.models import Model
 from ..spec.rubric import Rubric
-from ..spec.thinking import split_thinking
+from ..spec.thinking import fault_of, split_thinking
 from ..store.ledger import Ledger
 from ..store.records import Answer, AnswerSlot, Call, ComparisonSlot, JudgmentSlot, Rating, RewordingSlot
 
@@ -73,10 +73,10 @@ class AnswerTask:
         return found and (found[0], found[1].status)
 
     def _answer(self, call: Call) -> Answer:
-        text = None if call.finish == "error" else split_thinking(call.reply).text
-        if call.finish == "truncated" and text and self.item.exact_match and is_decided(self.item, text):
-            return Answer("ok", text)  # only the explanation after the choice was cut off
-        return Answer(call.finish, text)
+        return Answer(*read_answer(self.item, call.finish, call.reply))
+
+    def is_broken(self, call: Call) -> bool:
+        return self._answer(call).status == "unparsed"
 
     def status_of(self, call: Call) -> Status:
         return self._answer(call).status
@@ -156,6 +156,8 @@ class RewordingTask:
         declined = is_refusal(text) and not is_refusal(self.answer)
         if call.finish == "ok" and (declined or (not text and self.answer.strip())):
             return Answer("refused", text)
+        if call.finish == "ok" and fault_of(call.reply) == "leaked" and fault_of(self.answer) is None:
+            return Answer("unparsed", text)
         return Answer(call.finish, None if call.finish == "error" else text)
 
     def status_of(self, call: Call) -> Status:

@@ -182,15 +182,15 @@ def expected_judgments(resolved: ResolvedStudy, ledger: Ledger, name: str, wante
     return {**dict.fromkeys(resolved.judged, each), **({LAST: last} if last else {})}
 
 
-def score_choices(resolved: ResolvedStudy, ledger: Ledger) -> dict[str, list[int | None]]:
+def score_choices(resolved: ResolvedStudy, ledger: Ledger) -> dict[str, list[set[int]]]:
     """Scores the multiple-choice answers, which takes no call. Returns the choices that each model named."""
-    named: dict[str, list[int | None]] = {}
+    named: dict[str, list[set[int]]] = {}
     for name in (name for name in ledger.answerers() if name not in ledger.imported_answers):
         for item in (item for item in resolved.items if item.exact_match):
             answer = ledger.current_answer(name, item)
             if answer is None or answer.status != "ok" or answer.text is None:
                 continue
-            named.setdefault(name, []).append(choices.chosen(item, answer.text))
+            named.setdefault(name, []).append(choices.named(item, answer.text))
             written = str(text_hash(answer.text))
             slot = JudgmentSlot(item.id, item.version, name, written, EXACT_MATCH, EXACT_MATCH, EXACT_MATCH, 0)
             if ledger.judgments.get(slot) is None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..errors import InputError, counted, listing
 from ..language import Note, Phrase, joined, phrase
-from .families import known_family
+from .families import known_family, maker_family
 from .items import Item
 
 WRITER = "reference_family"  # the item field that names the model family which wrote or drafted its reference
@@ -46,7 +46,7 @@ def with_references(
 
 def _family(name: str) -> str:
     """People write "Claude" for the anthropic family."""
-    return known_family(name) or name.casefold()
+    return maker_family(name) or known_family(name) or name.casefold()
 
 
 def _in_role(role: str, names: list[str]) -> Phrase:

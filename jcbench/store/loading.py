@@ -70,7 +70,7 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         items=pd.DataFrame(
             [{**json.loads(fields), "item": item} for item, fields in items] or {"item": []}, dtype=object
         ),
-        models=frame("SELECT name, family, identity, base FROM current_models"),
+        models=frame("SELECT name, family, identity, base, model_id FROM current_models"),
         name=name,
         experiment_scores=frame("SELECT * FROM experiment_scores"),
         experiment_judgments=frame("SELECT * EXCLUDE (reply, error, call) FROM experiment_judgments"),

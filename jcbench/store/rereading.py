@@ -54,18 +54,22 @@ class StoredReply(NamedTuple):
 Reparsed = tuple[Status, dict[str, float]]
 
 
-def reread(path: Path, read: Callable[[StoredReply], Reparsed | None]) -> None:
-    """Adds a judgment for each complete reply of which `read` gives a new result: all of them or none."""
+def reread(
+    path: Path, read: Callable[[StoredReply], Reparsed | None], *others: Callable[[Connection, Writer], None]
+) -> None:
+    """Adds a judgment for each complete reply that `read` gives a new result, and the `others`' rows: all or none."""
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
     try:
         with writing(path) as writer, writer.connection() as connection:
             writer.continue_after(schema.last_seq(connection))
             changed = [(stored, result) for stored in _replies(connection) if (result := read(stored))]
+            connection.begin()
             if changed:
-                connection.begin()
                 _append(connection, writer, changed)
-                connection.commit()
+            for other in others:
+                other(connection, writer)
+            connection.commit()
     except files.Busy:
         raise InputError(f"{path}: another program holds it open. Close that, then try again.") from None
 

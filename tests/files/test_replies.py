@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jcbench import parse_reply
-from jcbench.spec.thinking import split_thinking
+from jcbench.spec.thinking import fault_of, split_thinking
 
 
 def lines(path):
@@ -159,3 +159,109 @@ def test_thinking_that_never_ends_leaves_no_answer(text):
 )
 def test_every_thought_is_split_off(text):
     assert split_thinking(text).text == "Tokyo"
+
+
+def test_every_reply_that_was_once_missed(shared):
+    for case in lines(shared / "cases/missed-replies.jsonl"):
+        assert parse_reply(case["reply"], case["criteria"], case["scale"]).scores == case["scores"], case["reply"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "score"),
+    [
+        ("2. The date is wrong.", 2),
+        ("2. The date is wrong.\n3. The name is wrong.", None),
+        ("2. The date is wrong. 3. So is the name.", None),
+        ("2. The date is wrong, so the score should be 1.", None),
+        ("2 (muddled)", 2),
+        ("2 (if the date is wrong)", None),
+        ("1 (poor)\n5 (good)", None),
+        ("Good (4)", 4),
+        ("Errors (3)", None),
+        ("Fluency (5)", None),
+        ("One date is off. So its accuracy score is 3.", 3),
+        ("Its fluency score is 5.", None),
+        ("They won, and the score is 3.", None),
+        ("It should be rated a 3 if the date is wrong.", None),
+        ("It is sound.\n\n4", 4),
+        ("The right result is:\n\n4", None),
+        ("1. It is short.\n2. It is late.\n\n3", None),
+        ("It is sound.\nOverall: 4/5", 4),
+        ("It is sound.\nOverall: 4/10", None),
+        (r'{"accuracy": {"reason": "It has \(x\) and a "quote".", "score": 4,},}', 4),
+        ('{"accuracy": {"reason": "It is 5" long.", "score": 4}}', 4),
+        ('{"accuracy": 3 or 4}', None),
+        ('{"accuracy": 4 out of 10}', None),
+        ('{"accuracy": 1, "accuracy": 5,}', None),
+        ('{"accuracy": {"reason": "It says "hi", "score": 5}}" to us", "score": 1}}', None),
+        ('{"accuracy": {"score": 4, "reason": "It is', None),
+        ('<internal>Draft: {"accuracy": 5}</internal> Hard to say.', None),
+    ],
+)
+def test_a_loose_form_is_read_only_where_it_cannot_mislead(reply, score):
+    assert parse_reply(reply, ["accuracy"]).scores.get("accuracy") == score
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "given " * 45 + "x, y I would rate this a 3.",
+        '{"score": "' + '\\"' * 100_000,
+        "Score" + " " * 200_000 + "x",
+        "1" * 200_000 + " x",
+        "<|channel|>final" * 20_000,
+    ],
+    ids=range(5),
+)
+def test_a_reply_that_would_take_minutes_of_backtracking_is_read(text):
+    assert not parse_reply(text).scores
+
+
+THINKING = [
+    ("<thought>", "</thought>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<seed:think>", "</seed:think>"),
+    ("◁think▷", "◁/think▷"),
+    ("<|channel>thought\n", "<channel|>"),
+    ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("analysis We need to pick. ", " assistant final "),
+]
+
+
+@pytest.mark.parametrize(("opens", "closes"), THINKING)
+def test_thinking_is_split_off_and_its_draft_is_no_score(opens, closes):
+    draft = opens + '{"score": 5}'
+    assert split_thinking(f"{draft}{closes}C").text == "C"
+    assert parse_reply(f"{draft}{closes}Score: 2").scores == {"score": 2}
+    assert parse_reply(draft).status == "truncated"
+    assert parse_reply(f"{draft}{closes}Hard to say.").status == "unparsed"
+
+
+@pytest.mark.parametrize(
+    ("raw", "text"),
+    [
+        ("finalわびとは簡素の美です。", "わびとは簡素の美です。"),
+        (" final C", "C"),
+        ("finalはい。", "はい。"),
+        ("analysis … assistant final C", "C"),
+        ("a</think>b</think>Tokyo", "Tokyo"),
+        ("a</seed:think>Tokyo", "Tokyo"),
+        ("<think>a</think><answer>Tokyo</answer>", "Tokyo"),
+        ("finally, tea.", None),
+        ("final exams are in May.", None),
+        ("final String name = x;", None),
+        ("finalとは最後のことです。", None),
+        ("A prompt ends with `<|im_end|>`.", None),
+        ("We need to find x first.", None),
+    ],
+)
+def test_only_the_final_text_is_left(raw, text):
+    assert (split_thinking(raw).text, fault_of(raw)) == (text or raw, None)
+
+
+@pytest.mark.parametrize(
+    "raw", ["<inner_monologue>Hm</inner_monologue>Tea", "Hm<|message|>Tea", "Okay, the user is asking about tea. Tea."]
+)
+def test_an_unknown_form_of_thinking_is_flagged(raw):
+    assert fault_of(raw) == "leaked"

@@ -93,3 +93,28 @@ def test_the_local_and_the_served_audit_hold_the_same_eight_models_and_three_pai
 def test_init_copies_a_study_that_ships(cli, tmp_path, name):
     assert cli("init", "--from", name).code == 0
     assert (tmp_path / "study.toml").read_bytes() == shipped.studies()[name].read_bytes()
+
+
+@pytest.mark.parametrize("name", sorted(shipped.studies()) + sorted(shipped.panels()))
+def test_every_file_that_ships_is_planned_with_no_refusal_and_every_family(tmp_path, monkeypatch, name):
+    for provider in ("ANTHROPIC", "OPENAI", "GEMINI", "DEEPSEEK", "MISTRAL"):
+        monkeypatch.setenv(f"{provider}_API_KEY", "unused")
+    if name in shipped.panels():
+        study = {"answerers": ["qwen3"], "judges": [name], "models": {"qwen3": {"model": "local/Qwen/Qwen3-8B"}}}
+    else:
+        study = tomllib.loads(shipped.studies()[name].read_text(encoding="utf-8"))
+    study |= {"items": "culture-demo", "judges": list(dict.fromkeys([*study["judges"], *study["models"]]))}
+    study = {"answerers": list(study["models"])} | {key: value for key, value in study.items() if key != "jamcqa"}
+    (path := tmp_path / "study.toml").write_text("\n".join(f"{key} = {toml_value(v)}" for key, v in study.items()))
+    planned = jcbench.plan(path, limit=1)
+    faults = ("model_cannot_run", "model_caution", "family_unknown")
+    assert [note for note in planned.notes if note.kind in faults] == []
+
+
+def test_llm_jp_is_served_with_its_parser_and_nemotron_runs_no_code_of_its_own():
+    local, served = (
+        shipped.studies()[name].read_text(encoding="utf-8") for name in ("claude-audit", "claude-audit-vllm")
+    )
+    commands = re.findall(r"vllm serve llm-jp/.*", served.replace("\\\n", ""))
+    assert len(commands) == 2 and all("--reasoning-parser llmjp4" in command for command in commands)
+    assert "trust_remote_code" not in tomllib.loads(local)["models"]["nemotron-nano-9b"]

@@ -151,3 +151,97 @@ def test_an_outage_while_waiting_ends_nothing(answering, batches, db, monkeypatc
         lambda verb, *rest: (failures.pop(), b"{}") if verb == "GET" and failures else handle(verb, *rest),
     )
     assert (jcbench.run(answering(), db, batch=True).left, failures) == (0, [])
+
+
+def sizes(batches, state="completed"):
+    return [len(batch.requests) for batch in batches.held.values() if batch.state == state]
+
+
+openai_only = pytest.mark.parametrize("protocol", ["openai"])
+
+
+@openai_only
+@pytest.mark.parametrize(("stated", "refused"), [(40, 1), (900_000, 2)])  # others may have filled the queue
+def test_a_full_queue_gets_smaller_batches_in_turn(answering, batches, db, stated, refused):
+    batches.queue, batches.queue_tokens = 10, stated
+    path = answering(10 * 3)
+    assert jcbench.run(path, db, batch=True).left == 0
+    assert sum(sizes(batches)) == len(batches.seen) == 30
+    assert len(sizes(batches)) <= 5 and refused <= len(sizes(batches, "failed")) <= 2 * len(sizes(batches))
+
+
+@openai_only
+def test_a_queue_with_no_room_at_all_stops_the_model_and_blocks_no_later_run(answering, batches, db, monkeypatch):
+    batches.queue = 0
+    outcome = jcbench.run(answering(), db, batch=True)
+    assert outcome.left == 5 and "queue has no room" in outcome.notes[-1]
+    interrupted(monkeypatch, answering(), db, "_collect")
+    batches.queue = 3
+    assert jcbench.run(answering(), db, batch=True).left == 0
+
+
+@pytest.mark.parametrize("meanwhile", [False, True])
+def test_a_cancelled_batch_is_not_sent_again_unasked(answering, batches, server, db, monkeypatch, meanwhile):
+    if meanwhile:
+        interrupted(monkeypatch, answering(), db, "_collect")
+    batches.cancel_after = 2
+    outcome = jcbench.run(answering(), db, batch=True)
+    assert (outcome.left, len(batches.held), server.seen) == (3, 1, [])
+    assert "cancelled at the provider" in outcome.notes[-1]
+    batches.cancel_after = None
+    assert (jcbench.run(answering(), db, batch=True).left, sizes(batches)) == (0, [3])
+
+
+def test_an_empty_account_ends_the_rounds(answering, batches, server, db, protocol):
+    kind = "billing_error" if protocol == "anthropic" else "insufficient_quota"
+    server.behave = lambda seen: Say("Top up.", status=429, kind=kind)
+    outcome = jcbench.run(answering(), db, batch=True)
+    assert (outcome.left, len(batches.held)) == (5, 1) and "It was stopped: Top up." in outcome.notes[-1]
+
+
+def test_a_batch_whose_id_was_lost_is_found_on_a_later_page(answering, batches, db, monkeypatch, protocol):
+    batches.create_failures, batches.page = [(500, True)], 2
+    interrupted(monkeypatch, answering(), db, "_find")
+    batches.held |= {f"batch_other{n}": Held(protocol, [("other", {})]) for n in range(5)}
+    assert (jcbench.run(answering(), db, batch=True).left, len(batches.held)) == (0, 6)
+
+
+def test_only_a_known_good_ending_is_a_complete_reply(answering, batches, server, db):
+    server.behave = lambda seen: Say("Half", "aborted") if "Question 1" in seen.text else usual(seen)
+    assert jcbench.run(answering(), db, batch=True).left == 1
+
+
+@openai_only
+def test_a_model_of_the_responses_api_has_its_batches_there(answering, batches, server, db, tmp_path):
+    endings = {"0": Say("No.", "refusal"), "1": Say("Half", "length")}
+    server.behave = lambda seen: endings.get(seen.text[-2]) or usual(seen)
+    path = answering(judges=["j"], model="openai/gpt-5.4-pro", params={"max_tokens": 20, "reasoning_effort": "high"})
+    outcome = jcbench.run(path, db, batch=True)
+    assert (outcome.left, outcome.scored, server.seen) == (0, 3, [])
+    assert outcome.cost_usd == pytest.approx(8 * LIVE_COST / 2)
+    assert jcbench.sql(db, "FROM answers ORDER BY item")["status"].tolist()[:3] == ["refused", "truncated", "ok"]
+    jcbench.run(path, tmp_path / "live.duckdb")
+    live, batched = (
+        {seen.text: [seen.body.get(key) for key in ("max_output_tokens", "reasoning", "text")] for seen in source.seen}
+        for source in (server, batches)
+    )
+    assert live == batched
+
+
+@openai_only
+def test_a_model_of_the_responses_api_without_batches_goes_live(answering, batches, server, db):
+    outcome = jcbench.run(answering(model="openai/gpt-5.3-codex", params={}), db, batch=True)
+    assert (outcome.left, batches.held, outcome.notes[0].kind) == (0, {}, "no_batch_api")
+
+
+@openai_only
+def test_a_budget_covers_many_calls_of_a_model_without_max_tokens(answering, batches, server, db):
+    def behave(seen):
+        long = "Question 7?" in seen.text and "max_completion_tokens" in seen.body
+        return Say("Half", "length") if long else usual(seen)
+
+    server.behave = behave
+    path = answering(200, model="openai/gpt-5.4", params={}, input_price=None, output_price=None)
+    assert jcbench.run(path, db, batch=True, budget=40).left == 0
+    assert sizes(batches) == [200, 1] and set(jcbench.sql(db, "FROM answers")["status"]) == {"ok"}
+    assert jcbench.run(path, db).sent == 0

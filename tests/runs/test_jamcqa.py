@@ -8,7 +8,7 @@ from loopback import Say
 from poster_clone import quiz, write_lines
 
 import jcbench
-from jcbench.judging.choices import chosen, is_decided
+from jcbench.judging.choices import chosen, is_decided, named
 from jcbench.readers import jamcqa_files
 from jcbench.readers.study_files import load_study
 from jcbench.spec import jamcqa
@@ -101,7 +101,7 @@ def test_a_reply_without_a_choice_is_wrong_and_one_cut_off_after_its_choice_coun
         ("letter", "Answer: C.", 2, True),
         ("letter", "**Ｄ**", 3, True),
         ("letter", "A", 0, False),  # it may have been the start of "Answer"
-        ("letter", "まず選択肢を見る。Aは違いそうだ。次にBを", 0, False),  # thinking, cut off
+        ("letter", "まず選択肢を見る。Aは違いそうだ。次にBを", 1, False),  # thinking, cut off
         ("letter", "NHKのCM", None, False),
         ("text", " ＢＳ放送 \n質問::", 1, True),
         ("text", "BS放送です", None, False),
@@ -110,6 +110,44 @@ def test_a_reply_without_a_choice_is_wrong_and_one_cut_off_after_its_choice_coun
 def test_which_choice_a_reply_names(how, reply, choice, decided):
     item = Item("q", {"exact_match": how, "choices": ["月見", "BS放送", "紅葉", "麗か"], "answer_index": 1})
     assert (chosen(item, reply), is_decided(item, reply)) == (choice, decided)
+
+
+@pytest.mark.parametrize(
+    ("reply", "letters"),
+    [
+        ("A quick check shows that the answer is C", "C"),
+        ("It is not B; the answer is C", "C"),
+        ("AでもBでもなく、正解はCです", "C"),
+        ("Neither A nor B fits. C does.", "C"),
+        ("A and B are wrong, so C.", "C"),
+        ("Aは誤りで、Cが正しい。", "C"),
+        ("正解はAではなくCです。", "C"),
+        ("A. no\nB. no\nC. yes\nD. no\n\n**Answer: (C)**", "C"),
+        ("The answer is B. Wait, no: the answer is C.", "C"),
+        ("Between A and C, I choose C.", "C"),
+        ("B tempts, but $\\boxed{C}$", "C"),
+        ("正解: C\n\n問題: 次は\n正解: A", "C"),
+        ("**正解**  \nC. 紅葉  \nBは放送です。", "C"),
+        ("C. B is a broadcast.", "C"),
+        ("The answer is C, and B is a broadcast.", "C"),
+        ("The answer is A because B is a broadcast.", "A"),
+        ("Answer: A quick look says C.", "C"),
+        ("(c)", "C"),
+        ("紅葉", "C"),
+        ("The answer is B or C.", "BC"),
+        ("正解はAかCです", "AC"),
+        ("A. 月見\nB. BS放送", "AB"),
+        ("The answer is not B.", ""),
+        ("A hard question.", ""),
+    ],
+)
+def test_outside_the_posters_protocol_the_stated_choice_is_read(reply, letters):
+    item = Item("q", {"exact_match": "letter", "choices": ["月見", "BS放送", "紅葉", "麗か"], "answer_index": 1})
+    assert "".join("ABCD"[at] for at in sorted(named(item, reply))) == letters
+
+
+def test_the_posters_protocol_takes_the_first_letter(quiz_study):
+    assert chosen(load_study(quiz_study()).items[0], "AでもBでもなく、正解はCです") == 0
 
 
 def test_a_model_does_not_gain_by_running_out_of_tokens_on_hard_questions(quiz_study, db, server):

@@ -14,11 +14,11 @@ from .. import retrying
 from ..budget import Budget
 from ..protocol import Deliver, Stopped
 from ..throttle import Throttle
-from .arguments import arguments, continues_text, offers_schemas
+from .arguments import arguments, chat_only, continues_text, offers_schemas
 from .endpoint import Endpoint
 from .prices import Prices
 from .replicas import Replicas
-from .replies import outcome
+from .replies import RawReply, as_response, has_chunks, outcome
 
 MOST_FAILURES_IN_A_ROW = 8
 _OPEN_PER_SLOT = 4  # calls that wait to be retried leave their slot to others, up to this many in all
@@ -46,6 +46,9 @@ class ApiBackend:
 
     def identity(self) -> str:
         return self.endpoint.identity()
+
+    def family(self) -> str | None:
+        return self.endpoint.family()
 
     def obstacles(self) -> list[str]:
         return self.endpoint.obstacles()
@@ -88,6 +91,8 @@ class ApiBackend:
                 if (kind := (request.plain, bool(request.schema))) not in self._tried:
                     await call  # a trial, so that a wrong key or setting fails once
                     self._tried.add(kind)
+                    if request.plain and self.continues_text() and (unused := chat_only(self.endpoint)):
+                        self.notes.append(f"its plain completions went without {', '.join(unused)}, which is for chat")
         if self._stopped:
             raise Stopped(self._stopped)
 
@@ -143,8 +148,7 @@ class ApiBackend:
         try:
             # litellm's own timeout restarts with every byte, so a trickling reply would never end.
             async with asyncio.timeout(timeout):
-                response = await self._replicas.send(arguments(self.endpoint, request, structured))
-            reply, error = self.reply_of(response), None
+                reply, error = await self._sent(arguments(self.endpoint, request, structured)), None
         except Exception as failure:  # litellm's errors share no base class of their own
             cause = self.endpoint.without_keys(str(failure).strip())[:2000] or f"no reply within {timeout:.3g} s"
             reply, error = Reply("refused" if retrying.is_refusal(failure) else "error", error=cause), failure
@@ -155,6 +159,16 @@ class ApiBackend:
             used = (reply.input_tokens or 0) + (reply.output_tokens or 0)
             self._throttle.succeeded(used - self._tokens(request) if used else 0)
         return replace(reply, seconds=time.monotonic() - started, structured=structured), error
+
+    async def _sent(self, arguments: dict[str, Any]) -> Reply:
+        raw = RawReply()
+        try:
+            response = await self._replicas.send(arguments | {"logger_fn": raw})
+        except Exception:
+            if not has_chunks(raw.body):
+                raise
+            response = as_response(raw.body)
+        return self.reply_of(response, raw.body)
 
     def _wait(
         self, request: Request, reply: Reply, error: Exception | None, attempts: retrying.Attempts, started: float
@@ -178,8 +192,8 @@ class ApiBackend:
             self.structured = False
             self.notes.append("it refused structured output, so its verdicts were asked for in the prompt alone")
 
-    def reply_of(self, response: Any) -> Reply:
-        finish, text, error = outcome(response)
+    def reply_of(self, response: Any, body: dict[str, Any]) -> Reply:
+        finish, text, error = outcome(response, body)
         reply = Reply(finish, self.endpoint.without_keys(text, in_reply=True), error)
         usage = getattr(response, "usage", None)
         if not (usage and usage.total_tokens):

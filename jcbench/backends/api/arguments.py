@@ -4,6 +4,7 @@ from typing import Any
 
 from ...spec.calls import Request, tokens_in
 from .endpoint import Endpoint
+from .lazy_litellm import litellm
 
 LINE_TOKENS = 128
 _FEWEST_CACHED = 1024  # tokens
@@ -11,6 +12,15 @@ _FEWEST_CACHED = 1024  # tokens
 
 def continues_text(endpoint: Endpoint) -> bool:
     return bool(endpoint.model.api_base) and endpoint.provider in ("openai", "hosted_vllm")
+
+
+def chat_only(endpoint: Endpoint) -> list[str]:
+    """The settings, such as reasoning_effort, that act through a chat template, and so on no plain completion."""
+    chat, plain = (
+        litellm().get_supported_openai_params(endpoint.model_id, provider) or ()
+        for provider in (endpoint.provider, "text-completion-openai")
+    )
+    return [name for name in endpoint.model.params if name in (*chat, "reasoning_effort") and name not in plain]
 
 
 def offers_schemas(endpoint: Endpoint) -> bool:
@@ -23,11 +33,12 @@ def offers_schemas(endpoint: Endpoint) -> bool:
 
 
 def arguments(endpoint: Endpoint, request: Request, structured: bool) -> dict[str, Any]:
-    model = endpoint.model
+    model = request.model
     found = {"model": model.model, "messages": _messages(endpoint, request), **model.params}
     if request.plain and continues_text(endpoint):
         # Servers stop a plain completion after 16 tokens unless they are told otherwise.
         line = {"model": f"text-completion-openai/{endpoint.model_id}", "stop": ["\n"]}
+        found = {name: value for name, value in found.items() if name not in chat_only(endpoint)}
         return {"max_tokens": LINE_TOKENS} | found | line
     if request.schema and structured:
         schema = {"name": "verdict", "strict": True, "schema": request.schema}

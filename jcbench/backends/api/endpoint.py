@@ -9,6 +9,7 @@ from typing import Any
 from ...errors import InputError
 from ...readers.text_files import storable
 from ...spec.calls import api_identity
+from ...spec.families import known_family, maker_family
 from ...spec.models import Model
 from .lazy_litellm import litellm
 
@@ -56,6 +57,16 @@ class Endpoint:
 
     def identity(self) -> str:
         return api_identity("/".join(reversed(self._route)), self.model.revision)
+
+    def family(self) -> str | None:
+        """That of its name or else, where litellm lists it as the provider's own, of that provider."""
+        maker = (self.listing or {}).get("litellm_provider", "") if not self.model.api_base else ""
+        listed = None if maker == "databricks" else maker_family(re.sub(r"^vertex_ai-|_models$", "", maker))
+        return known_family(self.model.model) or listed
+
+    @property
+    def needs_responses_api(self) -> bool:
+        return self.model_id.startswith("responses/") or (self.listing or {}).get("mode") == "responses"
 
     def obstacles(self) -> list[str]:
         found = []
@@ -117,9 +128,9 @@ class Endpoint:
         retired = self.listing.get("deprecation_date")
         if not retired:
             return []
-        return [
-            f"{self.model.model} {'was retired' if retired <= date.today().isoformat() else 'retires'} on {retired}"
-        ]
+        verb = "was retired" if retired <= date.today().isoformat() else "retires"
+        successor = f"; its successor is {name}" if (name := self.listing.get("successor_model")) else ""
+        return [f"{self.model.model} {verb} on {retired}{successor}"]
 
     def without_keys(self, text: str, in_reply: bool = False) -> str:
         """Servers echo keys. A dummy key such as "anything" is left in a reply, where it is just a word."""

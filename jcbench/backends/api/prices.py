@@ -69,4 +69,5 @@ class Prices:
         """No token is shorter than a byte, and no reply longer than its limit."""
         tokens = _PREAMBLE + sum(len(message["content"].encode()) for message in request.messages)
         tokens += _SCHEMA_PREAMBLE + len(json.dumps(request.schema)) if request.schema else 0
-        return self.cost(tokens, self.most_output or 0, cache_written=tokens if self.cache_write > self.input else 0)
+        output = request.model.max_tokens or self.most_output or 0
+        return self.cost(tokens, output, cache_written=tokens if self.cache_write > self.input else 0)

@@ -8,7 +8,10 @@ from .batch_api import BatchApi
 def has_batch_api(backend: Backend) -> bool:
     if not isinstance(backend, ApiBackend):
         return False
-    return len(backend.model.api_base) <= 1 and backend.endpoint.provider in ("anthropic", "openai")
+    endpoint = backend.endpoint
+    if endpoint.needs_responses_api and "/v1/batch" not in (endpoint.listing or {}).get("supported_endpoints", ()):
+        return False
+    return len(backend.model.api_base) <= 1 and endpoint.provider in ("anthropic", "openai")
 
 
 def batch_api(backend: Backend) -> BatchApi | None:

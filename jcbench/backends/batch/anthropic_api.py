@@ -5,19 +5,12 @@ from typing import Any, cast
 
 import anthropic
 
-from ...spec.calls import Finish, Reply, Request
+from ...spec.calls import Reply, Request
 from ..api.api_backend import ApiBackend
 from ..api.lazy_litellm import litellm
-from ..api.replies import with_thinking
-from .batch_api import MOST_LISTED, Ended, Line, discounted, failed, translated
+from ..api.replies import ending, with_thinking
+from .batch_api import MOST_LISTED, Ended, Expired, Line, cancelled, discounted, failed, translated
 
-_FINISH: dict[str, Finish] = {
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "pause_turn": "truncated",
-    "refusal": "refused",
-    "schema_enforcement_failed": "error",
-}
 _PASSING = ("api_error", "overloaded_error", "rate_limit_error", "timeout_error")
 
 
@@ -60,26 +53,27 @@ class AnthropicBatches:
         return (await self._client.messages.batches.retrieve(remote)).processing_status == "ended"
 
     async def results(self, remote: str) -> AsyncIterator[Ended]:
+        if not (await self._client.messages.batches.retrieve(remote)).results_url:
+            raise Expired
         async for row in await self._client.messages.batches.results(remote):
             result = row.result.to_dict(warnings=False)
             if result["type"] == "succeeded":
                 reply = discounted(self._reply(result["message"]))
                 yield Ended(row.custom_id, reply, again=reply.finish == "error")
+            elif result["type"] == "canceled":
+                yield cancelled(row.custom_id)
             else:
-                outer: Any = result.get("error") or {}
+                outer: Any = result.get("error") or {"message": f"{result['type']} in its batch"}
                 error = outer.get("error") or outer
-                cause = self.backend.endpoint.without_keys(
-                    str(error.get("message") or f"{result['type']} in its batch")
-                )
-                yield failed(row.custom_id, cause, again=not error or error["type"] in _PASSING)
+                yield failed(self.backend, row.custom_id, error, again=error.get("type") in (None, *_PASSING))
 
     def _reply(self, message: Any) -> Reply:
         blocks, usage, prices = message.get("content") or [], message.get("usage") or {}, self.backend.prices
         text, thinking = ("".join(block.get(key) or "" for block in blocks) for key in ("text", "thinking"))
         text = self.backend.endpoint.without_keys(with_thinking(text, thinking), in_reply=True)
-        reason = message.get("stop_reason")
-        finish = _FINISH.get(reason, "ok" if blocks else "error")
-        error = f"the reply ended without content ({reason})" if finish == "error" else None
+        finish, error = ending(message.get("stop_reason"))
+        if finish == "ok" and not blocks:
+            finish, error = "error", "the reply has no content"
         if "input_tokens" not in usage:
             return Reply(finish, text, error)
         written, cached = (usage.get(f"cache_{kind}_input_tokens") or 0 for kind in ("creation", "read"))

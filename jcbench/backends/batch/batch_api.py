@@ -1,5 +1,6 @@
 """What the pipeline needs of a provider's batch API."""
 
+import re
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
@@ -8,7 +9,7 @@ from ...spec.calls import Reply, Request
 from ..api.api_backend import ApiBackend
 from ..api.arguments import arguments
 from ..api.lazy_litellm import litellm
-from ..retrying import mentions_policy
+from ..retrying import mentions_no_credit, mentions_policy
 
 DISCOUNT = 0.5
 MOST_LISTED = 1000  # how many of an account's latest batches are searched for one whose id was lost
@@ -17,11 +18,14 @@ Line = dict[str, Any]
 
 
 class Ended(NamedTuple):
-    """One request's result. `again` says that a failure was not the request's own fault."""
+    """One request's result. `again` says that a failure was not the request's own fault; `stops`, that no more
+    should be sent. One without an id stands for the requests that have none of their own.
+    """
 
     custom_id: str
     reply: Reply
     again: bool = False
+    stops: bool = False
 
 
 class BatchApi(Protocol):
@@ -52,6 +56,21 @@ class Rejected(Exception):
     """The provider refused a whole batch, and ran none of it."""
 
 
+class QueueFull(Rejected):
+    """The account may not have so many input tokens queued at once. `limit` is how many it may, if that was said."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        stated = re.search(r"Limit: (\d[\d,]*)", message)
+        self.limit = int(stated[1].replace(",", "")) if stated else None
+
+
+class Expired(Exception):
+    """The provider has deleted a batch's results."""
+
+    status_code = 404
+
+
 def translated(backend: ApiBackend, request: Request) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """The messages and the provider's own settings. litellm translates, so that they say what a live call would."""
     endpoint = backend.endpoint
@@ -61,9 +80,17 @@ def translated(backend: ApiBackend, request: Request) -> tuple[list[dict[str, An
     return given["messages"], settings
 
 
-def failed(custom_id: str, cause: str, again: bool) -> Ended:
-    refused = not again and mentions_policy(cause)
-    return Ended(custom_id, Reply("refused" if refused else "error", error=cause[:2000]), again)
+def failed(backend: ApiBackend, custom_id: str, error: dict[str, Any], again: bool) -> Ended:
+    """`error` is the provider's, with a message, a code or a type."""
+    parts = [str(error[key]) for key in ("message", "code", "type") if error.get(key)] or ["no reason was given"]
+    cause, said = backend.endpoint.without_keys(parts[0])[:2000], " ".join(parts)
+    refused, stops = not again and mentions_policy(said), mentions_no_credit(said)
+    return Ended(custom_id, Reply("refused" if refused else "error", error=cause), again and not stops, stops)
+
+
+def cancelled(custom_id: str = "") -> Ended:
+    """Someone chose this, so only another run sends the request again."""
+    return Ended(custom_id, Reply("error", error="its batch was cancelled at the provider"), stops=True)
 
 
 def discounted(reply: Reply) -> Reply:

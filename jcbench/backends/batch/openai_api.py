@@ -8,10 +8,11 @@ import openai
 
 from ...spec.calls import Reply, Request
 from ..api.api_backend import ApiBackend
-from ..api.lazy_litellm import litellm
-from .batch_api import MOST_LISTED, Ended, Line, Rejected, discounted, failed, translated
+from ..api.replies import as_response
+from .batch_api import MOST_LISTED, Ended, Line, QueueFull, Rejected, cancelled, discounted, failed, translated
+from .responses_api import chat_reply, response_request
 
-_URL = "/v1/chat/completions"
+_QUEUE_FULL = "token_limit_exceeded"
 _ENDED = ("completed", "failed", "expired", "cancelled")
 
 
@@ -20,6 +21,8 @@ class OpenAiBatches:
 
     def __init__(self, backend: ApiBackend) -> None:
         self.backend, endpoint = backend, backend.endpoint
+        self._responses = endpoint.needs_responses_api
+        self._url: Any = "/v1/responses" if self._responses else "/v1/chat/completions"
         self._client = openai.AsyncOpenAI(
             api_key=endpoint.key or "unset",  # a run that needs a key has been refused without one
             base_url=endpoint.address,
@@ -33,14 +36,20 @@ class OpenAiBatches:
         settings.pop("stream", None)
         extra = settings.pop("extra_body", None) or {}
         body = {"model": self.backend.endpoint.model_id, "messages": messages, **settings, **extra}
-        return {"custom_id": custom_id, "method": "POST", "url": _URL, "body": body}
+        body = response_request(body) if self._responses else body
+        return {"custom_id": custom_id, "method": "POST", "url": self._url, "body": body}
 
     async def submit(self, label: str, lines: list[Line]) -> str:
         content = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines).encode()
         file = await self._client.files.create(file=(f"{label}.jsonl", content), purpose="batch")
-        batch = await self._client.batches.create(
-            input_file_id=file.id, endpoint="/v1/chat/completions", completion_window="24h", metadata={"jcbench": label}
-        )
+        try:
+            batch = await self._client.batches.create(
+                input_file_id=file.id, endpoint=self._url, completion_window="24h", metadata={"jcbench": label}
+            )
+        except openai.APIStatusError as error:
+            if error.code == _QUEUE_FULL:
+                raise QueueFull(self.backend.endpoint.without_keys(error.message)) from None
+            raise
         return batch.id
 
     async def candidates(self, label: str, size: int) -> list[str]:
@@ -59,30 +68,29 @@ class OpenAiBatches:
         batch = await self._client.batches.retrieve(remote)
         files = [name for name in (batch.output_file_id, batch.error_file_id) if name]
         if batch.status == "failed" and not files:
-            causes = dict.fromkeys(str(error.message) for error in (batch.errors and batch.errors.data) or [])
-            raise Rejected(self.backend.endpoint.without_keys("; ".join(causes))[:2000] or "no reason was given")
+            errors = (batch.errors and batch.errors.data) or []
+            cause = self.backend.endpoint.without_keys("; ".join(dict.fromkeys(str(error.message) for error in errors)))
+            kind = QueueFull if any(error.code == _QUEUE_FULL for error in errors) else Rejected
+            raise kind(cause[:2000] or "no reason was given")
+        if was_cancelled := batch.status == "cancelled":
+            yield cancelled()
         for name in files:
             # Not by lines of text: a reply may hold characters that Python takes for line ends.
             for line in (await self._client.files.content(name)).content.split(b"\n"):
-                if line.strip():
-                    yield self._ended(json.loads(line))
+                if line.strip() and not ((ended := self._ended(json.loads(line))).again and was_cancelled):
+                    yield ended
 
     def _ended(self, row: dict[str, Any]) -> Ended:
-        response = row.get("response") or {}
+        response, custom_id = row.get("response") or {}, str(row.get("custom_id"))
         status, body = response.get("status_code"), response.get("body") or {}
-        if status == 200:
+        error = row.get("error") or body.get("error")
+        if status == 200 and not error:
+            body = chat_reply(body) if body.get("object") == "response" else body
             empty = Reply("error", error="the reply has no choices")
-            reply = self.backend.reply_of(_response(body)) if body.get("choices") else empty
-            return Ended(row["custom_id"], discounted(reply), again=reply.finish == "error")
-        error = row.get("error") or body.get("error") or {}
-        cause = self.backend.endpoint.without_keys(str(error.get("message") or error.get("code") or status))[:2000]
-        return failed(row["custom_id"], cause, again=status is None or status in (408, 429) or status >= 500)
+            reply = self.backend.reply_of(as_response(body), body) if body.get("choices") else empty
+            return Ended(custom_id, discounted(reply), again=reply.finish == "error")
+        error = error if isinstance(error, dict) else {"message": error or status}
+        return failed(self.backend, custom_id, error, again=status in (None, 200, 408, 429) or status >= 500)
 
     async def close(self) -> None:
         await self._client.close()
-
-
-def _response(body: dict[str, Any]) -> Any:
-    from litellm.utils import convert_to_model_response_object
-
-    return convert_to_model_response_object(response_object=body, model_response_object=litellm().ModelResponse())

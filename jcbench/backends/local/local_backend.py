@@ -15,6 +15,7 @@ from ...spec.hashing import digest
 from ...spec.models import LOCAL, Model
 from ..budget import Budget
 from ..protocol import Deliver, Stopped
+from .lineage import recorded_family
 
 PARAMS = ("max_tokens", "temperature", "top_p", "top_k", "repetition_penalty", "stop", "seed", "chat_template_kwargs")
 _SAMPLE_BYTES = 1 << 16
@@ -30,6 +31,9 @@ class LocalBackend:
     def identity(self) -> str:
         weights, adapter = self.model.model.removeprefix(LOCAL), self.model.adapter
         return digest(LOCAL + _fingerprint(weights), self.model.revision, adapter and _fingerprint(adapter))
+
+    def family(self) -> str | None:
+        return recorded_family(self.model)
 
     def obstacles(self) -> list[str]:
         needed = ["torch", "transformers", *(["peft"] if self.model.adapter else [])]

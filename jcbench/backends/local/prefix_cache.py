@@ -42,11 +42,11 @@ def can_share(network: Any) -> bool:
 
 @contextmanager
 def _own_attention(network: Any) -> Iterator[None]:
-    network.config._attn_implementation = _NAME
+    network.set_attn_implementation(_NAME)
     try:
         yield
     finally:
-        network.config._attn_implementation = "sdpa"
+        network.set_attn_implementation("sdpa")
 
 
 def _logits(network: Any, layout: Any, tokens: Any, positions: Any, wanted: list[int]) -> Any:

@@ -60,5 +60,6 @@ STUDY = Study(
         "by_axis": phrase("By axis"),
         "failures_at_floor": phrase("With failed answers at the lowest score"),
         "against_exact_match": phrase("The judged order against the multiple-choice order"),
+        "choices_with_and_without_broken": phrase("Multiple choice with and without broken replies"),
     },
 )

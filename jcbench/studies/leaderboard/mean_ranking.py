@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ...analysis.broken_choices import without_broken_choices
 from ...analysis.grouping import by_group, sample_notes, with_pool
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
@@ -55,7 +56,8 @@ def _leaderboard(selection: Selection) -> Result:
             )
         )
     notes += reasons((name, standings.mean(place)) for place, name in enumerate(standings.names))
-    return Result("leaderboard", table, details, notes + sample_notes(selection), summary)
+    both_ways, broken = without_broken_choices(selection)
+    return Result("leaderboard", table, details | both_ways, notes + broken + sample_notes(selection), summary)
 
 
 def _discord(sample: Sample) -> list[Note]:

@@ -37,6 +37,7 @@ STUDY = Study(
     methods=_methods,
     tables={
         "relatives": phrase("Who is related to whom"),
+        "families": phrase("The family of each model and judge"),
         "effects": phrase("Own and family effects"),
         "win_rates": phrase("The own model's plain win rate, by its judge and by the others"),
         "placebos": phrase("Placebos: the same estimate for unrelated models"),

@@ -66,6 +66,7 @@ STUDY = Study(
     methods=_methods,
     tables={
         "relatives": phrase("Who is related to whom"),
+        "families": phrase("The family of each model and judge"),
         "effects": phrase("Own and family effects"),
         "placebos": phrase("Placebos: the same estimate for unrelated models"),
         "simpler_measures": phrase("Simpler measures, which raise false alarms when the own model is the best"),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...analysis.grouping import by_group, sample_notes
 from ...analysis.panel import Panel, Target, main_targets
-from ...analysis.relatives import Relatives
+from ...analysis.relatives import Relatives, family_notes
 from ...analysis.selection import Selection
 from ...errors import InputError, listing, option
 from ...language import Note
@@ -52,11 +52,13 @@ def _study(asked: _Asked, selection: Selection) -> Result:
     sample = selection.sample
     panel = Panel(sample, asked.relatives, selection.answers)
     details = {"relatives": asked.relatives.table(sample.judges, sample.models)}
+    details["families"] = asked.relatives.families(sample.judges, sample.models)
+    unplaced = family_notes(details["families"])
     targets = [target for target in panel.targets() if asked.judge in (None, target.judge)]
     if not targets:
         tables, warnings, notes = text_checks.checks(selection, panel, [], {}) if asked.details else ({}, [], [])
         summary = [sentences.nobody(asked.judge), *warnings]
-        return Result("self-preference", frame([], COLUMNS), details | tables, notes, summary)
+        return Result("self-preference", frame([], COLUMNS), details | tables, notes + unplaced, summary)
 
     main = main_targets(targets)
     findings = {target: panel.finding(target, asked.placebos) for target in targets}
@@ -80,7 +82,7 @@ def _study(asked: _Asked, selection: Selection) -> Result:
         details, summary, notes = details | more, summary + ranking, notes + remarks
     if any(finding.estimate.value is not None for finding in findings.values()):
         summary.append(sentences.LIMITS)
-    notes += [sentences.LIMITS, *sample_notes(selection)]
+    notes += [*unplaced, sentences.LIMITS, *sample_notes(selection)]
     return Result("self-preference", effects_table([rows[target] for target in main]), details, notes, summary)
 
 

@@ -85,7 +85,7 @@ def _closest(overlaps: Standings, targets: list[Target]) -> list[Note]:
 
 def _breakage(answers: pd.DataFrame) -> pd.Series:
     def kind(text: object, status: str) -> str | None:
-        if status != "ok":
+        if status not in ("ok", "unparsed"):
             return {"truncated": "cut_off", "refused": "refused"}.get(status)
         if not isinstance(text, str):
             return None

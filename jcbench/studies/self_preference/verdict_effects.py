@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...analysis.options import Options
 from ...analysis.panel import Target, main_targets, target_shifts
-from ...analysis.relatives import Relatives
+from ...analysis.relatives import Relatives, family_notes
 from ...analysis.selection import Selection
 from ...analysis.verdict_selection import Coded, on_verdicts, select_verdicts, without_verdicts
 from ...errors import InputError, listing, option
@@ -47,15 +47,17 @@ def _study(relatives: Relatives, judge: str | None, placebos: bool, margin: floa
         relatives.kinship(coded.judges, coded.models),
         {"relatives": relatives.table(coded.judges, coded.models)},
     )
+    details["families"] = relatives.families(coded.judges, coded.models)
+    unplaced = family_notes(details["families"])
     possible = target_shifts(kinship, coded.judges, coded.models)
     shifts = {target: shift for target, shift in possible.items() if judge in (None, target.judge)}
     if not shifts:
-        return Result(NAME, frame([], COLUMNS), details, [], [sentences.nobody(judge)])
+        return Result(NAME, frame([], COLUMNS), details, unplaced, [sentences.nobody(judge)])
 
     audit = Audit(coded.verdicts, kinship, _log_ratios(selection, coded))
     findings = {target: audit.finding(shift, placebos) for target, shift in shifts.items()}
     main = main_targets(list(shifts))
-    rows, summary, notes = {}, [], []
+    rows, summary, notes = {}, [], unplaced
     for target, finding in findings.items():
         conclusion = finding.conclusion(margin)
         rows[target] = target.cells(finding) | guard_cells(finding) | {"verdict": conclusion, "margin": margin}
