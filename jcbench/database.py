@@ -37,7 +37,7 @@ def import_scores(
 
 
 def reparse(db: PathLike) -> Result:
-    """Reads the judges' stored replies again, without any call, and adds the judgments that come out otherwise."""
+    """Reads stored scores, verdicts and choices again, without any call, and adds those that come out otherwise."""
     return reparse_replies(Path(db))
 
 

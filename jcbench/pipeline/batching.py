@@ -24,7 +24,7 @@ FIRST_POLL, LONGEST_POLL = 0.5, 60.0  # seconds
 LISTING_DELAY = 10.0  # seconds for a batch whose `create` failed to show in the provider's list, if it ever will
 KEPT_DAYS = 29  # then the providers delete a batch's results
 FIRST_LIMIT = 4096  # tokens of output, under a budget, for a model that has no max_tokens
-_LIMIT_GROWTH = 4
+_LEAST_LIMIT, _LIMIT_GROWTH = 1024, 4
 _QUEUE_MARGIN = 0.8  # of an account's limit on queued tokens, which are only estimated here
 _PATIENCE = 600.0  # seconds that one question to the provider is retried for
 _MARGIN = 0.98  # of a provider's limit on bytes
@@ -88,10 +88,10 @@ class Batching:
     ) -> None:
         waiting = {request.key: request for request in requests}
         rounds = dict.fromkeys(waiting, 0)
-        while waiting:
+        while waiting and not self._stop:
             again = await self._round(role, waiting, rounds, deliver, say)
             waiting |= again
-            self._stop_if_told()
+        self._stop_if_told()
 
     async def _round(
         self,
@@ -107,17 +107,17 @@ class Batching:
         if (size := sum(len(lines) for _, lines in batches)) < len(waiting):
             limit = "the account's queue" if self._queue else "the budget"
             say(f"{limit} covers {size:,} of {len(waiting):,} calls at a time")
-        structured, costs, again, cut_off = self.api.backend.structured, [], {}, []
+        structured, costs, again, lengths = self.api.backend.structured, [], {}, []
 
         async def keep(sent: Sent, ended: Ended) -> None:
             request, limited = waiting.pop(sent.key), sending[sent.key]
             reply = replace(ended.reply, structured=structured and bool(request.schema))
             costs.append(self._most(limited) * (reply.finish != "error") if reply.cost_usd is None else reply.cost_usd)
+            lengths.append(reply.output_tokens or 0)
             if refused_schema := reply.structured and retrying.mentions_schema(reply.error):
                 self.api.backend.forgo_schemas()
             if reply.finish == "truncated" and sent.max_tokens and limited is not request:
                 self._limits[sent.key], again[sent.key] = _LIMIT_GROWTH * sent.max_tokens, request
-                cut_off.append(sent.max_tokens)
                 reply = replace(
                     reply, finish="error", error=f"cut off at {sent.max_tokens:,} tokens, to fit the budget"
                 )
@@ -132,8 +132,8 @@ class Batching:
         finally:  # a batch that is left open may yet cost all that it could
             still_open = any(batch in self.ledger.batches for batch, _ in batches)
             self.budget.release(reserved, reserved if still_open else sum(costs))
-        if cut_off.count(self._first_limit) > size / 10:
-            self._first_limit *= _LIMIT_GROWTH
+        if any(lengths):
+            self._first_limit = max(_LEAST_LIMIT, 2 * max(lengths))
         if refusals:
             batch, full = refusals[0]
             self._shorten_queue([sending[sent.key] for sent in batch.requests], full)

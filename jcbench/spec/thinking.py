@@ -24,6 +24,7 @@ _WRAPPER = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 
+_END_OF_TURN = re.compile(r"<\|(?:im_end|eot_id|endoftext|end_of_text|end|return)\|>\Z")
 _FINAL_CHANNEL = re.compile(r"<\|channel\|>\s*+final\b.{0,100}?<\|message\|>", re.DOTALL)
 _HARMONY_START = re.compile(r"(?:<\|start\|>\s*+assistant\s*+)?<\|channel\|>")
 _HARMONY_END = re.compile(r"<\|(?:return|end|call)\|>")
@@ -61,7 +62,7 @@ class Split:
 
 def split_thinking(raw: str) -> Split:
     """Handles tagged blocks, closing tags alone, and Harmony channels with or without their special tokens."""
-    text, thoughts, start = raw.strip(), [], 0
+    text, thoughts, start = _END_OF_TURN.sub("", raw.strip()).strip(), [], 0
     if channels := list(_FINAL_CHANNEL.finditer(text)):
         return Split(_HARMONY_END.split(text[channels[-1].end() :])[0].strip(), text[: channels[-1].start()].strip())
     while opening := _OPENING.match(text, start):

@@ -248,6 +248,7 @@ def test_thinking_is_split_off_and_its_draft_is_no_score(opens, closes):
         ("a</think>b</think>Tokyo", "Tokyo"),
         ("a</seed:think>Tokyo", "Tokyo"),
         ("<think>a</think><answer>Tokyo</answer>", "Tokyo"),
+        ("Tokyo<|im_end|>", "Tokyo"),
         ("finally, tea.", None),
         ("final exams are in May.", None),
         ("final String name = x;", None),
