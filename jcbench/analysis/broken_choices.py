@@ -18,8 +18,8 @@ def without_broken_choices(selection: Selection) -> tuple[dict[str, pd.DataFrame
         return {}, []
     replies = selection.dataset.replies(sorted(rows["item"].unique()))
     said = rows[["item", "model", "judge"]].merge(replies.drop_duplicates(["item", "model", "judge"]), how="left")
-    broken = said["reply"].map(lambda reply: isinstance(reply, str) and (not reply.strip() or has_thinking(reply)))
-    if not (broken := broken.to_numpy(bool)).any():
+    flags = said["reply"].map(lambda reply: isinstance(reply, str) and (not reply.strip() or has_thinking(reply)))
+    if not (broken := flags.to_numpy(bool)).any():
         return {}, []
     counts = rows[broken].groupby("model").size()
     tables = {

@@ -32,7 +32,9 @@ class Relatives:
         _check("family", [name for name, _ in options.family], judges + models, "model or judge")
         columns = ["identity", "family", "base", "model_id"]
         described = dataset.models.set_index("name").reindex(columns=columns)
-        identity, stored, bases, ids = (described[column].dropna().to_dict() for column in columns)
+        identity, stored, bases, ids = (
+            {str(name): value for name, value in described[column].dropna().items()} for column in columns
+        )
         declared = stored | dict(options.family)
 
         def same(judge: str, model: str) -> bool:

@@ -62,7 +62,7 @@ class Split:
 
 def split_thinking(raw: str) -> Split:
     """Handles tagged blocks, closing tags alone, and Harmony channels with or without their special tokens."""
-    text, thoughts, start = _END_OF_TURN.sub("", raw.strip()).strip(), [], 0
+    text, thoughts, start = _END_OF_TURN.sub("", raw.strip()).strip(), list[str](), 0
     if channels := list(_FINAL_CHANNEL.finditer(text)):
         return Split(_HARMONY_END.split(text[channels[-1].end() :])[0].strip(), text[: channels[-1].start()].strip())
     while opening := _OPENING.match(text, start):
