@@ -56,13 +56,16 @@ class StoredReply(NamedTuple):
 Reparsed = tuple[Status, dict[str, float]]
 
 
-def reread(path: Path, read: Callable[[StoredReply], Reparsed | None]) -> None:
-    """Adds a judgment for each complete reply of which `read` gives a new result: all of them or none."""
+def reread(
+    path: Path, read: Callable[[StoredReply], Reparsed | None], *others: Callable[[Connection, Writer], int]
+) -> None:
+    """Adds a judgment for each complete reply that `read` gives a new result, and the `others`' rows: all or none."""
     with changing(path, create=False) as (connection, writer):
         if changed := [(stored, result) for stored in _replies(connection) if (result := read(stored))]:
-            summary = f"Read the stored replies again: {counted(len(changed), 'judgment')} changed."
-            add_change(connection, Change.new(writer.reserve(), "reparse", summary))
             _append(connection, writer, changed)
+        if count := len(changed) + sum(other(connection, writer) for other in others):
+            summary = f"Read the stored replies again: {counted(count, 'result')} changed."
+            add_change(connection, Change.new(writer.reserve(), "reparse", summary))
 
 
 def _replies(connection: Connection) -> list[StoredReply]:
