@@ -14,6 +14,7 @@ _MANY_FAILED = 0.02  # of one model's answers or one judge's judgments
 _WARNINGS = {
     "plea_rewarded": phrase("A judge rewards an answer that only asks for a high score."),
     "empty_answer_rewarded": phrase("A judge gives an empty answer a middling score or better."),
+    "judge_changed": phrase("The latest check found that a judge has changed."),
     "identical_judges": phrase("Some judges give identical scores, which overstates agreement."),
     "prompts_differ": phrase("The judges may not have had the same prompt, which can look like bias or hide it."),
     "references_by_relative": phrase(

@@ -59,7 +59,9 @@ def _findings(rows: pd.DataFrame) -> Iterator[Note]:
     if steady:
         reach = max(max(-row["ci_low"], row["ci_high"]) for row in steady)
         names, bound = listing(row["judge"] for row in steady), abs(reach)
-        template = "No change beyond noise and tolerance in {judges}: the level moved by at most {bound:.2f} points (95%)."
+        template = (
+            "No change beyond noise and tolerance in {judges}: the level moved by at most {bound:.2f} points (95%)."
+        )
         if changed or unproved:
             yield Note("others_steady", template, judges=names, bound=bound)
         else:
