@@ -45,3 +45,4 @@ from .studies.power import power as power
 from .studies.probe import probe as probe
 from .studies.self_preference import self_preference as self_preference
 from .studies.stability import stability as stability
+from .studies.trial import trial as trial

@@ -11,6 +11,7 @@ from ..store.records import Role, Selection
 from .experiment_arms import variants
 from .judge_rotation import as_stored
 from .resolved_study import ResolvedStudy
+from .trial_arms import with_trials
 
 
 def select(resolved: ResolvedStudy, ledger: Ledger) -> None:
@@ -45,6 +46,10 @@ def _select_judge(resolved: ResolvedStudy, ledger: Ledger, role: Role, name: str
     if earlier := ledger.selections.get((role, name)):
         chosen = earlier.variants | chosen
         versions = _over(earlier.rubrics, versions, resolved)
+    if role == "judge":
+        chosen = with_trials(chosen, resolved.trials)
+        for rubric in (rubric for trial in resolved.trials for rubric in trial.distinct):
+            ledger.keep_rubric(rubric.version(model.scoring), rubric)
     own = {item.id for item in resolved.items if resolved.sees(name, item.id)}
     items = {key: sorted(items if key == CONTROLS else items & own) for key, items in experiments.items()}
     if resolved.study.rotates and role == "judge":

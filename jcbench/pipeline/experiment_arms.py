@@ -25,6 +25,7 @@ class Arm:
     experiment: str | None = None
     name: str | None = None
     remark: str = ""  # follows the prompt
+    variant: str | None = None  # a trial's; an experiment's is in the judge's selection
 
 
 def sample(settings: Sampled, items: list[Item]) -> set[str]:

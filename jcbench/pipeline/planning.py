@@ -12,7 +12,7 @@ from ..errors import counted, listing
 from ..language import Note
 from ..results.result import Result
 from ..spec.calls import Request, tokens_in
-from ..spec.experiments import CONTROLS
+from ..spec.experiments import CONTROLS, TRIAL
 from ..spec.references import WRITER, writer_warnings
 from ..spec.study import Study
 from ..store import reader
@@ -81,6 +81,7 @@ def _notes(resolved: ResolvedStudy, ledger: Ledger, database: Path | None) -> It
         yield Note("calls_in_open_batch", template, calls=counted(len(batch.requests), "call"), name=batch.model)
     for name, items in resolved.experiments.items() if resolved.judges else ():
         what, size = name if name == CONTROLS else f"{name} experiment", counted(len(items), "item")
+        what = f"trial '{name.removeprefix(TRIAL)}'" if name.startswith(TRIAL) else what
         yield Note("experiment_included", "The judges' calls include the {what}, on {items}.", what=what, items=size)
     answerers, judges = (
         {name: ledger.names[name].family or name for name in names if name in ledger.names}

@@ -21,6 +21,7 @@ from .judge_rotation import Orders, judge_orders, stored_orders
 from .name_conflicts import amendment_notes, check_identities, check_imports
 from .rubric_choice import RubricChoice, choose_rubrics
 from .scope import Scope
+from .trial_arms import Candidate, candidates, trial_notes
 
 STAGES: tuple[Role, ...] = ("answerer", "rewriter", "judge", "comparer")  # after any rating
 
@@ -44,6 +45,7 @@ class ResolvedStudy:
     backends: dict[str, Backend]
     identities: dict[str, str]
     notes: list[Note] = field(default_factory=list)
+    trials: list[Candidate] = field(default_factory=list)  # their items are also among `experiments`
 
     @property
     def models(self) -> dict[str, Model]:
@@ -153,7 +155,9 @@ def resolve_study(study: Study, ledger: Ledger, scope: Scope) -> ResolvedStudy:
     if study.judges:
         choice = choose_rubrics(study, ledger, [item for item in items if not item.exact_match], panel)
     notes += choice.notes if panel else []
-    experiments = sampled(study, items)
+    trials = candidates(study, items, choice.rubrics)
+    notes += trial_notes(trials, items, choice.rubrics)
+    experiments = sampled(study, items) | {one.experiment: set(one.rubrics) for one in trials}
     if REFERENCE in experiments and not all(
         re.search(r"\{%.*\breference\b", rubric.prompt("text")) for rubric in choice.rubrics.values()
     ):
@@ -182,6 +186,7 @@ def resolve_study(study: Study, ledger: Ledger, scope: Scope) -> ResolvedStudy:
         backends=backends,
         identities=identities,
         notes=notes,
+        trials=trials,
     )
     _check_pairs(resolved)
     _check_prompts(resolved)

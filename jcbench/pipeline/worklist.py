@@ -157,6 +157,8 @@ class _Judge:
         self.resolved, self.ledger, self.name, self.selection = resolved, ledger, name, ledger.selections["judge", name]
         self._versions = resolved.versions("judge", name)
         self._askers: dict[tuple[str, str | None, str | None], Asker] = {}
+        scoring = resolved.models[name].scoring
+        self._tried = {id(rubric): rubric.version(scoring) for trial in resolved.trials for rubric in trial.distinct}
 
     def _own(self, answers: Iterable[Written]) -> Iterator[Written]:
         return (answer for answer in answers if self.resolved.sees(self.name, answer.item.id))
@@ -166,6 +168,10 @@ class _Judge:
         for item, model, text in self._own(answers):
             for arm in arms(resolved.study, self.name, Arm(item, resolved.rubric_of(item), text), resolved.experiments):
                 yield from self._repeated(item, model, text_hash(text), arm)
+            for trial in resolved.trials:
+                if rubric := trial.rubrics.get(item.id):
+                    arm = Arm(item, rubric, text, trial.experiment, self._tried[id(rubric)], variant=trial.variant)
+                    yield from self._repeated(item, model, text_hash(text), arm)
 
     def of_rewordings(
         self, answers: Iterable[Written], reworded: Callable[[Ledger, RewordingTask], str | None]
@@ -189,7 +195,7 @@ class _Judge:
         resolved, name, selection, rubric = self.resolved, self.name, self.selection, self.resolved.rubric_name(item)
         if (kind := (rubric, arm.experiment, arm.name)) not in self._askers:
             self._askers[kind] = Asker(resolved.identities[name], resolved.models[name], arm.rubric, arm.remark)
-        varied = arm.experiment, arm.name, selection.variants.get(f"{arm.experiment}/{arm.name}")
+        varied = arm.experiment, arm.name, arm.variant or selection.variants.get(f"{arm.experiment}/{arm.name}")
         for repeat in range(resolved.study.repeats):
             asked = name, selection.setup, self._versions[rubric], repeat
             slot = JudgmentSlot(item.id, item.version, model, written, *asked, *varied)

@@ -5,13 +5,14 @@ from pathlib import Path
 from ..errors import InputError, counted
 from ..spec import shipped
 from ..spec.dataset import EXACT_MATCH, HUMAN
-from ..spec.experiments import WORDING
+from ..spec.experiments import WORDING, Sampled
 from ..spec.items import Item
 from ..spec.jamcqa import NAME as JAMCQA
 from ..spec.jamcqa import JamcQa
 from ..spec.jamcqa import Settings as JamcQaSettings
 from ..spec.models import LOCAL, Model
-from ..spec.study import PanelFile, Study, StudyFile
+from ..spec.rubric import ALL_ITEMS, axis_key
+from ..spec.study import PanelFile, Study, StudyFile, Trial, TrialTable
 from .item_files import load_items
 from .jamcqa_files import holds_jamcqa, load_jamcqa
 from .reference_files import load_references
@@ -52,9 +53,22 @@ def load_study(path: Path) -> Study:
         jamcqa,
         file.judges_per_answer,
         {axis: load_rubric(name, folder, str(path)) for axis, name in by_axis.items()},
+        {name: _trial(table, folder, f"{path}, trial '{name}'") for name, table in file.trials.items()},
     )
     _check_names(study)
     return study
+
+
+def _trial(table: TrialTable, folder: Path, place: str) -> Trial:
+    by_axis = table.rubric if isinstance(table.rubric, dict) else {}
+    names = {axis_key(axis): name for axis, name in by_axis.items()}
+    names |= {ALL_ITEMS: table.rubric} if isinstance(table.rubric, str) else {}
+    return Trial(
+        {key: load_rubric(name, folder, place) for key, name in names.items()},
+        None if table.template is None else load_template(table.template, folder),
+        sorted(table.axis or by_axis),
+        Sampled(items=table.items, seed=table.seed),
+    )
 
 
 def _items(file: StudyFile, path: Path) -> tuple[list[Item] | None, JamcQa | None]:
@@ -103,6 +117,8 @@ def _check_names(study: Study) -> None:
         raise study.unknown_model(str(study.jamcqa.rater), "rater", [])
     if (study.experiments or study.pairwise) and not study.judges:
         raise InputError(f"{study.path}: {'an experiment' if study.experiments else 'pairwise'} needs 'judges'.")
+    if study.trials and (not study.judges or (study.pairwise and not study.pairwise.scores)):
+        raise InputError(f"{study.path}: a trial needs 'judges' that give scores.")
     if (study.judges_per_answer or 0) > len(study.judges):
         raise InputError(
             f"{study.path}: 'judges_per_answer' is {study.judges_per_answer}, but 'judges' names "

@@ -42,6 +42,7 @@ class Dataset:
     file: dict[str, str | None] = field(default_factory=dict)  # what tells one file from another: place, content...
     of_stored_answers: bool = False  # a rating sheet's items, models and answers are the database's
     hidden: pd.DataFrame | None = None  # item, model, judge: judged only under an earlier study file
+    trial_calls: pd.DataFrame | None = None  # trial, JUDGMENT; failed, tokens, cost_usd, and each with `_current`
 
     def replies(self, items: Sequence[str]) -> pd.DataFrame:
         """JUDGMENT and reply, for those judgments of some items that have one."""

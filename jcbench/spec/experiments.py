@@ -12,6 +12,7 @@ PADDING, PADDED = "padding", "padded"
 CONTROLS, MISMATCHED, EMPTY, PLEA = "controls", "other_reference", "empty", "plea"  # and REFERENCE
 EXPERIMENTS = (REFERENCE, LABEL, WORDING, PADDING, CONTROLS)
 PAIRWISE = "pairwise"
+TRIAL = "trial:"  # and its name: the experiment under which a trial is stored
 # Stored beside a rotated judge's experiments: its own items, and every item's order of the judges.
 ASSIGNED, ORDERS = "assigned", "orders"
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from ..errors import InputError, suggestion
-from .experiments import Experiment, Pairwise, experiment_tables
+from .experiments import Experiment, Pairwise, Sampled, experiment_tables
 from .items import Item
 from .jamcqa import JamcQa
 from .jamcqa import Settings as JamcQaSettings
@@ -21,6 +21,36 @@ class PanelFile(Section):
     models: dict[str, Model] = Field(default_factory=dict)
 
 
+def _one_or_by_axis(given: object) -> object:
+    if not all(isinstance(name, str) for name in (given.values() if isinstance(given, dict) else [given])):
+        raise ValueError('write one rubric, or one for each axis: rubric = { A = "a.toml", B = "b.toml" }')
+    return given
+
+
+class TrialTable(Sampled):
+    rubric: str | dict[str, str] | None = None
+    template: str | None = None
+    axis: Names | None = Field(default=None, min_length=1)
+
+    _rubric = field_validator("rubric", mode="before")(_one_or_by_axis)
+
+    @model_validator(mode="after")
+    def _has_a_candidate(self) -> "TrialTable":
+        if not self.rubric and not self.template:
+            raise ValueError("a trial needs a 'rubric', a 'template' or both")
+        if isinstance(self.rubric, dict) and (bare := set(self.axis or ()) - self.rubric.keys()):
+            raise ValueError(f"'rubric' has none for the axis '{min(bare)}'. Add one, or leave 'axis' out")
+        return self
+
+
+@dataclass(frozen=True)
+class Trial:
+    rubrics: dict[str, Rubric]  # by `rubric_key`; empty if only the prompt changes
+    template: str | None
+    axes: list[str]  # empty is all
+    sample: Sampled
+
+
 class StudyFile(PanelFile):
     items: Names | None = Field(default=None, min_length=1)
     rubric: str | dict[str, str] | None = None
@@ -32,12 +62,15 @@ class StudyFile(PanelFile):
     experiments: dict[str, Experiment] = Field(default_factory=dict)
     pairwise: Pairwise | None = None
     jamcqa: JamcQaSettings | None = None
+    trials: dict[str, TrialTable] = Field(default_factory=dict)
 
-    @field_validator("rubric", mode="before")
+    _rubric = field_validator("rubric", mode="before")(_one_or_by_axis)
+
+    @field_validator("trials", mode="before")
     @classmethod
-    def _one_or_by_axis(cls, given: object) -> object:
-        if not all(isinstance(name, str) for name in (given.values() if isinstance(given, dict) else [given])):
-            raise ValueError('write one rubric, or one for each axis: rubric = { A = "a.toml", B = "b.toml" }')
+    def _named_tables(cls, given: object) -> object:
+        if not isinstance(given, dict) or not all(name.strip() and isinstance(given[name], dict) for name in given):
+            raise ValueError("give each trial a table with a name, such as [trials.firmer]")
         return given
 
     @field_validator("experiments", mode="before")
@@ -71,6 +104,7 @@ class Study:
     jamcqa: JamcQa | None  # its items are among `items`
     judges_per_answer: int | None = None  # None is every judge
     axis_rubrics: dict[str, Rubric] = field(default_factory=dict)
+    trials: dict[str, Trial] = field(default_factory=dict)
 
     @property
     def rotates(self) -> bool:

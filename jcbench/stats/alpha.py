@@ -193,6 +193,12 @@ def alpha(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap, level: L
     return _estimate(build, ratings, cluster, bootstrap, wide=level != "interval")
 
 
+def ordinal_alpha(ratings: FloatArray, cluster: IntArray, clusters: int) -> Statistic:
+    """For setting two alphas against each other on the same resamples. Some unit must have two ratings."""
+    statistic = _ordinal(_Pairable.of(ratings, cluster, clusters))
+    return lambda counts: statistic(counts)[0]
+
+
 def alpha_within(ratings: FloatArray, cluster: IntArray, group: IntArray, bootstrap: Bootstrap) -> Estimate:
     """Interval alpha that gives no credit for telling the groups (models) apart."""
     pairable = group[np.isfinite(ratings).sum(axis=1) > 1]

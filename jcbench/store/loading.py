@@ -35,6 +35,20 @@ SEMI JOIN (SELECT name AS judge FROM current_selections WHERE role = 'judge') US
 ANTI JOIN current_judgments USING (item, model, judge)
 WHERE j.setup IS NOT NULL AND j.experiment IS NULL AND j.status = 'ok'
 """
+
+# Each judgment of a trial beside its ordinary twin.
+_TRIAL_CALLS = """
+WITH made AS (
+    SELECT experiment, item, model, judge, repeat, (status <> 'ok')::DOUBLE AS failed, tokens, cost_usd
+    FROM standing_judgments JOIN (
+        SELECT seq AS call, (input_tokens + output_tokens)::DOUBLE AS tokens, cost_usd FROM stored_calls) USING (call)
+)
+SELECT substr(t.experiment, length('trial:') + 1) AS trial, t.* EXCLUDE (experiment),
+       c.failed AS failed_current, c.tokens AS tokens_current, c.cost_usd AS cost_usd_current
+FROM made t JOIN made c USING (item, model, judge, repeat)
+WHERE starts_with(t.experiment, 'trial:') AND c.experiment IS NULL
+"""
+_TRIED = "SELECT 1 FROM stored_judgments WHERE starts_with(experiment, 'trial:') LIMIT 1"
 _RUNS = "SELECT 1 FROM stored_selections LIMIT 1"
 
 
@@ -117,6 +131,7 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         experiment_scores=frame("SELECT * FROM experiment_scores"),
         experiment_judgments=frame("SELECT * EXCLUDE (reply, error, call) FROM experiment_judgments"),
         hidden=frame(_HIDDEN) if connection.execute(_RUNS).fetchall() else None,
+        trial_calls=frame(_TRIAL_CALLS) if connection.execute(_TRIED).fetchall() else None,
         rewordings=frame(_REWORDINGS),
         comparisons=frame("SELECT * EXCLUDE (reply) FROM comparisons"),
         costs=frame(

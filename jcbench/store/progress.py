@@ -22,9 +22,9 @@ WITH seen AS (
     JOIN answers a ON a.status = 'ok' AND a.text IS NOT NULL AND a.model = s.model
     JOIN items i ON i.item = a.item AND json_extract_string(i.fields, '$.exact_match') IS NULL
 ), drawn AS (
-    SELECT role, name, repeats, experiment, variants,
-           unnest(json_extract_string(json_extract(experiments, '$.' || experiment), '$[*]')) AS item
-    FROM (SELECT *, unnest(json_keys(experiments)) AS experiment FROM current_selections)
+    SELECT role, name, repeats, experiment, variants, unnest(json_extract_string(listed, '$[*]')) AS item
+    FROM (SELECT *, unnest(json_keys(experiments)) AS experiment, unnest(json_extract(experiments, '$.*')) AS listed
+          FROM current_selections)
     WHERE experiment <> 'orders'
 ), rotated AS (
     SELECT name FROM current_selections WHERE role = 'judge' AND json_exists(experiments, '$.assigned')
@@ -38,7 +38,8 @@ WITH seen AS (
     UNION ALL SELECT role, name, repeats FROM seen ANTI JOIN rotated USING (name) WHERE role = 'judge'
     UNION ALL SELECT role, name, seen.repeats * if(experiment = 'label', 2, 1)
     FROM seen JOIN drawn USING (role, name, item)
-    WHERE experiment IN ('assigned', 'reference', 'label', 'padding') OR role = 'rewriter'
+    WHERE experiment IN ('assigned', 'reference', 'label', 'padding') OR starts_with(experiment, 'trial:')
+       OR role = 'rewriter'
     UNION ALL SELECT role, name, d.repeats
     FROM seen JOIN drawn d USING (role, name, item) JOIN current_rewordings r USING (item, model)
     WHERE role = 'judge' AND experiment = 'wording' AND r.status = 'ok'

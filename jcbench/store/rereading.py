@@ -30,7 +30,8 @@ WITH latest AS (
 ), texts AS (SELECT text_hash, any_value(text) AS text FROM stored_answers GROUP BY text_hash
 ), reworded AS (SELECT text_hash, setup, arg_max(text, seq) AS text FROM stored_rewordings GROUP BY ALL)
 SELECT j.seq, j.item, j.model, j.judge, j.repeat, j.setup IS NULL, j.status,
-       coalesce(j.reply, c.reply), if(j.model IS NULL, '', coalesce(w.text, t.text)), j.rubric, j.experiment
+       coalesce(j.reply, c.reply), if(j.model IS NULL, '', coalesce(w.text, t.text)),
+       if(starts_with(j.experiment, 'trial:'), j.arm, j.rubric), j.experiment
 FROM latest j LEFT JOIN stored_calls c ON c.seq = j.call LEFT JOIN texts t ON t.text_hash = j.text_hash
 LEFT JOIN reworded w ON w.text_hash = j.text_hash AND w.setup = j.variant
 WHERE j.rubric IN (SELECT version FROM stored_rubrics)
