@@ -44,7 +44,7 @@ def tried(study, server, tmp_path):
         scale = [2, 10] if name == "ten" else [1, 5]
         (tmp_path / f"{name}.toml").write_text(f'scale = {scale}\n[criteria.depth]\nquestion = "{word}?"')
     (tmp_path / "own.jinja").write_text("Firm.\n<answer>\n{{ answer }}\n</answer>")
-    priced = dict.fromkeys("abjk", {"input_price": 1, "output_price": 1})
+    priced = {name: {"input_price": 1, "output_price": 1} for name in "abjk"}
     return lambda count=3, rubric="v1.toml", **top: study(
         judges=["j", "k"], count=count, rubric=rubric, models=priced, **top
     )
