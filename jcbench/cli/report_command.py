@@ -11,7 +11,7 @@ from typer import Option
 from ..analysis.options import StudyOptions
 from ..analysis.signatures import parameters_of
 from ..errors import InputError
-from ..language import in_language, phrase
+from ..language import in_language, joined, phrase
 from ..report.assets import INDEX
 from ..report.first_screen import findings, warning
 from ..report.writing import report_files
@@ -34,18 +34,28 @@ def command(
         Path | None,
         Option(metavar="DIR", help="Also save the figures as SVG, PNG and PDF, and the tables as LaTeX and Markdown."),
     ] = None,
+    pass_at: Annotated[
+        float | None, Option(metavar="SCORE", help="The lowest score that passes, for people's section.")
+    ] = None,
     **options: Unpack[StudyOptions],
 ) -> None:
+    write(source, output, lang, assets, **options)
+
+
+def write(
+    source: Path, output: Path, lang: str = "en", assets: Path | None = None, **options: Unpack[StudyOptions]
+) -> ResultSet:
     if output.resolve() == source.resolve():
         raise InputError(f"{output}: the report would overwrite its own source. Choose another name.")
     with working("Computing the studies"), warnings.catch_warnings(record=True) as caught:
-        results = report_files(source, output, lang, assets, options)
+        results = report_files(source, output, lang, assets, options, pass_at)
     _print_findings(results, lang)
     for problem in caught:
         note(str(problem.message), "- ")
     print(f"Report: {output}")
     if assets is not None:
         print(f"Figures and tables: {assets} (listed in {INDEX})")
+    return results
 
 
 def _print_findings(results: ResultSet, lang: str) -> None:
@@ -66,9 +76,9 @@ def _print_findings(results: ResultSet, lang: str) -> None:
     for text in results.shared_notes:
         note(in_language(text, lang), "- ")
     if results.ran(results.leaderboard):
-        lines = [
-            phrase("{question} {answer}", question=one.question, answer=one.answer.headline or one.answer.sentences[0])
-            for one in findings(results)
-        ]
+        winner, *others = findings(results)
+        answers = {winner.question: joined([winner.answer.headline, *winner.answer.sentences[:3]])}
+        answers |= {one.question: joined([one.answer.headline or one.answer.sentences[0]]) for one in others}
+        lines = [phrase("{question} {answer}", question=question, answer=said) for question, said in answers.items()]
         block(phrase("In short"), [*simulated, *filter(None, [warning(results)]), *lines])
         print()
