@@ -55,6 +55,7 @@ def shown(db):
     return jcbench.sql(db, query)
 
 
+@pytest.mark.full
 def test_the_manuals_trial_is_priced_kept_apart_recommended_and_adopted_for_nothing(cli, tried, server):
     path, db = tried(12), "trial.duckdb"
     jcbench.run(path, db)
@@ -117,6 +118,7 @@ def test_a_study_file_means_the_same_whatever_ran_in_between(tried, db):
     assert jcbench.run(tried(template="own.jinja"), db).sent == 0
 
 
+@pytest.mark.full
 def test_trials_survive_merge_rename_remove_and_undo(tried, db, tmp_path):
     path = tried(6, trials={"x": {"rubric": "v2.toml"}})
     parts = [tmp_path / f"{n}.duckdb" for n in (1, 2)]

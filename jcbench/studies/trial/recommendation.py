@@ -70,7 +70,7 @@ def _named(key: Key) -> Phrase:
 
 def _moved(tried: Tried, key: Key) -> Phrase:
     change = tried.changes[key]
-    template = "{what} goes from {current:.2f} to {candidate:.2f}, by {difference}"
+    template = "{what} goes from {current:.2f} to {candidate:.2f}, a change of {difference}"
     values = {"current": change.current, "candidate": change.candidate, "difference": spoken(change.difference, "+")}
     return phrase(template, what=_named(key), **values)
 
