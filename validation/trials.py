@@ -41,7 +41,7 @@ def criteria(path: Path) -> list[pd.DataFrame]:
 
 def run(table: pd.DataFrame, rng: np.random.Generator) -> dict[str, float]:
     values = table.to_numpy(float)
-    real, (item, model) = values[:, :-2], (pd.factorize(codes)[0] for codes in table.index.codes)
+    real, (item, model) = values[:, :-2], (pd.factorize(table.index.get_level_values(at))[0] for at in (0, 1))
     expected = real.mean(axis=1, keepdims=True) + real.mean(axis=0) - real.mean()
     residuals = (real - expected) * np.sqrt(real.shape[1] / (real.shape[1] - 1))
     order = np.lexsort((rng.random(len(real)), real.mean(axis=1)))

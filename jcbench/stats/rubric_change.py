@@ -115,7 +115,7 @@ def _change(current: float, candidate: float, error: float | None, clusters: int
 def _measures(arm: AnswerTable, paired: Paired, clusters: int) -> Iterator[tuple[str, Statistic, BoolArray]]:
     """Each with the answers that it rests on."""
     seen = np.isfinite(arm.scores)
-    every, centred = seen.any(axis=1), arm.scores - mean_of(arm.scores, 0)
+    every, centred = seen.sum(axis=1) > 0, arm.scores - mean_of(arm.scores, 0)
     panel = mean_of(centred, 1).round(9)
     if (twice := seen.sum(axis=1) > 1).any():
         yield ALPHA, ordinal_alpha(arm.scores, arm.cluster, clusters), twice
@@ -157,7 +157,7 @@ def _correlation(x: FloatArray, y: FloatArray, cluster: IntArray, clusters: int)
 
 def _separation(arm: AnswerTable, panel: FloatArray, clusters: int) -> Statistic:
     """Scores that never differ within an item separate nothing."""
-    within = panel - ratio(np.bincount(arm.item, panel), np.bincount(arm.item).astype(float))[arm.item]
+    within = panel - np.bincount(arm.item, panel)[arm.item] / np.bincount(arm.item)[arm.item]
     shape = (int(arm.model.max()) + 1, clusters)
     totals, sizes = (tally(arm.model, arm.cluster, values, shape) for values in (within, np.ones(len(within))))
     squares = np.bincount(arm.cluster, within**2, clusters)
@@ -188,7 +188,7 @@ def _self_preference(arm: AnswerTable, paired: Paired, clusters: int) -> tuple[S
         gap = arm.scores[:, judge] - mean_of(anchors[:, others], 1)
         sides = [np.isfinite(gap) & side for side in (own[:, judge], ~own[:, judge])]
         if all(side.any() for side in sides):
-            sums.append([_sums(arm.cluster, clusters, np.where(side, gap, 0), side * 1.0) for side in sides])
+            sums.append([_sums(arm.cluster, clusters, np.where(side, gap, 0), side.astype(float)) for side in sides])
             used |= sides[0]
 
     def statistic(counts: FloatArray) -> FloatArray:
@@ -214,7 +214,7 @@ def decide(trials: Mapping[str, Mapping[Key, Change]], span: float) -> dict[str,
     Holm's correction runs over every candidate and criterion, so trying more of them brings no more luck.
     A loss is corrected within its candidate, and must exceed what is tolerated.
     """
-    tested = {}
+    tested: dict[tuple[str, Key], Change] = {}
     for name, found in trials.items():
         aims = {ALPHA, PEOPLE} & {measure for _, measure in found} or {SEPARATION}
         tested |= {(name, key): change for key, change in found.items() if key[1] in aims}
