@@ -34,7 +34,9 @@ def _one(panel: RealPanel, seed: list[int]) -> dict[str, float]:
     for name, judges in (("covers", None), ("covers in rotation", 2)):
         draw = relabel(replace(panel, scores=panel.scores[items]), seed, BIAS, judges_per_answer=judges)
         found = [(truth.pairs[pair].difference.value, one.difference) for pair, one in _recused(draw).pairs.items()]
-        row[name] = np.mean([(one.low or 0) - 1e-9 <= (true or 0) <= (one.high or 0) + 1e-9 for true, one in found])
+        row[name] = float(
+            np.mean([(one.low or 0) - 1e-9 <= (true or 0) <= (one.high or 0) + 1e-9 for true, one in found])
+        )
     biased = _recused(relabel(panel, seed, BIAS))
     return row | {"moved by a bias": biased.pairs != truth.pairs}
 
