@@ -123,10 +123,12 @@ def test_fresh_replies_serve_no_run_and_outlast_merge_rename_and_remove(judged, 
 
 def test_a_study_file_with_another_model_is_compared_in_its_own_points_and_selects_nothing(judged, study, server, db):
     (db.parent / "r.toml").write_text('scale = [0, 10]\n[criteria.good]\nquestion = "Good?"')
-    judged(rubric="r.toml", experiments="padding")
+    (db.parent / "t.toml").write_text('scale = [0, 10]\n[criteria.good]\nquestion = "Truly good?"')
+    top = {"rubric": "r.toml", "experiments": "padding", "trials": {"firmer": {"rubric": "t.toml"}}}
+    judged(**top)
     before = rows(db, "FROM scores ORDER BY ALL"), rows(db, "FROM models ORDER BY ALL")
     server.behave = judging(next=lambda worth: worth + 2)
-    result = jcbench.check(study(count=12, rubric="r.toml", models={"j": {"model": "openai/next-id"}}), db)
+    result = jcbench.check(study(count=12, models={"j": {"model": "openai/next-id"}}, **top), db)
     assert result.says("judge_changed") and result.says("check_of_other_setup") and len(server.taken()) == 24
     assert rows(db, "SELECT round(difference, 9), tolerance FROM checks WHERE measure = 'level'") == [(2, 0.25)]
     assert before == (rows(db, "FROM scores ORDER BY ALL"), rows(db, "FROM models ORDER BY ALL"))
