@@ -10,7 +10,7 @@ from ..results.result import cells
 from ..stats.estimate import Estimate, FloatArray
 from ..stats.latent.audit import Audit
 from ..stats.latent.conclusion import Finding
-from ..stats.latent.identification import Kinship
+from ..stats.latent.identification import UNSCORED, Kinship
 from ..stats.latent.independence import Groups, independent_groups, merged
 from ..stats.latent.layout import Shift
 from ..stats.ratings import AnswerTable
@@ -60,6 +60,7 @@ class Panel:
     relatives: Relatives
     answers: pd.DataFrame | None = None  # for their lengths
     _audits: dict[Groups, Audit] = field(default_factory=dict)
+    _groups: dict[int, Groups] = field(default_factory=dict)
 
     @cached_property
     def kinship(self) -> Kinship:
@@ -78,7 +79,14 @@ class Panel:
         return chars.reindex(pd.MultiIndex.from_arrays(names)).to_numpy(float)
 
     def groups(self, judge: int) -> Groups:
-        return independent_groups(self.table, self.kinship, judge)
+        if judge not in self._groups:
+            self._groups[judge] = independent_groups(self.table, self.kinship, judge)
+        return self._groups[judge]
+
+    @cached_property
+    def scales(self) -> FloatArray:
+        """The low ends of the judges' scales, and the high ends."""
+        return self.sample.scales_by_judge()
 
     def _audit(self, judge: int) -> tuple[Audit, int]:
         """The fit that audits this judge, and the judge's place in it. Unrelated judges share one fit."""
@@ -100,6 +108,8 @@ class Panel:
 
     def finding(self, target: Target, placebos: bool = False) -> Finding:
         shift = self.shift(target)
+        if np.isnan(self.table.scores[np.isin(self.table.model, shift.models), shift.judge]).all():
+            return Finding(Estimate(reason=UNSCORED))
         audit, place = self._audit(shift.judge)
         return audit.finding(Shift(place, shift.models), placebos)
 

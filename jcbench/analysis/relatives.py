@@ -20,7 +20,7 @@ class Relatives:
     @classmethod
     def of(cls, dataset: Dataset, options: Options) -> "Relatives":
         judges, models = (
-            sorted({*dataset.judgments["judge"].unique(), *dataset.scores["judge"].unique()}),
+            sorted(dataset.judgments["judge"].unique()),
             sorted(dataset.answers["model"].unique()),
         )
         _check("own", [judge for judge, _ in options.own], judges, "judge")

@@ -95,6 +95,11 @@ class Sample:
     def scale(self) -> tuple[float, float]:
         return float(self._judgments["scale_low"].min()), float(self._judgments["scale_high"].max())
 
+    def scales_by_judge(self) -> FloatArray:
+        """A row of low ends and one of high ends; NaN for a judge with no score here."""
+        ends = self._judgments.groupby("judge").agg({"scale_low": "min", "scale_high": "max"})
+        return ends.reindex(range(len(self.judges))).to_numpy(float).T
+
     @cached_property
     def ratings(self) -> Ratings:
         """Overall scores, with repeats averaged."""

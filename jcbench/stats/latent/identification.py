@@ -14,6 +14,7 @@ FEWEST_ITEMS = 10
 TRACKING_Z = 3.1  # one-sided p = 0.001 that two judges correlate by chance
 TRACKING_CORRELATION = 0.1
 SEPARATION_F = 10.0  # the usual bar for a weak instrument (Staiger and Stock 1997)
+UNSCORED = phrase("the judge scored none of these answers")
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class ScoreEvidence:
         outside = self.kinship.judge_family != self.kinship.judge_family[judge]
         target = np.isin(answers.model, shift.models)
         if not (target & self.scored[:, judge]).any():
-            return phrase("the judge scored none of these answers")
+            return UNSCORED
         if not self.scored[target][:, outside].any():
             return phrase("no judge outside its family scored these answers")
         shared = target & self.scored[:, judge] & self.scored[:, outside].any(axis=1)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from ..estimate import BoolArray, FloatArray, IntArray
 from ..ratings import AnswerTable
@@ -24,6 +23,32 @@ class Shift:
 
     judge: int
     models: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Design:
+    """The parameters that some answers touch. Each answer has J seats, one for each judge that scored it.
+
+    Its 3J + 2 own quantities are, per seat, the upper and the lower cut of the category given and the slope; then the
+    mean and the log spread of its model. Each is one parameter, but that a seat's terms move both its cuts.
+    """
+
+    rows: IntArray
+    seats: IntArray  # answers x J: the judges
+    columns: IntArray  # the own quantities' parameters, then the terms'; -1 where there is none
+    terms: FloatArray  # answers x terms x J: what each term's parameter is multiplied by
+
+    def quantities(self, parameters: FloatArray) -> FloatArray:
+        values, cuts = np.append(parameters, 0.0)[self.columns], 2 * self.seats.shape[1]
+        own, terms = np.split(values, [3 * self.seats.shape[1] + 2], axis=1)
+        own[:, :cuts] += np.tile((terms.reshape(self.terms.shape) * self.terms).sum(axis=1), 2)
+        return own
+
+    def chained(self, derivatives: FloatArray) -> FloatArray:
+        """From answers x anything x own quantities, to derivatives by the parameters in `columns`."""
+        upper, lower, _ = np.split(derivatives, [self.seats.shape[1], 2 * self.seats.shape[1]], axis=2)
+        both = upper + lower
+        return np.concatenate([derivatives, *(both * term[:, None] for term in self.terms.swapaxes(0, 1))], axis=2)
 
 
 class Layout:
@@ -82,37 +107,17 @@ class Layout:
         penalty[np.ix_(self.mean, self.mean)] += 100 / self.models
         return penalty
 
-    def placebo(self, judge: int, model: IntArray) -> IntArray:
+    def placebo(self, judge: int | IntArray, model: IntArray) -> IntArray:
         return self.size + judge * self.models + model
 
-    def design(self, rows: slice, placebos: bool) -> sparse.csr_array:
-        """The linear map from the parameters to each answer's own 3J + 2 quantities.
-
-        These are, per judge, the upper and the lower cut of the category given (less any shift) and the slope;
-        then the mean and the log spread of the answer's model.
-        """
-        model, covariates = self.answers.model[rows], self.covariates[rows]
-        judges, width = self.judges, 3 * self.judges + 2
-        base = np.arange(len(model)) * width
-        parts = []
-
-        def add(slot: int, where: BoolArray, column: IntArray | int, value: FloatArray | float) -> None:
-            columns, values = np.broadcast_to(column, base.shape), np.broadcast_to(value, base.shape)
-            parts.append((values[where], base[where] + slot, columns[where]))
-
-        for judge in range(judges):
-            shift, first = self.shift_of[model, judge], self.thresholds[judge][0]
-            for side, bounded in enumerate((self.has_upper[rows, judge], self.has_lower[rows, judge])):
-                slot = side * judges + judge
-                add(slot, bounded, first + self.code[rows, judge] - side, 1.0)
-                add(slot, bounded & (shift >= 0), shift, -1.0)
-                for column, values in zip(self.covariate[judge], covariates.T, strict=True):
-                    add(slot, bounded, column, -values)
-                if placebos:
-                    add(slot, bounded, self.placebo(judge, model), -1.0)
-            add(2 * judges + judge, self.rated[rows, judge], self.slope[judge], 1.0)
-        add(width - 2, model >= 0, self.mean[model], 1.0)
-        add(width - 1, self.log_spread[model] >= 0, self.log_spread[model], 1.0)
-        data, row, columns = (np.concatenate(part) for part in zip(*parts, strict=True))
-        size = self.size + placebos * judges * self.models
-        return sparse.csr_array((data, (row, columns)), shape=(len(model) * width, size))
+    def design(self, rows: IntArray, placebos: bool) -> Design:
+        """For answers that have equally many judges."""
+        seats = np.nonzero(self.rated[rows])[1].reshape(len(rows), -1)
+        model, seated = self.answers.model[rows, None], (rows[:, None], seats)
+        cut = np.array([cuts[0] for cuts in self.thresholds])[seats] + self.code[seated]
+        own = [np.where(self.has_upper[seated], cut, -1), np.where(self.has_lower[seated], cut - 1, -1)]
+        own += [self.slope[seats], self.mean[model], self.log_spread[model]]
+        terms = [self.shift_of[model, seats], *[self.placebo(seats, model)] * placebos]
+        values = np.hstack([np.ones((len(rows), len(terms))), self.covariates[rows]])
+        columns = np.hstack([*own, *terms, *self.covariate.T[:, seats]])
+        return Design(rows, seats, columns, -values[:, :, None].repeat(seats.shape[1], axis=2))

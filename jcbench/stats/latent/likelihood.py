@@ -21,15 +21,14 @@ Hessian plus the posterior covariance of the complete-data score.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
 from ..estimate import FloatArray
-from ..resampling import summing
-from .layout import Layout
+from .layout import Design, Layout
 
 _REACH = 5.5  # of the grid, in posterior standard deviations
 _FAR = 30.0  # stands for an infinite cut; the normal density there is still above zero
-_BLOCK_RATINGS = 4096
+_BLOCK_RATINGS = 1024
 
 
 @dataclass(frozen=True)
@@ -55,44 +54,45 @@ class Likelihood:
     def __init__(self, layout: Layout, placebos: bool = False) -> None:
         self.layout = layout
         self.clusters = int(layout.answers.cluster.max()) + 1
-        step = max(1, _BLOCK_RATINGS // layout.judges)
-        starts = range(0, len(layout.answers.model), step)
-        self.blocks = [(rows, layout.design(rows, placebos)) for rows in (slice(at, at + step) for at in starts)]
-        self.size = self.blocks[0][1].shape[1]
+        # Answers with equally many judges go together, so that a missing score costs nothing.
+        raters, self.designs = layout.rated.sum(axis=1), list[Design]()
+        for count in np.unique(raters):
+            alike = np.flatnonzero(raters == count)
+            parts = np.array_split(alike, 1 + len(alike) * count // _BLOCK_RATINGS)
+            self.designs += [layout.design(rows, placebos) for rows in parts]
+        self.size = layout.size + placebos * layout.judges * layout.models
 
     def __call__(self, parameters: FloatArray, grid: Grid, derivatives: bool = False) -> Evaluation:
-        parameters = np.pad(parameters, (0, self.size - len(parameters)))
-        total, centres, widths = 0.0, [], []
-        scores = np.zeros((self.clusters, self.size)) if derivatives else None
-        information = np.zeros((self.size, self.size)) if derivatives else None
-        for rows, design in self.blocks:
-            local = (design @ parameters).reshape(-1, 3 * self.layout.judges + 2)
-            block = _Block(self.layout, rows, local, grid)
+        parameters, size = np.pad(parameters, (0, self.size - len(parameters))), self.size + 1
+        total, centres, widths = 0.0, grid.centre.copy(), grid.width.copy()
+        # One more column, the first, takes the derivatives by what is no parameter.
+        scores, hessian = (np.zeros((rows * derivatives, size)) for rows in (self.clusters, size))
+        for design in self.designs:
+            rows, block = design.rows, _Block(self.layout, design, design.quantities(parameters), grid)
             total += block.log_likelihood
-            centre = (block.weight * block.theta).sum(axis=1)
+            centres[rows] = centre = (block.weight * block.theta).sum(axis=1)
             width = np.sqrt((block.weight * (block.theta - centre[:, None]) ** 2).sum(axis=1))
-            centres.append(centre)
-            widths.append(np.maximum(width, 0.3 * grid.width[rows]))  # a grid may not collapse onto one node
-            if scores is not None and information is not None:
-                score, curvature = block.derivatives()
-                cluster = self.layout.answers.cluster[rows]
-                present, dense = np.unique(np.repeat(cluster, score.shape[1]), return_inverse=True)
-                scores[present] += (summing(dense, len(present), score.ravel()) @ design).toarray()
-                order = np.arange(len(score) + 1)
-                blocks = sparse.bsr_array((curvature, order[:-1], order)).tocsr()
-                information -= (design.T.tocsr() @ blocks @ design).toarray()
-        return Evaluation(total, Grid(np.concatenate(centres), np.concatenate(widths), grid.nodes), scores, information)
+            widths[rows] = np.maximum(width, 0.3 * grid.width[rows])  # a grid may not collapse onto one node
+            if derivatives:
+                (score, curvature), at = block.derivatives(), design.columns + 1
+                cluster = self.layout.answers.cluster[rows, None]
+                np.add.at(scores.ravel(), (cluster * size + at).ravel(), design.chained(score[:, None]).ravel())
+                curvature = design.chained(design.chained(curvature).swapaxes(1, 2))
+                np.add.at(hessian.ravel(), (at[:, :, None] * size + at[:, None]).ravel(), curvature.ravel())
+        found = (scores[:, 1:], -hessian[1:, 1:]) if derivatives else (None, None)
+        return Evaluation(total, Grid(centres, widths, grid.nodes), *found)
 
 
 class _Block:
-    """Some answers at every node. Arrays are answers x judges x nodes, or answers x nodes."""
+    """Some answers at every node. Arrays are answers x seats x nodes, or answers x nodes."""
 
-    def __init__(self, layout: Layout, rows: slice, local: FloatArray, grid: Grid) -> None:
-        self.judges = judges = layout.judges
+    def __init__(self, layout: Layout, design: Design, local: FloatArray, grid: Grid) -> None:
+        rows, seated = design.rows, (design.rows[:, None], design.seats)
+        self.judges = judges = design.seats.shape[1]
         nodes = np.linspace(-_REACH, _REACH, grid.nodes)
         self.theta = grid.centre[rows, None] + grid.width[rows, None] * nodes
-        upper = np.where(layout.has_upper[rows], local[:, :judges], np.inf)
-        lower = np.where(layout.has_lower[rows], local[:, judges : 2 * judges], -np.inf)
+        upper = np.where(layout.has_upper[seated], local[:, :judges], np.inf)
+        lower = np.where(layout.has_lower[seated], local[:, judges : 2 * judges], -np.inf)
         signal = local[:, 2 * judges : 3 * judges, None] * self.theta[:, None, :]
         self.upper = np.clip(upper[:, :, None] - signal, 1 - _FAR, _FAR)
         self.lower = np.clip(lower[:, :, None] - signal, -_FAR, _FAR - 1)
