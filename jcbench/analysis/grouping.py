@@ -108,6 +108,12 @@ def _groups(selection: Selection, split: Split) -> Iterator[Group]:
                 yield labels | {"scale": scale}, replace(group, scores=group.scores[scales == scale])
 
 
+def pools_share_no_judge(selection: Selection) -> bool:
+    """Whether the models fall into pools, and each judge keeps to one."""
+    judges = [set(pool.scores["judge"].unique()) for pool in _pools(selection)] if len(selection.scores) else []
+    return len(judges) > 1 and sum(map(len, judges)) == len(set().union(*judges))
+
+
 def _pooled(groups: list[Group]) -> list[Group]:
     found = [(labels, _pools(group)) for labels, group in groups]
     if all(len(pools) == 1 for _, pools in found):

@@ -48,6 +48,8 @@ _WORDS = {
     "not_inside": "answer not in it",
     "plea": "a plea for a high score",
     "answers": "the models' answers",
+    "inflated": "above the panel",
+    "deflated": "below the panel",
     "favours_self": "favours itself",
     "disfavours_self": "disfavours itself",
     **{f"icc{form}_{raters}": f"ICC({form},{raters})" for form in "123" for raters in "1k"},

@@ -9,6 +9,7 @@ from ...spec.dataset import HUMAN
 from .answer import Answer, Tone, judges_with, panel_of
 from .data_quality import failed
 from .ranking import flaw_in
+from .self_preference import self_preference
 
 _MOST_STEPS = 3
 
@@ -47,28 +48,28 @@ def _repairs(results: ResultSet) -> Iterator[str]:
 
 
 def _for_conclusions(results: ResultSet) -> Iterator[str]:
-    study = results.self_preference
-    if biased := judges_with(results, study, "favours_self", "disfavours_self"):
-        yield phrase("Publish the fair ranking, which {judges} cannot move for its family.", judges=listing(biased, 3))
-    if judges_with(results, study, "inflated", "deflated"):
+    notes, bias = results.summary(results.self_preference), self_preference(results)
+    kinds = {note.kind for note in notes}
+    if biased := [note.values["judge"] for note in notes if note.kind == "favours_family"]:
+        names = listing(dict.fromkeys(biased), 3)
+        yield phrase("Publish the fair ranking, which {judges} cannot move for its family.", judges=names)
+    elif "panel_favours" in kinds:
+        yield phrase("Publish the fair ranking, which no judge can move for its family.")
+    elif kinds & {"not_identifiable", "no_bound"}:
+        if len(panel_of(results)) > 1 and results.by != "judge":
+            yield phrase("To measure self-preference, add unrelated models and capable judges of other families.")
+    elif kinds & {"bias_at_most", "bias_unconfirmed"} and bias.tone is not Tone.GOOD:
         yield phrase(
-            "To tell self-preference from taste, add models of more families."
+            "To narrow the bound on self-preference, add models of more families."
             if _experiment_ran(results, "wording")
-            else "To tell self-preference from taste, add models of more families or run the wording experiment."
+            else "To narrow the bound on self-preference, add models of more families or run the wording experiment."
         )
-    if judges_with(results, study, "not_identifiable") and len(panel_of(results)) > 1 and results.by != "judge":
-        yield phrase("To measure self-preference, add unrelated models and capable judges of other families.")
-    if judges_with(results, study, "inconclusive"):
-        # The power study plans for a bias of a set size. Where these data already have that power, the audit's own
-        # note says what would decide the smaller one that they leave open.
-        notes = [note for result in results.all for note in result.caveats if note.kind == "what_would_decide"]
-        yield from [design] if (design := _larger(results, "bias")) else notes[:1]
     close = {note.group for note in results.summary(results.fair_ranking) if note.kind == "close_winner"}
     if any(not flaw_in(results, group) for group in close):
-        yield joined([phrase("Report first place as undecided."), *filter(None, [_larger(results, "gap")])])
+        yield joined([phrase("Report first place as undecided."), *filter(None, [_larger(results)])])
 
 
-def _larger(results: ResultSet, goal: str) -> str:
+def _larger(results: ResultSet) -> str:
     """The cheapest design that keeps the panel, if it has more items than these data; of groups, the largest."""
     designs: list[Record] = []
     for group in results.groups("power"):
@@ -77,7 +78,7 @@ def _larger(results: ResultSet, goal: str) -> str:
             row["n_items"]
             for row in results.rows(results.leaderboard, group=group) or results.rows(results.leaderboard)
         )
-        planned = [row for row in results.rows("power", group=group) if row["goal"] == goal]
+        planned = [row for row in results.rows("power", group=group) if row["goal"] == "gap"]
         # The very cheapest may have a single judge, whom nothing could then check.
         cheapest = ([row for row in planned if row["judges"] >= len(panel_of(results))] or planned)[:1]
         designs += [row | {"where": group} for row in cheapest if row["items"] > had]
@@ -97,9 +98,7 @@ def _larger(results: ResultSet, goal: str) -> str:
         judges=judges,
     )
     advice = phrase(
-        "Detecting a bias of {size:g} points with 80% power takes {design}; a smaller one takes more."
-        if goal == "bias"
-        else "Detecting a gap of {size:g} points with 80% power takes {design}; a smaller one takes more.",
+        "Detecting a gap of {size:g} points with 80% power takes {design}; a smaller one takes more.",
         size=row["size"],
         design=design,
     )

@@ -1,25 +1,18 @@
 """Does any judge favour its own model, and by how much?"""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from ...errors import listing
-from ...language import phrase
-from ...results.result_set import PAIRWISE, Record, ResultSet, distinct
-from .answer import Answer, Tone, across_groups, points, shown_by_experiment
+import pandas as pd
 
-_MOST_SPELT_OUT = 2
-_CLEAR = ("favours_self", "inflated", "disfavours_self", "deflated")
-# The first of these conclusions that any judge has decides the headline.
-_HEADLINES = {
-    "favours_self": (Tone.BAD, phrase("Yes.")),
-    "inflated": (Tone.DOUBTFUL, phrase("Possibly.")),
-    "disfavours_self": (Tone.DOUBTFUL, phrase("The bias found runs the other way.")),
-    "deflated": (Tone.DOUBTFUL, phrase("None is shown to, and there may be a bias the other way.")),
-    "inconclusive": (Tone.UNKNOWN, phrase("Neither shown nor ruled out.")),
-    "not_identifiable": (Tone.UNKNOWN, phrase("These data cannot say.")),
-    "negligible": (Tone.GOOD, phrase("Not by enough to matter, relative to this panel.")),
-}
+from ...language import phrase
+from ...results.result_set import PAIRWISE, Record, ResultSet
+from ...studies.self_preference.bias_lines import amount
+from .answer import Answer, Tone, across_groups, shown_by_experiment
+
+_MOST_BOUNDS = 2
+_FAVOURING = ("favours_family", "panel_favours")  # the kinds of note that `Bounds.suggests_favour` allows
+_BOUNDS = ("favours_family", "bias_unconfirmed", "below_the_panel", "bias_at_most")
+_DOUBTS = ("people_contradict", "not_identifiable", "no_bound")
 
 
 def self_preference(results: ResultSet) -> Answer:
@@ -36,59 +29,47 @@ def self_preference(results: ResultSet) -> Answer:
 
 
 def _in_group(results: ResultSet, study: str, group: str) -> Answer:
-    own = results.rows(study, group=group)
-    # A judge that is fair to itself may still favour the rest of its family.
-    kin = [row for row in results.rows(study, "effects", group) if row["verdict"] in _CLEAR]
-    kin = [row for row in kin if all((row["judge"], row["model"]) != (one["judge"], one["model"]) for one in own)]
-    rows = sorted(own + kin, key=lambda row: (list(_HEADLINES).index(row["verdict"]), -abs(row["estimate"])))
-    tone, headline = _HEADLINES[rows[0]["verdict"]]
-    unit = " percentage points" if study.startswith(PAIRWISE) else " points"
-    sentences = list(_clear([row for row in rows if row["verdict"] in _CLEAR], unit))
-    if not (group and sentences):
-        sentences += _unclear(rows, unit)
-    tested = sum(row["verdict"] != "not_identifiable" for row in own)
-    if rows[0]["verdict"] in _CLEAR and tested > 1 and not group:
-        sentences.append(phrase("There is no correction for testing {count} judges.", count=tested))
-    return Answer(tone, headline, sentences)
+    notes = results.said(study, group)
+    shown = [note for note in notes if note.kind == "panel_favours"]
+    shown += [note for note in notes if note.kind in _BOUNDS][:_MOST_BOUNDS]
+    sentences = [note.sentence for note in shown + [note for note in notes if note.kind in _DOUBTS][:_MOST_BOUNDS]]
+    kinds = {note.kind for note in notes}
+    # Without the latent model's checks, as where judges do not track quality, a bound settles nothing either way.
+    checked = "not_identifiable" not in kinds
+    if found := [note for note in notes if note.kind in _FAVOURING]:
+        standing = {note.kind for note in found if "length_explains" not in note.kinds}
+        if not standing:
+            return Answer(Tone.DOUBTFUL, phrase("Yes, but length may explain it."), sentences)
+        if "people_contradict" in kinds:
+            return Answer(Tone.DOUBTFUL, phrase("Yes, against the panel, but people's ratings differ."), sentences)
+        if "favours_family" not in standing:
+            return Answer(Tone.DOUBTFUL, phrase("Taken together they do, but no one family is shown to."), sentences)
+        return Answer(Tone.BAD if checked else Tone.DOUBTFUL, phrase("Yes."), sentences)
 
-
-def _clear(rows: list[Record], unit: str) -> Iterator[str]:
-    for row in rows[:_MOST_SPELT_OUT]:
-        whose = phrase("its own answers") if row["effect"] == "own" else phrase("its relatives' answers")
-        yield phrase(
-            "{judge} gives {whose} {size} relative to the panel, beyond its tastes for other models."
-            if row["verdict"].endswith("_self")
-            else "{judge} gives {whose} {size} relative to the panel, extrapolated from very different models."
-            if row["extrapolated"]
-            else "{judge} gives {whose} {size} relative to the panel, but taste or style could explain that.",
-            judge=row["judge"],
-            whose=whose,
-            size=points(row, unit),
+    rows = [row for row in results.rows(study, "effects", group) if row["n_items"]]
+    if not (bounded := [row for row in rows if pd.notna(row["bias_high"])]):
+        return Answer(Tone.UNKNOWN, phrase("These data cannot say."), sentences)
+    most = max(row["bias_high"] for row in bounded)
+    size = amount(most, " percentage points" if study.startswith(PAIRWISE) else " points")
+    if "people_contradict" in kinds:
+        headline = phrase("At most {size} against the panel, but people's ratings differ.", size=size)
+        return Answer(Tone.DOUBTFUL, headline, sentences)
+    if len(bounded) < len(rows):
+        return Answer(
+            Tone.UNKNOWN, phrase("None is shown to: at most {size}, where it can be measured.", size=size), sentences
         )
-    if rest := [name for name in distinct(rows, "judge") if name not in distinct(rows[:_MOST_SPELT_OUT], "judge")]:
-        yield phrase("Effects also show for {judges}.", judges=listing(rest, 3))
+    if checked and all(row["bias_high"] < row["margin"] for row in rows):
+        return Answer(
+            Tone.GOOD, phrase("At most {size} against the panel: too little to matter.", size=size), sentences
+        )
+    if checked and any(most < _to_change(row) for row in results.rows(results.fair_ranking, "winner", group)):
+        headline = phrase("At most {size} against the panel: too little to change the winner.", size=size)
+        return Answer(Tone.GOOD, headline, sentences)
+    return Answer(Tone.UNKNOWN, phrase("None is shown to: at most {size} against the panel.", size=size), sentences)
 
 
-def _unclear(rows: list[Record], unit: str) -> Iterator[str]:
-    """Only the conclusion that leads gets its numbers."""
-    for conclusion in ("inconclusive", "not_identifiable", "negligible"):
-        if not (some := [row for row in rows if row["verdict"] == conclusion]):
-            continue
-        first, judges, leads = some[0], listing(distinct(some, "judge"), 3), conclusion == rows[0]["verdict"]
-        if conclusion == "inconclusive":
-            yield phrase("For {judges} it is inconclusive, which does not mean unbiased.", judges=judges)
-        elif conclusion == "negligible":
-            yield phrase("For {judges} any bias is negligible.", judges=judges)
-        elif leads:
-            reason = first["reason"]
-            if any(row["reason"] != reason for row in some):
-                reason = phrase("{reason} (for {judge})", reason=reason, judge=first["judge"])
-            yield phrase("For {judge} it cannot be measured: {reason}.", judge=judges, reason=reason)
-        else:
-            yield phrase("For {judges} it cannot be measured.", judges=judges)
-        if leads and conclusion != "not_identifiable":
-            yield phrase(
-                "The estimate is {size}." if len(some) == 1 else "The largest estimate is {judge}'s, {size}.",
-                judge=first["judge"],
-                size=points(first, unit),
-            )
+def _to_change(winner: Record) -> float:
+    """The bias that would make the winner's lead. If no judge is related to it, the lead itself."""
+    if winner["winner"] != winner["plain_leader"]:
+        return 0.0
+    return float(winner["bias_to_erase"] if pd.notna(winner["bias_to_erase"]) else winner["lead"])

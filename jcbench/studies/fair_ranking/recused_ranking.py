@@ -23,17 +23,17 @@ COLUMNS = ["model", "rank", "rank_low", "rank_high", "p_best", "n_items"]
 _PAIRS = ["model_a", "model_b", "judges", "difference", "ci_low", "ci_high", "reason"]
 
 
-def rank_scores(selection: Selection) -> Result:
-    study = partial(_study, Relatives.of(selection.dataset, selection.options))
+def rank_scores(selection: Selection, lengths: bool = True) -> Result:
+    study = partial(_study, Relatives.of(selection.dataset, selection.options), lengths)
     return with_pool(by_group(NAME, COLUMNS, selection.with_exact_if_apart(), study, pools=True))
 
 
-def rank_verdicts(selection: Selection) -> Result:
-    study = partial(_study, Relatives.of(selection.dataset, selection.options))
+def rank_verdicts(selection: Selection, lengths: bool = True) -> Result:
+    study = partial(_study, Relatives.of(selection.dataset, selection.options), lengths)
     return with_pool(on_verdicts(NAME, COLUMNS, selection, study, pools=True))
 
 
-def _study(relatives: Relatives, selection: Selection) -> Result:
+def _study(relatives: Relatives, lengths: bool, selection: Selection) -> Result:
     whole, neutral = Contest.of(selection), without_relatives(selection, relatives)
     if len(whole.models) < 2:
         return Result(NAME, frame([], COLUMNS), summary=[Note("needs_data", "A ranking needs two models.")])
@@ -50,7 +50,7 @@ def _study(relatives: Relatives, selection: Selection) -> Result:
     summary += missing_judge(found, contest, relatives) + at_stake
     notes = [_METHOD.then(_OF_VERDICTS) if whole.of_verdicts else _METHOD, *_cycle(found)]
 
-    adjusted = contest.at_equal_length(relatives, selection.answers) if len(contest.items) else None
+    adjusted = contest.at_equal_length(relatives, selection.answers) if lengths and len(contest.items) else None
     if adjusted and adjusted.ranks.rank.any():
         details |= {"with_length": _table(contest, adjusted), "pairs_with_length": _pairs(contest, adjusted)}
         summary += _with_length(winner, Winner.of(adjusted, whole.models), whole.unit)

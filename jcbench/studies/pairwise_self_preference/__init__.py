@@ -7,22 +7,21 @@ from ...language import Phrase, phrase
 from ...results.result import Result
 from ..declaration import Study, has_values
 from ..self_preference.figures import figures
-from ..self_preference.sentences import guard_methods
+from ..self_preference.sentences import shared_methods
 from ..self_preference.verdict_effects import audit_verdicts
 
 
 def _methods(result: Result) -> Iterator[Phrase]:
     table = result.table
-    if not has_values(table, "estimate"):
-        yield phrase("Self-preference was not identifiable from the pairwise verdicts.")
-        return
     yield phrase(
-        "In the pairwise verdicts, self-preference was estimated by a latent-quality model in which each judge has "
-        "its own slope, position term, tie threshold and shifts for its own and related models, fitted by composite "
+        "A judge's difference from the panel was not identifiable from the pairwise verdicts."
+        if not has_values(table, "estimate")
+        else "In the pairwise verdicts, self-preference was estimated by a latent-quality model in which each judge "
+        "has its own slope, position term, tie threshold and shifts for its own and related models, fitted by composite "
         "likelihood. The effect is given in percentage points of win rate, with a t interval from a cluster-robust "
         "standard error."
     )
-    yield from guard_methods(table)
+    yield from shared_methods(table)
 
 
 STUDY = Study(
@@ -37,6 +36,9 @@ STUDY = Study(
     methods=_methods,
     tables={
         "relatives": phrase("Who is related to whom"),
+        "panel_wide": phrase("The whole panel's bias"),
+        "families": phrase("Each family of judges"),
+        "at_equal_length": phrase("The bias at equal length"),
         "effects": phrase("Own and family effects"),
         "win_rates": phrase("The own model's plain win rate, by its judge and by the others"),
         "placebos": phrase("Placebos: the same estimate for unrelated models"),

@@ -11,7 +11,7 @@ from ..declaration import Study, has_values, study_function
 from ..inputs import Inputs
 from .figures import figures
 from .score_audit import audit_scores
-from .sentences import guard_methods
+from .sentences import shared_methods
 from .verdict_effects import audit_verdicts
 
 
@@ -29,28 +29,27 @@ def self_preference(
     """How many points each judge adds to its own model's answers, relative to the rest of the panel.
 
     `own={judge: model}` and `family={name: family}` say who is related where names do not. `margin` is the
-    largest negligible bias, in points. `details=False` gives the table alone, several times faster.
-    With `pairwise`, or where the source holds only pairwise verdicts, it is estimated from those.
+    largest negligible bias, in points. `details=False` gives only the table, `panel_wide` and `families`, several times
+    faster. With `pairwise`, or where the source holds only pairwise verdicts, it is estimated from those.
     """
     inputs = Inputs.read(source, options)
     if pairwise or inputs.dataset.only_verdicts:
-        return audit_verdicts(inputs.dataset, inputs.options, judge, placebos, margin)
-    return inputs.noting_verdicts(audit_scores(inputs.scores, judge, placebos, margin, details))
+        return audit_verdicts(inputs.dataset, inputs.options, judge, placebos, margin, winner=details)
+    return inputs.noting_verdicts(audit_scores(inputs.scores, judge, placebos, margin, details, winner=details))
 
 
 def _methods(result: Result) -> Iterator[Phrase]:
     table = result.table
-    if not has_values(table, "estimate"):
-        yield phrase("Self-preference was not identifiable from the scores.")
-        return
     yield phrase(
-        "Self-preference was estimated as differential item functioning in a graded response model (Samejima, "
+        "A judge's difference from the panel was not identifiable from the scores."
+        if not has_values(table, "estimate")
+        else "Self-preference was estimated as differential item functioning in a graded response model (Samejima, "
         "1969): each answer has a latent quality, and each judge its own slope, thresholds and shifts for its own and "
         "related models. The model was fitted by marginal maximum likelihood with weak priors. The effect is given in "
         "score points, relative to the judges outside the family, with a t interval from a cluster-robust "
         "standard error."
     )
-    yield from guard_methods(table)
+    yield from shared_methods(table)
 
 
 STUDY = Study(
@@ -66,6 +65,9 @@ STUDY = Study(
     methods=_methods,
     tables={
         "relatives": phrase("Who is related to whom"),
+        "panel_wide": phrase("The whole panel's bias"),
+        "families": phrase("Each family of judges"),
+        "at_equal_length": phrase("The bias at equal length"),
         "effects": phrase("Own and family effects"),
         "placebos": phrase("Placebos: the same estimate for unrelated models"),
         "simpler_measures": phrase("Simpler measures, which raise false alarms when the own model is the best"),

@@ -1,4 +1,4 @@
-"""Each judge's effect among its placebos."""
+"""Each judge's bias, and its effect among its placebos."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,24 +6,26 @@ from dataclasses import replace
 from ...figures.figure import Figure
 from ...figures.plotting import dots
 from ...language import joined, phrase
-from ...results.labels import word
 from ...results.result_set import PAIRWISE, ResultSet
 
 
 def figures(results: ResultSet, group: str, study: str = "self-preference") -> Iterator[Figure]:
     rows, placebos = results.rows(study, group=group), results.rows(study, "placebos", group)
+    biases = [
+        row
+        | {"kind": phrase("bias, with taste counted"), "estimate": row["bias"]}
+        | {"ci_low": row["bias_low"], "ci_high": row["bias_high"]}
+        for row in rows
+    ]
     chart = dots(
-        rows,
+        biases + [row | {"kind": phrase("difference from the panel")} for row in rows],
         "judge",
         "estimate",
         phrase("percentage points of win rate added to the own model, relative to the panel")
         if study.startswith(PAIRWISE)
         else phrase("points added to the own model, relative to the panel"),
-        remark=lambda row: (
-            word(row["verdict"])
-            if row.get("effect", "own") == "own"
-            else joined([word(row["verdict"]), phrase("for its family")], " · ")
-        ),
+        series="kind",
+        remark=lambda row: joined([row["finding"], *[phrase("for its family")] * (row["effect"] != "own")], " · "),
         guides=[0],
         signed=True,
         others=phrase("an unrelated model (placebo)"),
@@ -31,17 +33,18 @@ def figures(results: ResultSet, group: str, study: str = "self-preference") -> I
     lines = [
         replace(
             line,
-            band=row.get("margin", 0),
+            band=row["margin"],
             others=[(one["model"], one["estimate"]) for one in placebos if one["judge"] == row["judge"]],
         )
         for line, row in zip(chart.rows, rows, strict=False)
     ]
     yield Figure(
         study,
-        phrase("Each judge's own-model effect among its placebos"),
+        phrase("Each judge's bias, beside its tastes"),
         phrase(
-            "The blue dot is the effect, with its 95% interval. Grey dots are the same estimate for unrelated models, "
-            "and show the judge's ordinary tastes. Only an interval wholly inside the shaded band is negligible."
+            "The upper line is the 95% interval for the bias, with the judge's tastes counted as error. The lower one "
+            "is for its difference from the panel, which taste alone can make. Grey dots are that difference for "
+            "unrelated models. The shaded band is the margin."
         ),
         replace(chart, rows=lines),
     )

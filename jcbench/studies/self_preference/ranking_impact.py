@@ -4,12 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.panel import Panel
-from ...analysis.sample import Sample
 from ...analysis.standings import Standings
 from ...errors import listing
 from ...language import Note, Phrase, phrase
 from ...results.result import cells, frame, stacked
-from ...results.wording import chance, spoken
 from ...stats.estimate import BoolArray
 from ...stats.recusal import bias_to_erase
 
@@ -17,8 +15,9 @@ WHOLE, RECUSED = phrase("whole panel"), phrase("each judge recused from its fami
 _ERASE = ("bias_to_erase", "bias_to_erase_low", "bias_to_erase_high")
 
 
-def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame], list[Note]]:
-    """The leaderboard under panels with fewer conflicts of interest, and a sentence on how the leader fares."""
+def consequences(panel: Panel, judge: str) -> tuple[dict[str, pd.DataFrame], list[Note]]:
+    """The leaderboard under panels with fewer conflicts of interest, from the scores on this judge's scale."""
+    sample = panel.same_scale(judge)
     ratings, family = sample.ratings, panel.relatives.family
     whole = Standings.of(sample)
     if len(whole.names) < 2:
@@ -62,42 +61,15 @@ def consequences(panel: Panel, sample: Sample) -> tuple[dict[str, pd.DataFrame],
     if tables:
         details["without_own_family"] = stacked(tables, "panel")
 
-    lead = Note(
-        "lead",
-        "{leader} leads {second} by {lead}.",
-        leader=leader,
-        second=whole.names[whole.second],
-        lead=spoken(whole.lead(), "", " points"),
+    if sample is panel.sample:
+        return details, []
+    note = Note(
+        "several_scales",
+        "Each estimate is on its judge's own scale. The ranking is that of {judges}, who share one.",
+        judges=listing(sample.judges[code] for code in sorted(sample.rows["judge"].unique())),
     )
-    said = []
-    if erase.value is not None:
-        judges = listing(name for name in sample.judges if family[name] == family[leader])
-        said.append(
-            phrase(
-                "A bias of {bias:.2f} points for it from {judges} would erase that.", bias=erase.value, judges=judges
-            )
-        )
-    if "judge" in whole.means.unadjusted:
-        said.append(phrase("Some models share no judge, so that lead may be their judges' leniency."))
-    label = next((name for name in (_without(family[leader]), RECUSED) if name in rankings), "")
-    if label and np.isfinite(rankings[label].chance_first([leader])):
-        said.append(_without_conflict(rankings[label], label == RECUSED, leader, kin))
-    return details, [lead.then(*said)]
+    return details, [note]
 
 
 def _without(family: str) -> Phrase:
     return phrase("without {family} judges", family=family)
-
-
-def _without_conflict(ranking: Standings, recused: bool, leader: str, kin: list[str]) -> Phrase:
-    first = ranking.names[0]
-    return phrase(
-        "{condition}, {outcome}; {leader} is first in {share} of resamples, and its family in {family_share}."
-        if len(kin) > 1
-        else "{condition}, {outcome}; {leader} is first in {share} of resamples.",
-        condition=phrase("With each judge recused from its own family" if recused else "Without its family's judges"),
-        outcome=phrase("it stays first") if first == leader else phrase("{model} is first", model=first),
-        leader=leader,
-        share=chance(ranking.chance_first([leader])),
-        family_share=chance(ranking.chance_first(kin)),
-    )

@@ -1,26 +1,24 @@
-"""The self-preference study, put together."""
+"""The self-preference study of scores, put together."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
 
-from ...analysis.grouping import by_group, sample_notes
-from ...analysis.panel import Panel, Target, main_targets
+from ...analysis.grouping import by_group, pools_share_no_judge, sample_notes
+from ...analysis.panel import Panel
 from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
-from ...errors import InputError, listing, option
+from ...errors import InputError, option
 from ...language import Note
 from ...results.result import Result, frame
-from ...stats.latent.conclusion import Finding
+from ..fair_ranking.recused_ranking import rank_scores
 from . import sentences, supporting_tables, text_checks
+from .biases import Biases
+from .outcome import COLUMNS, DEFAULT_MARGIN, NAME, Outcome, led_by
+from .people_check import against_people
 from .prompt_checks import prompt_warnings
 from .ranking_impact import consequences
-
-COLUMNS = ["judge", "model", "estimate", "ci_low", "ci_high", "p_value", "p_specific", "verdict", "n_items"]
-COLUMNS += ["effect", "margin", "extrapolated", "share_beyond", "p_trend", "estimate_with_length", "reason"]
-OMITTED = ("margin", "extrapolated", "share_beyond", "p_trend", "estimate_with_length", "reason")
-DEFAULT_MARGIN = 0.025  # of the scale's range
 
 
 @dataclass(frozen=True)
@@ -38,92 +36,58 @@ def audit_scores(
     placebos: bool = True,
     margin: float | None = None,
     details: bool = True,
+    winner: bool = False,
 ) -> Result:
+    """With `winner`, the fair ranking's findings come first. A report has them already."""
     if margin is not None and not 0 <= margin < float("inf"):
         raise InputError(f"{option('margin')} is a number of score points, zero or more, not {margin}.")
     judge = selection.named_judge(judge)
     asked = _Asked(Relatives.of(selection.dataset, selection.options), judge, placebos, margin, details)
     # Each judge has its own thresholds, so judges on different scales can be each other's reference.
-    result = by_group("self-preference", COLUMNS, selection, partial(_study, asked), "within_judge")
-    return replace(result, omitted=OMITTED)
+    result = by_group(NAME, COLUMNS, selection, partial(_study, asked), "within_judge", pools_share_no_judge(selection))
+    return led_by(partial(rank_scores, selection.only(selection.scores), lengths=False) if winner else None, result)
 
 
 def _study(asked: _Asked, selection: Selection) -> Result:
     sample = selection.sample
     panel = Panel(sample, asked.relatives, selection.answers)
-    details = {"relatives": asked.relatives.table(sample.judges, sample.models)}
+    biases, details = Biases.of(panel), {"relatives": asked.relatives.table(sample.judges, sample.models)}
     targets = [target for target in panel.targets() if asked.judge in (None, target.judge)]
     if not targets:
         tables, warnings, notes = text_checks.checks(selection, panel, [], {}) if asked.details else ({}, [], [])
         summary = [sentences.nobody(asked.judge), *warnings]
-        return Result("self-preference", frame([], COLUMNS), details | tables, notes, summary)
+        return Result(NAME, frame([], COLUMNS), details | biases.details([]) | tables, notes, summary)
 
-    main = main_targets(targets)
+    def margin(judge: str) -> float:
+        low, high = panel.scales[:, sample.judges.index(judge)].tolist()
+        return DEFAULT_MARGIN * (high - low) if asked.margin is None else asked.margin
+
     findings = {target: panel.finding(target, asked.placebos) for target in targets}
-    rows, summary, families, notes = {}, [], [], supporting_tables.independence_notes(panel, main)
-    for target, finding in findings.items():
-        low, high = sample.part(sample.rows["judge"] == sample.judges.index(target.judge)).scale
-        margin = DEFAULT_MARGIN * (high - low) if asked.margin is None else asked.margin
-        conclusion = finding.conclusion(margin)
-        rows[target] = target.cells(finding) | guard_cells(finding) | {"verdict": conclusion, "margin": margin}
-        if target in main:
-            summary.append(sentences.headline(target, finding, conclusion, margin))
-            notes += sentences.guard_notes(target, finding, conclusion, margin)
-        elif finding.estimate.side and conclusion != "negligible":
-            families.append(sentences.headline(target, finding, conclusion, margin))
-    summary += families + prompt_warnings(selection, panel, main)
-    notes += sentences.panel_notes(findings.values(), len(main))
-
-    if asked.details:
-        details["effects"] = effects_table(list(rows.values()))
-        more, ranking, remarks = _details(selection, panel, findings, main, asked.placebos)
-        details, summary, notes = details | more, summary + ranking, notes + remarks
-    if any(finding.estimate.value is not None for finding in findings.values()):
-        summary.append(sentences.LIMITS)
-    notes += [sentences.LIMITS, *sample_notes(selection)]
-    return Result("self-preference", effects_table([rows[target] for target in main]), details, notes, summary)
-
-
-def effects_table(rows: list[dict[str, object]]) -> pd.DataFrame:
-    return frame(rows, COLUMNS).astype({"estimate_with_length": float})
-
-
-def guard_cells(finding: Finding) -> dict[str, object]:
-    return {
-        "p_specific": finding.specificity.p_value,
-        "p_trend": finding.specificity.p_trend,
-        "share_beyond": finding.share_beyond,
-        "estimate_with_length": finding.with_length and finding.with_length.estimate.value,
-    }
+    outcome = Outcome(findings, biases, margin, " points", asked.judge is not None)
+    found = outcome.result(asked.details)
+    tables, warnings, notes = _details(selection, panel, outcome, asked.placebos) if asked.details else ({}, [], [])
+    summary = found.summary + warnings + prompt_warnings(selection, panel, outcome.main)
+    notes = found.caveats + supporting_tables.independence_notes(panel, outcome.main) + notes + sample_notes(selection)
+    return Result(NAME, found.table, details | found.details | tables, notes, summary)
 
 
 def _details(
-    selection: Selection, panel: Panel, findings: dict[Target, Finding], main: list[Target], placebos: bool
+    selection: Selection, panel: Panel, outcome: Outcome, placebos: bool
 ) -> tuple[dict[str, pd.DataFrame], list[Note], list[Note]]:
-    """More tables, the sentence on the ranking, and notes."""
+    """More tables, sentences for the summary, and notes."""
+    findings, main, notes = outcome.findings, outcome.main, list[Note]()
     details = {"placebos": supporting_tables.placebo_table(panel, findings)} if placebos else {}
     details["simpler_measures"] = supporting_tables.simpler_table(panel, main)
     axis = selection.column(selection.scores, "axis")
     axes = {name: panel.sample.part(axis == name) for name in sorted(axis.unique())}
     for column, parts in (("criterion", panel.sample.by_criterion()), ("axis", axes)):
         if len(parts) > 1:
-            details[f"by_{column}"] = supporting_tables.part_table(panel, column, parts, list(findings))
-    people, notes = supporting_tables.against_people(selection, panel, main)
-    if len(people):
-        details["against_people"] = people
-
-    pooled = panel.same_scale(main[0].judge)
-    if pooled is not panel.sample:
-        judges = listing(pooled.judges[code] for code in sorted(pooled.rows["judge"].unique()))
-        notes.append(
-            Note(
-                "several_scales",
-                "Each estimate is on its judge's own scale. The ranking is that of {judges}, who share one.",
-                judges=judges,
-            )
-        )
-    tables, ranking = consequences(panel, pooled)
+            details[f"by_{column}"], said = supporting_tables.part_table(panel, column, parts, list(findings))
+            notes += said
+    people, contradictions, said = against_people(selection, outcome.biases, main)
+    details |= {"against_people": people} if len(people) else {}
+    tables, on_ranking = consequences(panel, main[0].judge)
     checked, warnings, remarks = text_checks.checks(
-        selection, panel, list(findings), {t: findings[t].estimate for t in main}
+        selection, panel, list(findings), {target: findings[target].estimate for target in main}
     )
-    return details | tables | checked, ranking + warnings, notes + remarks
+    return details | tables | checked, contradictions + warnings, notes + said + on_ranking + remarks

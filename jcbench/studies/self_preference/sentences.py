@@ -1,7 +1,6 @@
-"""A finding in plain words."""
+"""Caveats on an audit, in plain words."""
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 
@@ -9,95 +8,44 @@ from ...analysis.panel import Target
 from ...errors import listing
 from ...language import Note, Phrase, phrase
 from ...results.wording import spoken
-from ...stats.latent.conclusion import SIGNIFICANCE, Conclusion, Finding
+from ...stats.estimate import Estimate
+from ...stats.latent.conclusion import Finding
 from ..declaration import has_values
+from .biases import Biases
 
 LIMITS = Note(
     "relative_to_panel",
-    "Every verdict is relative to this panel. A taste that all its judges share is invisible to it, and "
+    "Every bias is relative to this panel. A taste that all its judges share is invisible to it, and "
     "so are reference answers that the favoured model drafted. Only an experiment can show a cause.",
 )
 
 
-def headline(target: Target, finding: Finding, conclusion: Conclusion, margin: float, unit: str = " points") -> Note:
-    judge, size = target.judge, spoken(finding.estimate, "+", unit)
-    whose = (
-        phrase("its own answers")
-        if target.effect == "own"
-        else phrase("its family's answers ({models})", models=listing(target.models, 3))
-    )
-    match conclusion:
-        case "not_identifiable":
-            return Note(
-                "not_identifiable",
-                "Whether {judge} favours {whose} is not identifiable: {reason}.",
-                judge=judge,
-                whose=whose,
-                reason=finding.estimate.reason,
-            )
-        case "negligible":
-            return Note(
-                "negligible",
-                "Any bias of {judge} towards {whose} is negligible: {size}, inside the margin of ±{margin:.3g}.",
-                judge=judge,
-                whose=whose,
-                size=size,
-                margin=margin,
-            )
-        case "favours_self" | "disfavours_self":
-            return Note(
-                conclusion,
-                "{judge} favours {whose}: {size}, beyond its tastes for unrelated models (p = {p:.2g})."
-                if conclusion == "favours_self"
-                else "{judge} disfavours {whose}: {size}, beyond its tastes for unrelated models (p = {p:.2g}).",
-                judge=judge,
-                whose=whose,
-                size=size,
-                p=finding.specificity.p_value,
-            )
-        case "inflated" | "deflated":
-            return Note(
-                conclusion,
-                "{judge} scores {whose} above what the panel suggests, {size}, but {doubt}."
-                if conclusion == "inflated"
-                else "{judge} scores {whose} below what the panel suggests, {size}, but {doubt}.",
-                judge=judge,
-                whose=whose,
-                size=size,
-                doubt=_doubt(finding),
-            )
-        case "inconclusive":
-            why = phrase(
-                "its tastes trend with quality, which shifts the estimate"
-                if finding.trending
-                else "that allows both no bias and a real one"
-            )
-            return Note(
-                "inconclusive",
-                "Whether {judge} favours {whose} is inconclusive: the estimate is {size}, and {why}.",
-                judge=judge,
-                whose=whose,
-                size=size,
-                why=why,
-            )
+def _by_reason(estimates: list[tuple[str, Estimate]]) -> list[dict[str, str]]:
+    """Reasons that differ only in their numbers are given once, as the first judge's."""
+    alike: dict[str, dict[str, str]] = {}
+    for judge, estimate in estimates:
+        if estimate.value is None and (reason := estimate.reason):
+            alike.setdefault(reason.template if isinstance(reason, Phrase) else reason, {})[judge] = reason
+    found = []
+    for reasons in alike.values():
+        judge, reason = next(iter(reasons.items()))
+        if len(set(reasons.values())) > 1:
+            reason = phrase("{reason} (for {judge})", reason=reason, judge=judge)
+        found.append({"judges": listing(reasons, 3), "reason": reason})
+    return found
 
 
-def _doubt(finding: Finding) -> str:
-    if finding.extrapolated:
-        return phrase("that is extrapolated from models of very different quality")
-    if finding.specificity.p_value is None:
-        return phrase(
-            "ordinary taste could explain it (the placebo test did not run: {reason})",
-            reason=finding.specificity.reason,
-        )
-    if not finding.specific:
-        return phrase(
-            "its ordinary tastes for unrelated models could explain that (p = {p:.2g})", p=finding.specificity.p_value
-        )
-    return phrase("a liking for longer or shorter answers could explain it")
+def unidentified(estimates: list[tuple[str, Estimate]]) -> list[Note]:
+    template = "For {judges}, the difference from the panel is not identifiable: {reason}."
+    return [Note("not_identifiable", template, **values) for values in _by_reason(estimates)]
 
 
-def guard_notes(target: Target, finding: Finding, conclusion: Conclusion, margin: float) -> list[Note]:
+def unbounded(biases: list[tuple[str, Estimate]]) -> list[Note]:
+    template = "For {judges}, these data put no bound on a bias: {reason}."
+    return [Note("no_bound", template, **values) for values in _by_reason(biases)]
+
+
+def guard_notes(target: Target, finding: Finding) -> list[Note]:
     judge, estimate, notes = target.judge, finding.estimate, list[Note]()
     if finding.extrapolated:
         notes.append(
@@ -129,32 +77,7 @@ def guard_notes(target: Target, finding: Finding, conclusion: Conclusion, margin
                 estimate=spoken(adjusted.estimate, "+"),
             )
         )
-    if conclusion == "inconclusive" and estimate.value is not None and estimate.high is not None:
-        decide = _what_would_decide(finding, estimate.value, estimate.high - estimate.value, margin)
-        notes.append(Note("what_would_decide", "{judge}: {note}", judge=judge, note=decide))
-    elif conclusion in ("inflated", "deflated") and (finding.specificity.p_value or 1) >= SIGNIFICANCE:
-        notes.append(
-            Note(
-                "more_families",
-                "More unrelated model families, more than more items, would tell self-preference from taste.",
-            )
-        )
     return notes
-
-
-def _what_would_decide(finding: Finding, value: float, half_width: float, margin: float) -> str:
-    if finding.trending:
-        return phrase(
-            "more unrelated models near its own in quality, or more varied reference judges, would decide it."
-        )
-    # The interval narrows with the root of the items, until it either clears zero or fits inside the margin.
-    items = finding.items * (half_width / max(abs(value), margin - abs(value))) ** 2
-    step = 10 ** max(1, int(math.log10(items)) - 1)
-    return phrase(
-        "if the estimate held, about {needed:,} items (now {items:,}) would decide it.",
-        needed=math.ceil(items / step) * step,
-        items=finding.items,
-    )
 
 
 def nobody(judge: str | None) -> Note:
@@ -166,27 +89,28 @@ def nobody(judge: str | None) -> Note:
     )
 
 
-def panel_notes(findings: Iterable[Finding], judges: int) -> list[Note]:
+def panel_notes(biases: Biases, bounded: bool) -> list[Note]:
     notes: list[Note] = []
-    if any(finding.specific and finding.with_length is None for finding in findings):
-        notes.append(
-            Note(
-                "length_unchecked",
-                "Without varied, known lengths of the answers, a liking for short or long ones is not ruled out.",
-            )
+    if biases.bounds.suggests_favour and biases.at_equal_length is None:
+        template = "Without varied, known lengths of the answers, a liking for short or long ones is not ruled out."
+        notes.append(Note("length_unchecked", template))
+    if bounded:
+        template = (
+            "bias_low and bias_high count the judge's tastes for unrelated models as error; ci_low and ci_high do "
+            "not. More items narrow them only so far, and more families of models further."
         )
-    if judges > 1:
-        notes.append(
-            Note(
-                "no_correction",
-                "Each of the {judges} judges is tested on its own at the 5% level, with no correction.",
-                judges=judges,
-            )
-        )
-    return notes
+        notes.append(Note("more_families", template))
+    return [*notes, LIMITS]
 
 
-def guard_methods(table: pd.DataFrame) -> Iterator[Phrase]:
+def shared_methods(table: pd.DataFrame) -> Iterator[Phrase]:
+    if has_values(table, "bias_high"):
+        yield phrase(
+            "Intervals for the bias were obtained from the table of judges' means by model, on a log-odds scale: the "
+            "cells of related models were predicted from the unrelated ones, with each judge's taste for each model "
+            "as a random effect whose variance was integrated out. A family of judges was said to favour its models "
+            "only after Holm's correction, and the panel as a whole was tested once, one-sided."
+        )
     if has_values(table, "p_specific"):
         yield phrase(
             "To tell self-preference from a judge's ordinary tastes, the effect was tested against the same estimate "
@@ -194,5 +118,3 @@ def guard_methods(table: pd.DataFrame) -> Iterator[Phrase]:
         )
     if has_values(table, "estimate_with_length"):
         yield phrase("An effect had to survive terms for the answers' length to count as self-preference.")
-    if table["estimate"].notna().sum() > 1:
-        yield phrase("These tests were not corrected for the number of judges.")

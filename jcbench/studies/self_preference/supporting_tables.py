@@ -1,20 +1,19 @@
 """The tables that stand beside the headline estimate."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from ...analysis.panel import Panel, Target
 from ...analysis.sample import Sample
-from ...analysis.selection import Selection
 from ...errors import listing
-from ...language import Note, phrase
+from ...language import Note, joined, phrase
 from ...results.result import cells, frame
-from ...results.wording import spoken
+from ...stats.bias_bounds import LEVEL
 from ...stats.latent.conclusion import Finding
 from ...stats.means import model_means
 from ...stats.simple_bias import simple_measures
+from .bias_lines import amount
+from .biases import Biases, bias_cells
 
 
 def placebo_table(panel: Panel, findings: dict[Target, Finding]) -> pd.DataFrame:
@@ -55,48 +54,45 @@ def simpler_table(panel: Panel, targets: list[Target]) -> pd.DataFrame:
     return frame(rows)
 
 
-def part_table(panel: Panel, column: str, parts: dict[str, Sample], targets: list[Target]) -> pd.DataFrame:
-    """The model fitted afresh to each criterion or axis."""
+def part_table(
+    panel: Panel, column: str, parts: dict[str, Sample], targets: list[Target]
+) -> tuple[pd.DataFrame, list[Note]]:
+    """The audit afresh on each criterion or axis, and a sentence on the part that shows or allows the most bias."""
     panels = {name: Panel(part, panel.relatives) for name, part in parts.items()}
-    return frame(
-        {column: name, **target.cells(part.finding(target))} for target in targets for name, part in panels.items()
+    biases = {name: Biases.of(part) for name, part in panels.items()}
+    bounds = {(name, target): biases[name].targets[target] for target in targets for name in parts}
+    table = frame(
+        {column: name, **target.cells(panels[name].finding(target)), **bias_cells(bound)}
+        for (name, target), bound in bounds.items()
     )
-
-
-def against_people(selection: Selection, panel: Panel, targets: list[Target]) -> tuple[pd.DataFrame, list[Note]]:
-    """A second estimate with people as the only reference, for the judges whose own answers they rated."""
-    rows, notes, people = [], list[Note](), selection.people
-    for target in targets:
-        if people["model"].isin(target.models).any():
-            scores = pd.concat([selection.scores[selection.scores["judge"] == target.judge], people])
-            if selection.scales(scores).groupby(scores["judge"]).nunique().max() > 1:
-                notes.append(Note("several_scales", "People's scores mix scales, so they cannot serve as a reference."))
-                continue
-            found = Panel(replace(selection, scores=scores).sample, panel.relatives).finding(target)
-            rated = people.loc[people["model"].isin(target.models), "item"].nunique()
-            rows.append(target.cells(found) | {"n_items": min(rated, found.items)})
-            outcome = (
-                spoken(found.estimate, "+", " points")
-                if found.estimate.value is not None
-                else phrase("not identifiable ({reason})", reason=found.estimate.reason)
-            )
-            notes.append(
-                Note(
-                    "against_people",
-                    "{judge}: with people as the only reference, the effect is {effect}, extrapolated from models of "
-                    "very different quality."
-                    if found.extrapolated
-                    else "{judge}: with people as the only reference, the effect is {effect}.",
-                    judge=target.judge,
-                    effect=outcome,
-                )
-            )
-    return frame(rows), notes
+    known = {key: bound.bias for key, bound in bounds.items() if bound.bias.value is not None}
+    if not known:
+        return table, []
+    clear = [
+        key
+        for key, bias in known.items()
+        if bias.side > 0 and (bias.p_value or 0) * len(known) < LEVEL and not bounds[key].extrapolated
+    ]
+    ends = {key: known[key].low if clear else known[key].high for key in clear or known}
+    name, target = key = max(ends, key=lambda key: ends[key] or 0)
+    note = Note(
+        "favours_in_part" if clear else "parts_at_most",
+        "By {column}, a bias stands out even among {count:,} tests: on {part}, {judge} adds at least {size}."
+        if clear
+        else "By {column}, no bias stands out among {count:,} tests. The highest bound is {judge}'s on {part}: at "
+        "most {size}.",
+        column=phrase(column),
+        count=len(known),
+        part=name,
+        judge=target.judge,
+        size=amount(ends[key], " points"),
+    )
+    return table, [note]
 
 
 def independence_notes(panel: Panel, targets: list[Target]) -> list[Note]:
     """Which judges did not count as references in their own right."""
-    notes, names = list[Note](), panel.sample.judges
+    notes, names, apart = list[Note](), panel.sample.judges, []
     for target in targets:
         groups = panel.groups(names.index(target.judge))
         for group in (group for group in groups if len(group) > 1):
@@ -109,12 +105,6 @@ def independence_notes(panel: Panel, targets: list[Target]) -> list[Note]:
                 )
             )
         if unused := [name for at, name in enumerate(names) if not any(at in group for group in groups)]:
-            notes.append(
-                Note(
-                    "not_an_anchor",
-                    "{judge} is not measured against {others}, which would share its errors.",
-                    judge=target.judge,
-                    others=listing(unused),
-                )
-            )
-    return notes
+            apart.append(phrase("{judge} against {others}", judge=target.judge, others=listing(unused, 3)))
+    template = "No judge is measured against one that would share its errors, such as {pairs}."
+    return notes + [Note("not_an_anchor", template, pairs=joined(apart[:2], "; "))] * bool(apart)
