@@ -10,6 +10,7 @@ from ..results.result import cells
 from ..stats.estimate import Estimate, FloatArray
 from ..stats.latent.audit import Audit
 from ..stats.latent.conclusion import Finding
+from ..stats.latent.fitting import Fit
 from ..stats.latent.identification import UNSCORED, Kinship
 from ..stats.latent.independence import Groups, independent_groups, merged
 from ..stats.latent.layout import Shift
@@ -60,6 +61,7 @@ class Panel:
     relatives: Relatives
     answers: pd.DataFrame | None = None  # for their lengths
     _audits: dict[Groups, Audit] = field(default_factory=dict)
+    _fits: list[Fit] = field(default_factory=list)
     _groups: dict[int, Groups] = field(default_factory=dict)
 
     @cached_property
@@ -92,7 +94,7 @@ class Panel:
         """The fit that audits this judge, and the judge's place in it. Unrelated judges share one fit."""
         groups = self.groups(judge)
         if groups not in self._audits:
-            self._audits[groups] = Audit(*merged(self.table, self.kinship, groups), self.lengths)
+            self._audits[groups] = Audit(*merged(self.table, self.kinship, groups), self.lengths, fits=self._fits)
         return self._audits[groups], groups.index((judge,))
 
     def placebos(self, judge: int) -> dict[tuple[int, ...], Estimate]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy
+import pandas as pd
 from scipy import linalg, sparse, special
 from scipy.sparse import csgraph
 from scipy.spatial import distance
@@ -130,13 +130,13 @@ class Ranking:
 
 def ranking(value: FloatArray, deviations: FloatArray, clusters: IntArray) -> Ranking:
     """Ranks with intervals, from the same resamples for all models, widened as the means' intervals are."""
-    rank = scipy.stats.rankdata(-value.round(9), method="min").astype(np.int64)
+    rank = pd.Series(-value.round(9)).rank(method="min").to_numpy(np.int64)
     low, high, first = np.full(len(value), np.nan), np.full(len(value), np.nan), np.full(deviations.shape, np.nan)
     known = clusters > 1
     if known.any():
         factor = np.array([widening(int(count)) for count in clusters[known]])
         resampled = (value[known, None] + factor[:, None] * deviations[known]).round(9)
-        best, worst = (scipy.stats.rankdata(-resampled, method=method, axis=0) for method in ("min", "max"))
+        best, worst = (pd.DataFrame(-resampled).rank(method=ties).to_numpy() for ties in ("min", "max"))
         low[known] = np.minimum(np.quantile(best, TAIL, axis=1, method="lower"), rank[known])
         # Any of the models that cannot be resampled might be better.
         high[known] = np.maximum(np.quantile(worst, 1 - TAIL, axis=1, method="higher") + (~known).sum(), rank[known])

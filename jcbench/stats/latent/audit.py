@@ -19,14 +19,20 @@ from .one_step import OneStep
 class Audit:
     """Every judge gets its own shifts, so one judge's favouritism does not taint it as another's anchor.
 
-    `lengths` (per answer; NaN if unknown) feed the length guard; `adjust` puts them into this fit itself.
+    `lengths` (per answer; NaN if unknown) feed the length guard; `adjust` puts them into this fit itself. Audits
+    that share `fits` start from each other's.
     """
 
     def __init__(
-        self, answers: AnswerTable, kinship: Kinship, lengths: FloatArray | None = None, adjust: bool = False
+        self,
+        answers: AnswerTable,
+        kinship: Kinship,
+        lengths: FloatArray | None = None,
+        adjust: bool = False,
+        fits: list[Fit] | None = None,
     ) -> None:
         self.evidence = ScoreEvidence(answers, kinship)
-        self._lengths, self._adjust = lengths, adjust
+        self._lengths, self._adjust, self._fits = lengths, adjust, [] if fits is None else fits
         usable = self.evidence.usable
         self._rows = usable.any(axis=1)
         self._judges, self._models = np.flatnonzero(usable.any(axis=0)), np.unique(answers.model[self._rows])
@@ -49,7 +55,9 @@ class Audit:
             # Length and its logarithm, since a judge's liking for brevity could be straight in either.
             terms = np.column_stack([self._lengths[self._rows], np.log1p(self._lengths[self._rows])])
             covariates = (terms - terms.mean(axis=0)) / np.maximum(terms.std(axis=0), 1e-9)
-        return fit(Layout(answers, len(self._models), shifts, own.tolist(), covariates))
+        found = fit(Layout(answers, len(self._models), shifts, own.tolist(), covariates), self._fits)
+        self._fits += [found] if found and not self._adjust else []
+        return found
 
     @cached_property
     def _one_step(self) -> OneStep:
@@ -63,7 +71,7 @@ class Audit:
         known = np.isfinite(self._lengths)
         if not known.any() or np.ptp(self._lengths[known]) == 0:
             return None
-        return Audit(self.evidence.answers.where(known), self.evidence.kinship, self._lengths[known], adjust=True)
+        return Audit(self.evidence.answers.where(known), self.evidence.kinship, self._lengths[known], True, self._fits)
 
     def _lengths_known(self, shift: Shift) -> bool:
         assert self._lengths is not None

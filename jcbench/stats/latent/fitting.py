@@ -1,6 +1,7 @@
 """Maximum marginal likelihood by Newton's method, and a fitted model's shifts in score points."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -11,7 +12,7 @@ from .layout import Layout, Shift
 from .likelihood import Evaluation, Grid, Likelihood
 
 MOST_STEPS = 30
-NODES, FINE_NODES = 17, 81
+ROUGH_NODES, NODES, FINE_NODES = 7, 17, 81
 RUNAWAY_SLOPE = 25.0
 HELD_SLOPE = 4.0  # a reliability of 0.94 within models
 MOST_PRIOR_SHARE = 0.2  # of an estimate's variance; beyond it the prior speaks, not the data
@@ -82,19 +83,38 @@ class Fit:
         return t_estimate(value, error, clusters - 1)
 
 
-def fit(layout: Layout) -> Fit | None:
-    """None if Newton's method does not reach a maximum.
+def fit(layout: Layout, earlier: Sequence[Fit] = ()) -> Fit | None:
+    """None if Newton's method does not reach a maximum. `earlier` fits, to much the same scores, only save steps.
 
     Judges that all but always agree have no finite slope. The second try holds them at that of a very good judge,
     on a finer grid, since their posteriors have sharp edges.
     """
-    likelihood = Likelihood(layout)
-    return _newton(likelihood, np.inf, NODES) or _newton(likelihood, HELD_SLOPE, FINE_NODES)
+    likelihood, (start, grid) = Likelihood(layout), _start(layout)
+    near = _borrowed(layout, start, [one for one in earlier if one.grid.nodes == NODES])
+    return (
+        (None if near is None else _newton(likelihood, near, replace(grid, nodes=ROUGH_NODES), np.inf))
+        or _newton(likelihood, start, grid, np.inf)
+        or _newton(likelihood, start, replace(grid, nodes=FINE_NODES), HELD_SLOPE)
+    )
 
 
-def _newton(likelihood: Likelihood, steepest: float, nodes: int) -> Fit | None:
+def _borrowed(layout: Layout, start: FloatArray, earlier: Sequence[Fit]) -> FloatArray | None:
+    """The latest values of the models' means, and of each judge that has the same scores; None if most have not."""
+    near, known = start.copy(), set()
+    for fitted in (one for one in earlier if one.layout.models == layout.models):
+        other = fitted.layout
+        near[layout.mean] = fitted.parameters[other.mean]
+        for judge, scores in enumerate(layout.fingerprints):
+            if scores in other.fingerprints:
+                same = other.fingerprints.index(scores)
+                near[layout.thresholds[judge]] = fitted.parameters[other.thresholds[same]]
+                near[layout.slope[judge]] = fitted.parameters[other.slope[same]]
+                known.add(judge)
+    return near if len(known) > layout.judges / 2 else None
+
+
+def _newton(likelihood: Likelihood, parameters: FloatArray, grid: Grid, steepest: float) -> Fit | None:
     layout = likelihood.layout
-    parameters, grid = _start(layout, nodes)
     grid = likelihood(parameters, grid).posterior
     for _ in range(MOST_STEPS):
         here = likelihood(parameters, grid, derivatives=True)
@@ -114,7 +134,7 @@ def _newton(likelihood: Likelihood, steepest: float, nodes: int) -> Fit | None:
         step = inverse @ gradient
         step[held] = 0
         gain = gradient @ step
-        if gain < 1e-7:
+        if gain < 1e-7 and grid.nodes > ROUGH_NODES:
             return Fit(layout, parameters + step, grid, here.scores, inverse) if curvature[0] > 0 else None
         rising = step[layout.slope] > 0
         room = (steepest + 1e-9 - slopes[rising]) / step[layout.slope][rising]
@@ -125,6 +145,8 @@ def _newton(likelihood: Likelihood, steepest: float, nodes: int) -> Fit | None:
         parameters, there = moved
         if gain > 1e-2:  # a grid that kept moving would keep moving the maximum
             grid = there.posterior
+        if gain < 10:  # far from the maximum, a rough grid points the way as well
+            grid = replace(grid, nodes=max(grid.nodes, NODES))
     return None
 
 
@@ -144,7 +166,7 @@ def _line_search(
     return None
 
 
-def _start(layout: Layout, nodes: int) -> tuple[FloatArray, Grid]:
+def _start(layout: Layout) -> tuple[FloatArray, Grid]:
     """Starting values from the judges' normal scores, as in a one-factor analysis."""
     normal, quantiles = np.zeros(layout.code.shape), []
     for judge, rated in enumerate(layout.rated.T):
@@ -168,4 +190,4 @@ def _start(layout: Layout, nodes: int) -> tuple[FloatArray, Grid]:
         parameters[cuts] = (quantiles[judge] - loading[judge] * means.mean()) / noise[judge]
     precision = 1 + layout.rated @ slope**2
     weighted = ((normal - layout.rated * loading * means.mean()) / noise) @ slope
-    return parameters, Grid((parameters[layout.mean][model] + weighted) / precision, 1.5 / np.sqrt(precision), nodes)
+    return parameters, Grid((parameters[layout.mean][model] + weighted) / precision, 1.5 / np.sqrt(precision), NODES)

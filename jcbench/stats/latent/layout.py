@@ -44,11 +44,15 @@ class Design:
         own[:, :cuts] += np.tile((terms.reshape(self.terms.shape) * self.terms).sum(axis=1), 2)
         return own
 
-    def chained(self, derivatives: FloatArray) -> FloatArray:
-        """From answers x anything x own quantities, to derivatives by the parameters in `columns`."""
-        upper, lower, _ = np.split(derivatives, [self.seats.shape[1], 2 * self.seats.shape[1]], axis=2)
-        both = upper + lower
-        return np.concatenate([derivatives, *(both * term[:, None] for term in self.terms.swapaxes(0, 1))], axis=2)
+    def chained(self, score: FloatArray, hessian: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """From each answer's derivatives by its own quantities, to those by the parameters in `columns`."""
+        (answers, size), own, seats = self.columns.shape, score.shape[1], self.seats.shape[1]
+        linear = np.zeros((answers, own, size))
+        linear[:, range(own), range(own)] = 1
+        seat = np.arange(size - own) % seats
+        for cut in (seat, seats + seat):
+            linear[:, cut, range(own, size)] = self.terms.reshape(answers, -1)
+        return (score[:, None] @ linear)[:, 0], linear.swapaxes(1, 2) @ (hessian @ linear)
 
 
 class Layout:
@@ -71,10 +75,12 @@ class Layout:
         self.covariates = np.zeros((len(answers.model), 0)) if covariates is None else covariates
         self.code = np.zeros(self.rated.shape, dtype=np.int64)
         self.values: list[FloatArray] = []
+        self.fingerprints: list[bytes] = []  # by which another fit knows the same judge
         for judge, rated in enumerate(self.rated.T):
             found = categorise(answers.scores[rated, judge])
             self.code[rated, judge] = found.code
             self.values.append(found.value)
+            self.fingerprints.append(found.code.tobytes())
 
         self.size = 0
         self.thresholds = [self._take(len(values) - 1) for values in self.values]

@@ -28,7 +28,7 @@ from .layout import Design, Layout
 
 _REACH = 5.5  # of the grid, in posterior standard deviations
 _FAR = 30.0  # stands for an infinite cut; the normal density there is still above zero
-_BLOCK_RATINGS = 1024
+_BLOCK_RATINGS = 4096
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,9 @@ class Likelihood:
             width = np.sqrt((block.weight * (block.theta - centre[:, None]) ** 2).sum(axis=1))
             widths[rows] = np.maximum(width, 0.3 * grid.width[rows])  # a grid may not collapse onto one node
             if derivatives:
-                (score, curvature), at = block.derivatives(), design.columns + 1
+                (score, curvature), at = design.chained(*block.derivatives()), design.columns + 1
                 cluster = self.layout.answers.cluster[rows, None]
-                np.add.at(scores.ravel(), (cluster * size + at).ravel(), design.chained(score[:, None]).ravel())
-                curvature = design.chained(design.chained(curvature).swapaxes(1, 2))
+                np.add.at(scores.ravel(), (cluster * size + at).ravel(), score.ravel())
                 np.add.at(hessian.ravel(), (at[:, :, None] * size + at[:, None]).ravel(), curvature.ravel())
         found = (scores[:, 1:], -hessian[1:, 1:]) if derivatives else (None, None)
         return Evaluation(total, Grid(centres, widths, grid.nodes), *found)

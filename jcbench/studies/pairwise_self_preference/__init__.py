@@ -17,9 +17,9 @@ def _methods(result: Result) -> Iterator[Phrase]:
         "A judge's difference from the panel was not identifiable from the pairwise verdicts."
         if not has_values(table, "estimate")
         else "In the pairwise verdicts, self-preference was estimated by a latent-quality model in which each judge "
-        "has its own slope, position term, tie threshold and shifts for its own and related models, fitted by composite "
-        "likelihood. The effect is given in percentage points of win rate, with a t interval from a cluster-robust "
-        "standard error."
+        "has its own slope, position term, tie threshold and shifts for its own and related models, fitted by "
+        "composite likelihood. The effect is given in percentage points of win rate, with a t interval from a "
+        "cluster-robust standard error."
     )
     yield from shared_methods(table)
 

@@ -9,6 +9,8 @@ from ...language import Note, phrase
 def prompt_warnings(selection: Selection, panel: Panel, targets: list[Target]) -> list[Note]:
     """For each such judge, the doubt and its cure: the same model, or its family, under the panel's prompt."""
     asked = selection.judgments[["item", "judge", "rubric"]].drop_duplicates(["item", "judge"])
+    if asked["rubric"].nunique(dropna=False) < 2:
+        return []
     prompts = asked.fillna({"rubric": "imported"}).pivot(index="item", columns="judge", values="rubric")
     family = panel.relatives.family
 

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from ...analysis.grouping import by_group, pools_share_no_judge, sample_notes
-from ...analysis.panel import Panel
+from ...analysis.panel import Panel, main_targets
 from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
 from ...errors import InputError, option
@@ -87,7 +87,7 @@ def _details(
     people, contradictions, said = against_people(selection, outcome.biases, main)
     details |= {"against_people": people} if len(people) else {}
     tables, on_ranking = consequences(panel, main[0].judge)
-    checked, warnings, remarks = text_checks.checks(
-        selection, panel, list(findings), {target: findings[target].estimate for target in main}
-    )
+    # Each of these is fitted again without the broken answers, which is too slow for a whole peer matrix.
+    again = {target: findings[target].estimate for target in main_targets(list(findings)) if target in main}
+    checked, warnings, remarks = text_checks.checks(selection, panel, list(findings), again)
     return details | tables | checked, contradictions + warnings, notes + said + on_ranking + remarks
