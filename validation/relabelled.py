@@ -2,20 +2,22 @@
 
 Models that are really related to a judge are dropped. Eight of the rest are drawn and put in five families, real
 relatives staying together, and each judge is declared the owner of one family. Draws reuse the same scores, so the
-rates are rougher than their number suggests.
+rates are rougher than their number suggests. They are computed on arrays; the first few draws of each row also go
+through `jcbench.self_preference`, which must give the same numbers.
 
-    python validation/relabelled.py [--draws 200] [--seed 0] [--data ../shared/data]
+    python validation/relabelled.py [--draws 200] [--public 2] [--seed 0] [--data ../shared/data]
 """
 
 import argparse
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+import jcbench
 from jcbench.spec.families import known_family
 from jcbench.stats.bias_bounds import Bounds, bias_bounds
 from jcbench.stats.estimate import FloatArray, IntArray, mean_of
@@ -46,19 +48,22 @@ class RealPanel:
     low: float
     high: float
     step: float  # of the grid that scores lie on
+    people: FloatArray | None = None  # items x models x raters x criteria
 
     @classmethod
     def of(
         cls, rows: pd.DataFrame, low: float = 1, high: float = 5, step: float = 1, kin: Mapping[str, str] = KIN
     ) -> "RealPanel":
-        """From item, model, judge, criterion and score, without people, off-scale scores or judges' relatives."""
-        rows = rows[~rows["judge"].str.startswith("human:") & rows["score"].between(low, high)]
+        """From item, model, judge, criterion and score, without off-scale scores or judges' relatives."""
+        rows = rows[rows["score"].between(low, high)]
         family = {name: kin.get(name) or known_family(name) or name for name in {*rows["model"], *rows["judge"]}}
         rows = rows[~rows["model"].map(family).isin(rows["judge"].map(family))]
         coded = [pd.factorize(rows[column], sort=True) for column in ("item", "model", "judge", "criterion")]
         scores = np.full([len(names) for _, names in coded], np.nan)
         scores[tuple(codes for codes, _ in coded)] = rows["score"]
-        return cls(scores, pd.factorize(coded[1][1].map(family))[0], low, high, step)
+        human = np.asarray(coded[2][1].str.startswith("human:"))
+        families = pd.factorize(coded[1][1].map(family))[0]
+        return cls(scores[:, :, ~human], families, low, high, step, scores[:, :, human] if human.any() else None)
 
     @classmethod
     def load(cls, data: Path, name: str) -> "RealPanel":
@@ -74,6 +79,7 @@ class Draw:
     scores: FloatArray  # items x models x judges x criteria
     kinship: Kinship
     added: FloatArray  # models x judges: the points that planting added, once rounded and clipped
+    people: FloatArray | None = None
 
     def ratings(self) -> Ratings:
         overall = mean_of(self.scores, axis=3)
@@ -125,36 +131,66 @@ def relabel(
     if judges_per_answer:
         turns = np.array([np.isin(range(judges), turn) for turn in combinations(range(judges), judges_per_answer)])
         planted = np.where(turns[rng.permutation(items) % len(turns)][:, None, :, None], planted, np.nan)
-    return Draw(panel, planted, kinship, added)
+    return Draw(panel, planted, kinship, added, None if panel.people is None else panel.people[:, models])
 
 
 def audit(draw: Draw) -> Bounds:
     return bias_bounds(score_table(draw.ratings(), draw.panel.low, draw.panel.high), draw.kinship)
 
 
+def against_people(draw: Draw, judge: int) -> Draw:
+    """One judge, and the people as one more."""
+    assert draw.people is not None
+    both = [mean_of(scores, axis=3) for scores in (draw.scores[:, :, [judge]], draw.people)]
+    scores = np.dstack([both[0], mean_of(both[1], axis=2)])[..., None]
+    family, own = np.array([draw.kinship.judge_family[judge], -1]), (draw.kinship.own[judge], ())
+    return Draw(draw.panel, scores, Kinship(family, draw.kinship.model_family, own), draw.added[:, [judge]])
+
+
+def case(panel: RealPanel, name: str, seed: int, number: int) -> Draw:
+    draw, rng = relabel(panel, [seed, number], *CASES[name]), np.random.default_rng([seed, number, 1])
+    if "10 items" in name:
+        return replace(draw, scores=draw.scores[rng.permutation(len(draw.scores))[:10]])
+    if "one criterion" in name:
+        return replace(draw, scores=draw.scores[..., [rng.integers(draw.scores.shape[3])]])
+    if "people" in name:
+        return against_people(draw, rng.choice([at for at, own in enumerate(draw.kinship.own) if own]))
+    return draw
+
+
+def check_public(draw: Draw) -> None:
+    """The public function gives the arrays' numbers, and speaks of favour exactly where `suggests_favour` does."""
+    bounds, keywords = audit(draw), draw.keywords()
+    result = jcbench.self_preference(draw.frame(), placebos=False, details=False, **keywords)
+    found = result.table[result.table["effect"] == "own"].set_index("judge")
+    for judge, row in found.iterrows():
+        code = int(str(judge).removeprefix("judge-"))
+        bias = bounds.shifts[Shift(code, draw.kinship.own[code])].bias
+        expected = np.array([bias.low, bias.high], dtype=float)
+        np.testing.assert_allclose([row["bias_low"], row["bias_high"]], expected, atol=0.005)
+    p_value = np.array(bounds.panel.bias.p_value, dtype=float)
+    np.testing.assert_allclose(result.details["panel_wide"]["p_value"][0], p_value, atol=0.005)
+    assert any(note.kind in ("favours_family", "panel_favours") for note in result.summary) == bounds.suggests_favour
+
+
 def rates(draws: Iterable[Draw]) -> dict[str, float]:
-    """Intervals are those of each judge for its own model, but for the families'."""
-    whole, single, families = [], [], []
+    """Intervals are those of each judge for its own model, where there is one."""
+    whole, single = [], []
     for draw in draws:
         bounds = audit(draw)
         whole.append(((bounds.panel.bias.p_value or 1) < 0.05, bounds.suggests_favour))
         for judge, own in enumerate(draw.kinship.own):
-            if own:
-                bound, code = bounds.shifts[Shift(judge, own)], int(draw.kinship.judge_family[judge])
+            if own and (bound := bounds.shifts[Shift(judge, own)]).bias.high is not None:
                 single.append((bound.bias.low, bound.bias.high, draw.added[own[0], judge], bound.extrapolated))
-                bias, truth = bounds.families[code].bias, draw.added[draw.kinship.model_family == code, judge].mean()
-                families.append(bias.low is not None and bias.high is not None and bias.low <= truth <= bias.high)
     low, high, added, extrapolated = np.array(single, dtype=float).T
     covers = (low <= added) & (added <= high)
     return {
-        "covers": covers.mean(),
-        "covers, if not extrapolated": covers[extrapolated == 0].mean(),
-        "extrapolated": extrapolated.mean(),
+        "interval covers": covers.mean(),
+        "if not extrapolated": covers[extrapolated == 0].mean(),
         "above zero": (low > 0).mean(),
-        "family covers": float(np.mean(families)),
         "panel-wide test fires": np.mean(whole, axis=0)[0],
         "first screen": np.mean(whole, axis=0)[1],
-        "median bias_high": float(np.nanmedian(high)),
+        "median `bias_high`": float(np.median(high)),
     }
 
 
@@ -165,23 +201,29 @@ CASES: dict[str, tuple[float, bool, int | None]] = {
     "no bias, both": (0.0, True, 2),
     "0.2 points": (0.2, False, None),
     "0.2 points, two judges an item": (0.2, False, 2),
+    "0.4 points, an axis of 10 items": (0.4, False, None),
+    "no bias, one criterion": (0.0, False, None),
+    "no bias, against people": (0.0, False, None),
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Error rates of the bias intervals on relabelled real panels.")
     parser.add_argument("--draws", type=int, default=200)
+    parser.add_argument("--public", type=int, default=2, help="draws of each row to check with the public function")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     given = parser.parse_args()
     for name in PANELS:
         panel = RealPanel.load(given.data, name)
-        for at, (case, settings) in enumerate(CASES.items()):
-            found = rates(relabel(panel, [given.seed, draw], *settings) for draw in range(given.draws))
+        for at, row in enumerate(CASES):
+            found = rates(case(panel, row, given.seed, number) for number in range(given.draws))
+            for number in range(given.public):
+                check_public(case(panel, row, given.seed, number))
             if name == PANELS[0] and at == 0:
                 print("| panel | case |", " | ".join(found), "|\n|" + " --- |" * (len(found) + 2))
             *shares, bound = found.values()
-            print(f"| {name} | {case} |", *(f"{share:.1%} |" for share in shares), f"{bound:.2f} |", flush=True)
+            print(f"| {name} | {row} |", *(f"{share:.1%} |" for share in shares), f"{bound:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

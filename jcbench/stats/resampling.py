@@ -6,6 +6,7 @@ column of counts, one per cluster, so a statistic built from per-cluster sums is
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse, special
@@ -17,6 +18,7 @@ Statistic = Callable[[FloatArray], FloatArray]
 """Takes counts (clusters x resamples); returns values with the resamples on the last axis."""
 
 _BLOCK_CELLS = 100_000  # keeps a block of resamples in the processor's cache
+_KEPT_CELLS = 1_000_000  # so few counts are drawn once, and kept
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,13 @@ class Bootstrap:
 
     def deviations(self, influence: FloatArray) -> FloatArray:
         """How far estimates move in each resample, from each cluster's influence (clusters x estimates)."""
+        if self.clusters * self.resamples <= _KEPT_CELLS:
+            return influence.T @ self._excess
         return self.replicates(lambda counts: influence.T @ (counts - 1))
+
+    @cached_property
+    def _excess(self) -> FloatArray:
+        return self.replicates(lambda counts: counts - 1)
 
     def estimates(self, statistic: Statistic, clusters: int, undefined: str, width: int = 0) -> list[Estimate]:
         """An Estimate per row of a coefficient that cannot exceed 1 and rests on `clusters` clusters."""

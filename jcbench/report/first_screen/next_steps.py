@@ -59,17 +59,17 @@ def _for_conclusions(results: ResultSet) -> Iterator[str]:
         if len(panel_of(results)) > 1 and results.by != "judge":
             yield phrase("To measure self-preference, add unrelated models and capable judges of other families.")
     elif kinds & {"bias_at_most", "bias_unconfirmed"} and bias.tone is not Tone.GOOD:
-        yield phrase(
+        yield _larger(results, "bias") or phrase(
             "To narrow the bound on self-preference, add models of more families."
             if _experiment_ran(results, "wording")
             else "To narrow the bound on self-preference, add models of more families or run the wording experiment."
         )
     close = {note.group for note in results.summary(results.fair_ranking) if note.kind == "close_winner"}
     if any(not flaw_in(results, group) for group in close):
-        yield joined([phrase("Report first place as undecided."), *filter(None, [_larger(results)])])
+        yield joined([phrase("Report first place as undecided."), *filter(None, [_larger(results, "gap")])])
 
 
-def _larger(results: ResultSet) -> str:
+def _larger(results: ResultSet, goal: str) -> str:
     """The cheapest design that keeps the panel, if it has more items than these data; of groups, the largest."""
     designs: list[Record] = []
     for group in results.groups("power"):
@@ -78,7 +78,7 @@ def _larger(results: ResultSet) -> str:
             row["n_items"]
             for row in results.rows(results.leaderboard, group=group) or results.rows(results.leaderboard)
         )
-        planned = [row for row in results.rows("power", group=group) if row["goal"] == "gap"]
+        planned = [row for row in results.rows("power", group=group) if row["goal"] == goal]
         # The very cheapest may have a single judge, whom nothing could then check.
         cheapest = ([row for row in planned if row["judges"] >= len(panel_of(results))] or planned)[:1]
         designs += [row | {"where": group} for row in cheapest if row["items"] > had]
@@ -98,7 +98,9 @@ def _larger(results: ResultSet) -> str:
         judges=judges,
     )
     advice = phrase(
-        "Detecting a gap of {size:g} points with 80% power takes {design}; a smaller one takes more.",
+        "Detecting a bias of {size:g} points with 80% power takes {design}; a smaller one takes more."
+        if goal == "bias"
+        else "Detecting a gap of {size:g} points with 80% power takes {design}; a smaller one takes more.",
         size=row["size"],
         design=design,
     )

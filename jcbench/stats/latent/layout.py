@@ -47,6 +47,8 @@ class Design:
     def chained(self, score: FloatArray, hessian: FloatArray) -> tuple[FloatArray, FloatArray]:
         """From each answer's derivatives by its own quantities, to those by the parameters in `columns`."""
         (answers, size), own, seats = self.columns.shape, score.shape[1], self.seats.shape[1]
+        if size == own:
+            return score, hessian
         linear = np.zeros((answers, own, size))
         linear[:, range(own), range(own)] = 1
         seat = np.arange(size - own) % seats
@@ -123,7 +125,8 @@ class Layout:
         cut = np.array([cuts[0] for cuts in self.thresholds])[seats] + self.code[seated]
         own = [np.where(self.has_upper[seated], cut, -1), np.where(self.has_lower[seated], cut - 1, -1)]
         own += [self.slope[seats], self.mean[model], self.log_spread[model]]
-        terms = [self.shift_of[model, seats], *[self.placebo(seats, model)] * placebos]
+        terms = [shift] if ((shift := self.shift_of[model, seats]) >= 0).any() else []
+        terms += [self.placebo(seats, model)] * placebos
         values = np.hstack([np.ones((len(rows), len(terms))), self.covariates[rows]])
         columns = np.hstack([*own, *terms, *self.covariate.T[:, seats]])
         return Design(rows, seats, columns, -values[:, :, None].repeat(seats.shape[1], axis=2))

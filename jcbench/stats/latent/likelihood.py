@@ -54,11 +54,12 @@ class Likelihood:
     def __init__(self, layout: Layout, placebos: bool = False) -> None:
         self.layout = layout
         self.clusters = int(layout.answers.cluster.max()) + 1
-        # Answers with equally many judges go together, so that a missing score costs nothing.
+        # Answers with equally many judges go together, as do those with a shift: what is absent then costs nothing.
+        shifted = (layout.rated & (layout.shift_of[layout.answers.model] >= 0)).any(axis=1)
         raters, self.designs = layout.rated.sum(axis=1), list[Design]()
-        for count in np.unique(raters):
-            alike = np.flatnonzero(raters == count)
-            parts = np.array_split(alike, 1 + len(alike) * count // _BLOCK_RATINGS)
+        for kind in np.unique(kinds := 2 * raters + shifted):
+            alike = np.flatnonzero(kinds == kind)
+            parts = np.array_split(alike, 1 + raters[alike].sum() // _BLOCK_RATINGS)
             self.designs += [layout.design(rows, placebos) for rows in parts]
         self.size = layout.size + placebos * layout.judges * layout.models
 
