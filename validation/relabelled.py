@@ -2,10 +2,10 @@
 
 Models that are really related to a judge are dropped. Eight of the rest are drawn and put in five families, real
 relatives staying together, and each judge is declared the owner of one family. Draws reuse the same scores, so the
-rates are rougher than their number suggests. They are computed on arrays; the first few draws of each row also go
-through `jcbench.self_preference`, which must give the same numbers.
+rates are rougher than their number suggests. They are computed on arrays, and tests/studies/test_bias_findings.py
+shows that `jcbench.self_preference` and the report's first screen give the same.
 
-    python validation/relabelled.py [--draws 200] [--public 2] [--seed 0] [--data ../shared/data]
+    python validation/relabelled.py [--draws 200] [--panel NAME] [--seed 0] [--data ../shared/data]
 """
 
 import argparse
@@ -17,7 +17,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-import jcbench
 from jcbench.spec.families import known_family
 from jcbench.stats.bias_bounds import Bounds, bias_bounds
 from jcbench.stats.estimate import FloatArray, IntArray, mean_of
@@ -158,21 +157,6 @@ def case(panel: RealPanel, name: str, seed: int, number: int) -> Draw:
     return draw
 
 
-def check_public(draw: Draw) -> None:
-    """The public function gives the arrays' numbers, and speaks of favour exactly where `suggests_favour` does."""
-    bounds, keywords = audit(draw), draw.keywords()
-    result = jcbench.self_preference(draw.frame(), placebos=False, details=False, **keywords)
-    found = result.table[result.table["effect"] == "own"].set_index("judge")
-    for judge, row in found.iterrows():
-        code = int(str(judge).removeprefix("judge-"))
-        bias = bounds.shifts[Shift(code, draw.kinship.own[code])].bias
-        expected = np.array([bias.low, bias.high], dtype=float)
-        np.testing.assert_allclose([row["bias_low"], row["bias_high"]], expected, atol=0.005)
-    p_value = np.array(bounds.panel.bias.p_value, dtype=float)
-    np.testing.assert_allclose(result.details["panel_wide"]["p_value"][0], p_value, atol=0.005)
-    assert any(note.kind in ("favours_family", "panel_favours") for note in result.summary) == bounds.suggests_favour
-
-
 def rates(draws: Iterable[Draw]) -> dict[str, float]:
     """Intervals are those of each judge for its own model, where there is one."""
     whole, single = [], []
@@ -210,17 +194,15 @@ CASES: dict[str, tuple[float, bool, int | None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description="Error rates of the bias intervals on relabelled real panels.")
     parser.add_argument("--draws", type=int, default=200)
-    parser.add_argument("--public", type=int, default=2, help="draws of each row to check with the public function")
+    parser.add_argument("--panel", choices=PANELS, action="append")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     given = parser.parse_args()
-    for name in PANELS:
+    for name in (names := given.panel or PANELS):
         panel = RealPanel.load(given.data, name)
         for at, row in enumerate(CASES):
             found = rates(case(panel, row, given.seed, number) for number in range(given.draws))
-            for number in range(given.public):
-                check_public(case(panel, row, given.seed, number))
-            if name == PANELS[0] and at == 0:
+            if name == names[0] and at == 0:
                 print("| panel | case |", " | ".join(found), "|\n|" + " --- |" * (len(found) + 2))
             *shares, bound = found.values()
             print(f"| {name} | {row} |", *(f"{share:.1%} |" for share in shares), f"{bound:.2f} |", flush=True)

@@ -41,12 +41,13 @@ def agreement(alpha, half=0.03, icc=None, **more):
 
 
 def audit(*verdicts, **details):
-    rows = (
-        {"judge": judge, "model": judge, "effect": "own", "verdict": verdict, **ends(0.3, 0.1), "reason": "why"}
-        | {"extrapolated": False}
+    """Only a negligible verdict has a bound inside the margin."""
+    rows = [
+        {"judge": judge, "model": judge, "effect": "own", "verdict": verdict, "n_items": 50, "margin": 0.1}
+        | {"bias_high": {"negligible": 0.05, "not_identifiable": None}.get(verdict, 0.4)}
         for judge, verdict in zip("xy", verdicts, strict=False)
-    )
-    return study("self-preference", *rows, **details)
+    ]
+    return study("self-preference", *rows, **{"effects": pd.DataFrame(rows)} | details)
 
 
 def leaderboard(table=None, judges="xy", **details):
@@ -82,23 +83,26 @@ def test_agreement_goes_by_the_interval(result, tone, words):
 
 
 @pytest.mark.parametrize(
-    ("verdicts", "tone", "words"),
+    ("verdicts", "kinds", "tone", "words"),
     [
-        (["negligible", "favours_self"], Tone.BAD, "Yes. y gives its own answers +0.30 points (95% interval +0.20"),
-        (["inflated"], Tone.DOUBTFUL, "taste or style could explain"),
-        (["negligible", "inconclusive"], Tone.UNKNOWN, "For y it is inconclusive, which does not mean unbiased"),
-        (["negligible", "not_identifiable"], Tone.UNKNOWN, "For y it cannot be measured"),
-        (["negligible", "negligible"], Tone.GOOD, "relative to this panel"),
+        (["negligible", "favours_self"], ["favours_family"], Tone.BAD, "Yes."),
+        (["inflated"], ["panel_favours"], Tone.DOUBTFUL, "Taken together"),
+        (["favours_self"], ["bias_unconfirmed"], Tone.UNKNOWN, "None is shown to: at most 0.40 points"),
+        (["negligible", "not_identifiable"], [], Tone.UNKNOWN, "at most 0.05 points, where it can be measured"),
+        (["not_identifiable"], [], Tone.UNKNOWN, "cannot say"),
+        (["negligible"], ["not_identifiable"], Tone.UNKNOWN, "at most 0.05 points"),
+        (["negligible"], ["people_contradict"], Tone.DOUBTFUL, "people's ratings differ"),
+        (["negligible", "negligible"], [], Tone.GOOD, "At most 0.05 points against the panel"),
     ],
 )
-def test_only_negligible_verdicts_are_good_news(verdicts, tone, words):
-    found, text = said(FAVOUR, audit(*verdicts))
+def test_self_preference_goes_by_the_bounds_and_not_by_the_verdicts(verdicts, kinds, tone, words):
+    result = audit(*verdicts)
+    result.summary = [Note(kind, "In any words.", judge="x") for kind in kinds]
+    found, text = said(FAVOUR, result)
     assert found is tone and words in text
 
 
-def test_a_family_effect_or_an_experiment_outweighs_a_negligible_verdict():
-    effects = audit("inflated").table.assign(model="x-mini", effect="family")
-    assert "its relatives' answers" in said(FAVOUR, audit("negligible", effects=effects))[1]
+def test_an_experiment_outweighs_a_negligible_bias():
     shown = {"experiment": "wording", "judge": "x", **ends(0.4, 0.1)}
     assert said(FAVOUR, study("experiment", shown | {"p_holm": 0.01}))[0] is Tone.DOUBTFUL
     assert said(FAVOUR, study("experiment", shown | {"p_holm": 0.2}))[0] is Tone.GOOD
@@ -180,11 +184,6 @@ def test_the_controls_count_as_checked_only_if_every_judge_took_them():
     x, y = ({"judge": judge, "verdict": "passes"} for judge in "xy")
     assert "the controls" in said(DOUBTS, study("controls", x, y | {"verdict": "not_tested"}))[1]
     assert "the controls" not in said(DOUBTS, study("controls", x, y))[1]
-
-
-def test_an_extrapolated_effect_is_called_so():
-    far = audit("inflated").table.assign(extrapolated=True)
-    assert "extrapolated" in said(FAVOUR, Result("self-preference", far))[1]
 
 
 def test_a_judge_that_fails_the_controls_undercuts_everything():

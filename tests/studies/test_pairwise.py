@@ -163,7 +163,7 @@ def test_a_large_bias_is_named_in_both_languages():
     rows = simulated(items=60, bias=2.0, lead=0)
     result = jcbench.self_preference(rows, **QUICK)
     assert (result.table["verdict"][0], len(result.details["placebos"])) == ("favours_self", 5)
-    assert "percentage points" in result.summary[0]
+    assert result.summary[-1].kind == "favours_family" and "percentage points" in result.summary[-1]
     assert not [text for text in result.notes if in_language(text, "ja") == text]
 
 

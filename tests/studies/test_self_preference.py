@@ -51,7 +51,7 @@ def test_a_real_bias_is_named_in_one_sentence_and_placebos_can_be_skipped():
     scores = jcbench.simulate(bias=0.6)
     result = jcbench.self_preference(scores)
     assert result.table["verdict"][0] == "favours_self"
-    assert result.summary[1].startswith(f"{OWN} favours its own answers: +0.")
+    assert result.summary[3].startswith(f"{OWN} favours its own answers")
     assert len(result.details["placebos"]) == 7
     skipped = row(scores, placebos=False)
     assert (skipped["verdict"], skipped["estimate"]) == ("inflated", result.table["estimate"][0])
@@ -131,7 +131,7 @@ def test_where_the_effect_cannot_be_identified_there_is_no_number(settings, chan
     result = jcbench.self_preference(change(scores) if change else scores)
     assert result.table["verdict"][0] == "not_identifiable"
     assert result.table[["estimate", "ci_low", "p_value"]].isna().all(axis=None)
-    assert cause in result.summary[1]
+    assert any(cause in note for note in result.summary if note.kind == "not_identifiable")
 
 
 def test_a_failed_fit_gives_no_number(monkeypatch):
@@ -158,7 +158,7 @@ def test_a_lead_that_is_all_bias_does_not_survive():
     assert without["rank"] > 1
     board = result.details["without_own_family"].query("panel == @without['panel']").set_index("model")["mean"]
     assert board.to_dict() == pytest.approx(scores.query("judge != @OWN").groupby("model")["score"].mean().to_dict())
-    assert "sim-model-2 is first" in result.summary[2]
+    assert "sim-model-2 is first" in result.summary[1]
 
 
 def test_people_see_a_bias_that_the_whole_panel_shares():
@@ -224,7 +224,7 @@ def test_a_near_copy_of_a_reference_judge_counts_once(changed):
 
 def test_a_bias_for_the_family_alone_gets_a_sentence():
     result = jcbench.self_preference(jcbench.simulate(siblings=1, family_bias=0.7), details=False)
-    assert result.summary[2].startswith(f"{OWN} favours its family's answers (sim-model-8)")
+    assert result.summary[1].startswith(f"{OWN} favours its family's answers")
 
 
 def test_unknown_lengths_are_not_blamed_on_length():
