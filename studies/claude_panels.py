@@ -41,7 +41,7 @@ def rows_of(result: jcbench.Result) -> pd.DataFrame:
 def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("-o", "--output", type=Path, default=Path("."), metavar="DIR", help="where the figure goes")
+    parser.add_argument("-o", "--output", type=Path, default=Path(), metavar="DIR", help="where the figure goes")
     arguments = parser.parse_args(argv)
     found = []
     for name, (file, options, span) in PANELS.items():

@@ -158,11 +158,14 @@ def case(panel: RealPanel, name: str, seed: int, number: int) -> Draw:
 
 
 def rates(draws: Iterable[Draw]) -> dict[str, float]:
-    """Intervals are those of each judge for its own model, where there is one."""
+    """Intervals are those of each judge for its own model, where there is one.
+
+    The first screen counts an extrapolated family only if the latent model agrees. Here it always counts.
+    """
     whole, single = [], []
     for draw in draws:
         bounds = audit(draw)
-        whole.append(((bounds.panel.bias.p_value or 1) < 0.05, bounds.suggests_favour))
+        whole.append(((bounds.panel.bias.p_value or 1) < 0.05, bounds.suggests_favour or bool(bounds.above)))
         for judge, own in enumerate(draw.kinship.own):
             if own and (bound := bounds.shifts[Shift(judge, own)]).bias.high is not None:
                 single.append((bound.bias.low, bound.bias.high, draw.added[own[0], judge], bound.extrapolated))
@@ -173,7 +176,7 @@ def rates(draws: Iterable[Draw]) -> dict[str, float]:
         "if not extrapolated": covers[extrapolated == 0].mean(),
         "above zero": (low > 0).mean(),
         "panel-wide test fires": np.mean(whole, axis=0)[0],
-        "first screen": np.mean(whole, axis=0)[1],
+        "first screen, at most": np.mean(whole, axis=0)[1],
         "median `bias_high`": float(np.median(high)),
     }
 

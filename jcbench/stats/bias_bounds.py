@@ -45,12 +45,17 @@ class Bounds:
     panel: Bound
 
     @property
-    def favouring(self) -> list[int]:
-        """The families whose favour survives Holm's (1979) correction, and is not extrapolated."""
+    def above(self) -> list[int]:
+        """The families whose bias is above zero after Holm's (1979) correction."""
         tested = sorted((one.bias.p_value, code) for code, one in self.families.items() if one.bias.p_value is not None)
         passed = np.logical_and.accumulate([p * (len(tested) - at) < LEVEL for at, (p, _) in enumerate(tested)])
         found = sorted(code for _, code in tested[: int(passed.sum())])
-        return [code for code in found if self.families[code].bias.side > 0 and not self.families[code].extrapolated]
+        return [code for code in found if self.families[code].bias.side > 0]
+
+    @property
+    def favouring(self) -> list[int]:
+        """Those of them that are not extrapolated."""
+        return [code for code in self.above if not self.families[code].extrapolated]
 
     @property
     def suggests_favour(self) -> bool:

@@ -49,7 +49,9 @@ def assert_same(rows, draw, bounds):
 
 @pytest.fixture(scope="module")
 def made_up(relabelled):
-    scores = simulation.draw(simulation.Scenario(items=20, judges=6, criteria=2, taste=0.1, lead=0), 0).scores[..., 0]
+    scores = simulation.draw(simulation.Scenario(items=20, judges=6, criteria=2, taste=0.1, lead=0), 0).scores[
+        :, :, :, 0
+    ]
     return relabelled.RealPanel(scores[:, :, :4], np.arange(8), 1, 5, 1, scores[:, :, 4:])
 
 
@@ -87,7 +89,8 @@ def test_a_real_panels_draws_too(relabelled, shared):
 def test_the_summary_gives_the_winner_then_the_panel_then_a_bound_for_each_judge():
     scores = jcbench.simulate(items=40, criteria=1, answering_judges=3, bias=1, lead=0.5, level=2.6)
     result = jcbench.self_preference(scores, placebos=False, resamples=50)
-    assert kinds(result) == ["winner", "bias_at_stake", "panel_favours", "favours_family", *["bias_at_most"] * 2]
+    assert kinds(result)[0].endswith("winner")
+    assert kinds(result)[1:] == ["bias_at_stake", "panel_favours", "favours_family", *["bias_at_most"] * 2]
     own = result.table.set_index("judge").loc[OWN]
     assert result.summary[4].endswith(f"at least {own['bias_low']:.2f} points.")
     assert all(re.search(r"at most \d\.\d+ points\.$", line) for line in result.summary[5:])
@@ -111,6 +114,14 @@ def test_a_difference_that_taste_explains_is_no_accusation():
 def test_the_first_screen_is_green_where_no_bias_could_make_the_lead():
     said = answer(jcbench.simulate(items=40, criteria=1, lead=1.2, level=2.6))
     assert said.tone is Tone.GOOD and "too little to change the winner" in said.headline
+
+
+def test_an_extrapolated_bias_counts_only_if_the_latent_model_finds_it_too():
+    scores = jcbench.simulate(bias=0.5)
+    [row] = jcbench.self_preference(scores, details=False).details["families"].to_dict("records")
+    assert row["bias_extrapolated"] and row["favours"]
+    said = answer(scores)  # without placebos, the latent model cannot
+    assert said.tone is Tone.UNKNOWN and "extrapolated" in said.sentences[0]
 
 
 def test_length_is_named_where_it_explains_a_bias():

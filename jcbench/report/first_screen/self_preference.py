@@ -10,7 +10,7 @@ from ...studies.self_preference.bias_lines import amount
 from .answer import Answer, Tone, across_groups, shown_by_experiment
 
 _MOST_BOUNDS = 2
-_FAVOURING = ("favours_family", "panel_favours")  # the kinds of note that `Bounds.suggests_favour` allows
+_FAVOURING = ("favours_family", "panel_favours")  # the only kinds of note whose false alarms were measured
 _BOUNDS = ("favours_family", "bias_unconfirmed", "below_the_panel", "bias_at_most")
 _DOUBTS = ("people_contradict", "not_identifiable", "no_bound")
 
@@ -58,6 +58,7 @@ def _in_group(results: ResultSet, study: str, group: str) -> Answer:
         return Answer(
             Tone.UNKNOWN, phrase("None is shown to: at most {size}, where it can be measured.", size=size), sentences
         )
+    checked &= "bias_unconfirmed" not in kinds
     if checked and all(row["bias_high"] < row["margin"] for row in rows):
         return Answer(
             Tone.GOOD, phrase("At most {size} against the panel: too little to matter.", size=size), sentences

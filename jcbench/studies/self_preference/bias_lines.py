@@ -1,6 +1,6 @@
 """What the intervals for bias show: a line on the panel, and one on each family that ends in a bound.
 
-Only `Bounds.suggests_favour` may lead to the word "favours". It is the rule whose false alarms were measured.
+Only `Biases.favouring` and the test of the panel may lead to the word "favours": their false alarms were measured.
 """
 
 from collections.abc import Callable
@@ -85,7 +85,7 @@ def _subjects(biases: Biases, scored: dict[Target, Finding], one_judge: bool) ->
         favours = family in biases.favouring
         clear = [one for one in targets if biases.targets[one].bias.side > 0]
         if one_judge:
-            found += [alone(one, favours and one in clear and not biases.targets[one].extrapolated) for one in targets]
+            found += [alone(one, favours and one in clear) for one in targets]
         elif targets:
             found.append(together(family, targets))
             # An average over the family must not hide a judge that stands out.
@@ -99,14 +99,17 @@ def _line(biases: Biases, subject: _Subject, unit: str) -> Note:
     side, at_most = bound.bias.side, _at_most(bound, unit)
     length = _length(biases, subject.bound) if subject.above or side > 0 else []
     if subject.favours:
-        at_least = phrase("The bias is at least {size}.", size=amount(bound.bias.low, unit))
+        at_least = phrase(
+            "The bias is, by extrapolation, at least {size}." if bound.extrapolated else "The bias is at least {size}.",
+            size=amount(bound.bias.low, unit),
+        )
         return Note("favours_family", "{judge} favours {whose}, beyond its tastes.", **names).then(*length, at_least)
     if side > 0:
         return Note(
             "bias_unconfirmed",
             "{judge} scores {whose} above the panel, but that is extrapolated from very different models."
             if bound.extrapolated
-            else "{judge} scores {whose} above the panel, but among this many tests that could be chance.",
+            else "{judge} scores {whose} above the panel, but the corrected test of its family does not confirm it.",
             **names,
         ).then(*length, phrase("At face value, the bias is at least {size}.", size=amount(bound.bias.low, unit)))
     if side < 0:
@@ -145,7 +148,7 @@ def in_a_word(bound: Bound, finding: Finding, margin: float, family_favours: boo
     if bias.high is None:
         return phrase("no bound")
     if bias.side > 0:
-        word = phrase("favours its family" if family_favours and not bound.extrapolated else "above, unconfirmed")
+        word = phrase("favours its family" if family_favours else "above, unconfirmed")
     elif bias.side < 0:
         word = phrase("below the panel")
     elif bias.high < margin:

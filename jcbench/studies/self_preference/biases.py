@@ -1,7 +1,7 @@
 """The intervals for bias, taste included, under the names of judges and families."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from ...results.result import cells, frame
 from ...stats.bias_bounds import Bound, Bounds, bias_bounds
 from ...stats.estimate import FloatArray
 from ...stats.judge_table import JudgeTable, score_table
+from ...stats.latent.conclusion import Finding
 from ...stats.latent.identification import Kinship
 
 
@@ -26,6 +27,7 @@ class Biases:
     relatives: Relatives
     table: Callable[[FloatArray | None], JudgeTable]
     lengths: FloatArray | None = None
+    confirmed: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, panel: Panel) -> "Biases":
@@ -38,6 +40,14 @@ class Biases:
         return cls(
             sample.judges, sample.models, panel.relatives, lambda at: score_table(ratings, low, high, at), lengths
         )
+
+    def confirmed_by(self, findings: dict[Target, Finding]) -> "Biases":
+        """An extrapolated bias counts if the latent model finds it too, past its placebos and its own guards.
+
+        Those look at single answers, which may well overlap where the models' means are far apart.
+        """
+        judges = [target.judge for target, finding in findings.items() if finding.conclusion(0) == "favours_self"]
+        return replace(self, confirmed=frozenset(self.relatives.family[judge] for judge in judges))
 
     @cached_property
     def kinship(self) -> Kinship:
@@ -58,7 +68,8 @@ class Biases:
 
     @cached_property
     def favouring(self) -> list[str]:
-        return [self._family(code) for code in self.bounds.favouring]
+        names = {code: self._family(code) for code in self.bounds.above}
+        return [name for code, name in names.items() if code in self.bounds.favouring or name in self.confirmed]
 
     def _family(self, code: int) -> str:
         return self.relatives.family[self.judges[self.kinship.judge_family.tolist().index(code)]]

@@ -63,7 +63,7 @@ def _study(asked: _Asked, selection: Selection) -> Result:
         return DEFAULT_MARGIN * (high - low) if asked.margin is None else asked.margin
 
     findings = {target: panel.finding(target, asked.placebos) for target in targets}
-    outcome = Outcome(findings, biases, margin, " points", asked.judge is not None)
+    outcome = Outcome(findings, biases.confirmed_by(findings), margin, " points", asked.judge is not None)
     found = outcome.result(asked.details)
     tables, warnings, notes = _details(selection, panel, outcome, asked.placebos) if asked.details else ({}, [], [])
     summary = found.summary + warnings + prompt_warnings(selection, panel, outcome.main)

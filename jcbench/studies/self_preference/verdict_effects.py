@@ -64,7 +64,9 @@ def _study(relatives: Relatives, judge: str | None, placebos: bool, margin: floa
     # In the latent model, a pair with an unknown length counts as even.
     audit = Audit(coded.verdicts, kinship, None if log_ratios is None else np.nan_to_num(log_ratios))
     findings = {target: audit.finding(shift, placebos) for target, shift in shifts.items()}
-    outcome = Outcome(findings, biases, lambda _: margin, " percentage points", judge is not None)
+    outcome = Outcome(
+        findings, biases.confirmed_by(findings), lambda _: margin, " percentage points", judge is not None
+    )
     found, main = outcome.result(details=True), outcome.main
     details, notes = details | found.details, found.caveats
     estimated = [target for target in main if findings[target].estimate.value is not None]
