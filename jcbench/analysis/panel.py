@@ -10,7 +10,8 @@ from ..results.result import cells
 from ..stats.estimate import Estimate, FloatArray
 from ..stats.latent.audit import Audit
 from ..stats.latent.conclusion import Finding
-from ..stats.latent.identification import Kinship
+from ..stats.latent.fitting import Fit
+from ..stats.latent.identification import UNSCORED, Kinship
 from ..stats.latent.independence import Groups, independent_groups, merged
 from ..stats.latent.layout import Shift
 from ..stats.ratings import AnswerTable
@@ -60,6 +61,8 @@ class Panel:
     relatives: Relatives
     answers: pd.DataFrame | None = None  # for their lengths
     _audits: dict[Groups, Audit] = field(default_factory=dict)
+    _fits: list[Fit] = field(default_factory=list)
+    _groups: dict[int, Groups] = field(default_factory=dict)
 
     @cached_property
     def kinship(self) -> Kinship:
@@ -78,13 +81,20 @@ class Panel:
         return chars.reindex(pd.MultiIndex.from_arrays(names)).to_numpy(float)
 
     def groups(self, judge: int) -> Groups:
-        return independent_groups(self.table, self.kinship, judge)
+        if judge not in self._groups:
+            self._groups[judge] = independent_groups(self.table, self.kinship, judge)
+        return self._groups[judge]
+
+    @cached_property
+    def scales(self) -> FloatArray:
+        """The low ends of the judges' scales, and the high ends."""
+        return self.sample.judge_scales
 
     def _audit(self, judge: int) -> tuple[Audit, int]:
         """The fit that audits this judge, and the judge's place in it. Unrelated judges share one fit."""
         groups = self.groups(judge)
         if groups not in self._audits:
-            self._audits[groups] = Audit(*merged(self.table, self.kinship, groups), self.lengths)
+            self._audits[groups] = Audit(*merged(self.table, self.kinship, groups), self.lengths, fits=self._fits)
         return self._audits[groups], groups.index((judge,))
 
     def placebos(self, judge: int) -> dict[tuple[int, ...], Estimate]:
@@ -100,6 +110,8 @@ class Panel:
 
     def finding(self, target: Target, placebos: bool = False) -> Finding:
         shift = self.shift(target)
+        if np.isnan(self.table.scores[np.isin(self.table.model, shift.models), shift.judge]).all():
+            return Finding(Estimate(reason=UNSCORED))
         audit, place = self._audit(shift.judge)
         return audit.finding(Shift(place, shift.models), placebos)
 
