@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Unpack
+from typing import Unpack
 
 import pandas as pd
 
@@ -16,7 +15,6 @@ from .importers.sources import Source
 from .pipeline.status import progress
 from .report.export import check_export, write_table
 from .results.result import Result
-from .spec.keywords import Help
 from .spec.paths import PathLike
 from .store.progress import load_progress
 from .store.query import read_view, run_query
@@ -26,14 +24,11 @@ from .store.query import read_view, run_query
 def import_scores(
     sources: Source | Sequence[Source],
     db: PathLike,
-    *,
-    judge: Annotated[str | None, Help("The judge of a file that names none.", "NAME")] = None,
-    prefix: Annotated[str, Help("Put this before each item's id.", "TEXT")] = "",
     **options: Unpack[ReadingOptions],
 ) -> Result:
     """Adds tables, other tools' output or folders of them to a database: all or none. A second time changes nothing."""
     several = [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else sources
-    return import_sources(several, Path(db), replace(reading_of(options), judge=judge, prefix=prefix))
+    return import_sources(several, Path(db), reading_of(options))
 
 
 def reparse(db: PathLike) -> Result:

@@ -1,6 +1,7 @@
 """The one error that users are meant to see, and the wording that its messages share."""
 
 import difflib
+import shlex
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from numbers import Integral
@@ -8,6 +9,7 @@ from numbers import Integral
 from .language import Phrase, joined, phrase
 
 ON_COMMAND_LINE = ContextVar("ON_COMMAND_LINE", default=False)
+COMMAND = ContextVar[tuple[str, ...]]("COMMAND", default=())  # the words that the user typed
 _SINGULAR = {"columns": "column", "pairs": "pair"}  # a flag takes one at a time
 
 
@@ -23,6 +25,21 @@ def option(keyword: str, value: object = None) -> str:
         value = [f"{key}={one}" for key, one in value.items()]
     words = [] if value is None or value is True else value if isinstance(value, list | tuple) else [value]
     return " ".join(map(str, [flag(keyword), *words]))
+
+
+def command(options: Mapping[str, object]) -> str:
+    """The user's own command with these options too, ready to paste. In Python, the keywords to pass."""
+    if not ON_COMMAND_LINE.get():
+        return ", ".join(option(keyword, value) for keyword, value in options.items())
+    words = ["jcbench", *COMMAND.get()]
+    for keyword, value in options.items():
+        if isinstance(value, Mapping):
+            pairs = [f"{key}={one}" for key, one in value.items()]
+            for pair in pairs if keyword in _SINGULAR else [",".join(pairs)]:
+                words += [] if pair in words else [flag(keyword), pair]
+        else:
+            words += [flag(keyword), *map(str, value if isinstance(value, tuple) else [value])]
+    return shlex.join(words)
 
 
 def flag(keyword: str) -> str:

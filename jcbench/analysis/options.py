@@ -1,10 +1,12 @@
 """The options that every study takes."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, TypedDict
 
 from ..errors import InputError, option, whole_number
+from ..readers.cells import header_key, number
 from ..readers.reading import Reading
 from ..spec.dataset import SAME_QUESTION, Dataset
 from ..spec.keywords import Help
@@ -19,10 +21,19 @@ class ReadingOptions(TypedDict, total=False):
     """What a table may not say for itself."""
 
     scale: Annotated[tuple[float, float] | None, Help("The scale of a table that gives none.", "LOW HIGH")]
-    columns: Annotated[Pairs, Help("Which column plays a role.", "ROLE=HEADER", True)]
+    columns: Annotated[Pairs, Help("Which column, or path into JSON, plays a role.", "ROLE=HEADER", True)]
+    judge: Annotated[
+        str | None,
+        Help("The judge of a table that names none. In self-preference and power, the one to audit.", "NAME"),
+    ]
+    model: Annotated[str | None, Help("The model of a table that names none; or {file} or {folder}.", "NAME")]
+    labels: Annotated[Pairs, Help("The scores that words stand for.", "A=5,B=4", True)]
+    lower_is_better: Annotated[Names, Help("A criterion on which low scores are good.", "CRITERION", True)]
     off_scale: Annotated[str, Help("What to do with a table's off-scale scores.", "refuse|missing", default="refuse")]
     sheet: Annotated[str | None, Help("The sheet of a workbook.", "NAME")]
     wide: Annotated[str | None, Help("What a wide table's score columns are.", "judge|criterion|model")]
+    prefix: Annotated[str, Help("Put this before each item's id.", "TEXT", default="")]
+    encoding: Annotated[str | None, Help("The encoding of text that is not Unicode.", "NAME")]
 
 
 class StudyOptions(ReadingOptions, total=False):
@@ -42,9 +53,26 @@ class StudyOptions(ReadingOptions, total=False):
 
 
 def reading_of(given: ReadingOptions) -> Reading:
-    columns = dict(pairs(given.get("columns"), "columns", "ROLE", "HEADER"))
-    off_scale = given.get("off_scale") or "refuse"
-    return Reading(given.get("scale"), None, columns, off_scale, given.get("sheet"), given.get("wide"))
+    words = given.get("labels")
+    if not isinstance(words, Mapping):
+        listed = [words] if isinstance(words, str) else words or ()
+        words = [one for text in listed for one in (re.split(r"(?<=\d),", text) if isinstance(text, str) else [text])]
+    labels = {header_key(word): number(score) for word, score in pairs(words, "labels", "WORD", "SCORE")}
+    if wrong := [word for word, score in labels.items() if score is None]:
+        raise InputError(f"{option('labels')}: the score of '{wrong[0]}' is not a number.")
+    return Reading(
+        scale=given.get("scale"),
+        judge=given.get("judge"),
+        model=given.get("model"),
+        columns=dict(pairs(given.get("columns"), "columns", "ROLE", "HEADER")),
+        labels={word: score for word, score in labels.items() if score is not None},
+        lower_is_better=names(given.get("lower_is_better")),
+        off_scale=given.get("off_scale") or "refuse",
+        sheet=given.get("sheet"),
+        wide=given.get("wide"),
+        prefix=given.get("prefix") or "",
+        encoding=given.get("encoding"),
+    )
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from ..errors import ON_COMMAND_LINE, InputError
+from ..errors import COMMAND, ON_COMMAND_LINE, InputError
 from ..version import __version__
 from . import script_command
 
@@ -89,6 +89,7 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # Japanese must survive a pipe on a system that is not UTF-8
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     setting = ON_COMMAND_LINE.set(True)
+    COMMAND.set(tuple(sys.argv[1:] if arguments is None else arguments))
     try:
         app(arguments, prog_name="jcbench")
     except InputError as error:

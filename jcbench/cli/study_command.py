@@ -45,8 +45,7 @@ def command(
         if (given := options.pop(keyword.name)) is None or given is False:
             continue
         if name not in takers:
-            hint = " To choose the panel, write --judges." if keyword.name == "judge" else ""
-            raise InputError(f"{spelling(keyword)} does not apply to {name}.{hint}")
+            raise InputError(f"{spelling(keyword)} does not apply to {name}.")
         options[keyword.name] = False if keyword.default is True else given
     with working(f"Computing {name}"):
         result = _FUNCTIONS[name](source, **options)

@@ -6,15 +6,19 @@ import pandas as pd
 
 from ..errors import listing
 from ..language import Note, phrase
-from ..readers.cells import UNNAMED, Table
-from .tidy_columns import converted, field_value, single_values
+from ..readers.cells import SHEET, UNNAMED, Table, factorized, number
+from ..spec.dataset import JUDGMENT
+from .score_cells import converted
+from .tidy_columns import field_value, single_values
 
 _ITEM_FIELDS = ("prompt", "reference", "axis", "theme", "max_chars")
 
 
-def items_of(table: Table, rows: pd.DataFrame, used: Collection[str]) -> tuple[pd.DataFrame, list[Note]]:
+def items_of(
+    table: Table, rows: pd.DataFrame, used: Collection[str], typed_by_hand: bool = False
+) -> tuple[pd.DataFrame, list[Note]]:
     """The items, with a field for each column that is not `used`. Ids that recur across axes are changed in `rows`."""
-    others = [name for name in table.headers if name not in used and not name.startswith(UNNAMED)]
+    others = [name for name in table.headers if name not in used and not name.startswith(UNNAMED) and name != SHEET]
     extras, notes = {name: converted(table.rows[name], field_value) for name in others}, list[Note]()
     if "axis" in rows and rows.groupby("item")["axis"].nunique().max() > 1:
         extras["source_item"], rows["item"] = rows["item"], rows["axis"].fillna("") + "/" + rows["item"]
@@ -42,10 +46,25 @@ def items_of(table: Table, rows: pd.DataFrame, used: Collection[str]) -> tuple[p
             varying.append(name)
         else:
             items[name] = items["item"].map(distinct.set_index("item")["value"])
-    if varying:
+    lone = rows["item"].is_unique or ("model" in rows and rows["model"].nunique() == 1)
+    unused = [name for name in table.headers if name not in (*used, f"{UNNAMED}0", f"{UNNAMED}id", *varying)]
+    numbers = [name for name in unused if (lone or name not in items) and _holds_numbers(table.rows[name])]
+    if left := [*table.not_scores, *(name for name in numbers if typed_by_hand and name not in table.not_scores)]:
+        reasons = (
+            phrase("{name} ({why})", name=name, why=table.not_scores[name]) if name in table.not_scores else name
+            for name in left
+        )
+        template = "Columns of numbers that were not read as scores: {columns}. --column score=A,B,C chooses them."
+        notes.append(Note("numbers_left_out", template, columns=listing(reasons, len(left))))
+    if varying := [name for name in varying if name not in table.not_scores]:
         template = "Columns that vary within an item are no item fields, and were left out: {columns}."
-        notes.append(Note("varying_columns_left_out", template, columns=listing(varying)))
+        notes.append(Note("varying_columns_left_out", template, columns=listing(varying, len(varying))))
     return items, notes
+
+
+def _holds_numbers(cells: pd.Series) -> bool:
+    found = [number(cell) for cell in factorized(cells.head(1000))[1][:1000]]
+    return None not in found and any(value == value for value in found)
 
 
 def answers_of(table: Table, rows: pd.DataFrame, blank_is_text: bool) -> pd.DataFrame:
@@ -84,12 +103,41 @@ def models_of(table: Table, rows: pd.DataFrame, answerers: pd.Series, judges: pd
     return pd.DataFrame({"name": names, **described})
 
 
+def _spellings(cells: pd.Series) -> list[list[str]]:
+    """Names that differ only in width, case, separators, a last full stop, or zeros that change no number."""
+    names = pd.Series(cells.dropna().unique(), dtype="str")
+    keys = names.str.normalize("NFKC").str.lower().str.replace(r"[\s_‐-―−-]+", "-", regex=True)
+    keys = keys.str.replace(r"^(\d+)\.0+$|\.$", r"\1", regex=True).str.replace(r"^(\D*)0+(\d+)$", r"\1\2", regex=True)
+    alike = keys.duplicated(keep=False)
+    return [sorted(group) for _, group in names[alike].groupby(keys[alike])]
+
+
+def one_spelling(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
+    """Spellings of a name become its commonest, unless some answer is scored under two of them."""
+    notes, key = [], [*JUDGMENT, "criterion"]
+    for role in ("model", "judge", "criterion", "item"):
+        if not (groups := _spellings(rows[role])):
+            continue
+        counts = rows[role].value_counts(sort=False)
+        usual = {name: max(group, key=counts.__getitem__) for group in groups for name in group}
+        scored = rows.loc[rows[role].isin(usual), key].drop_duplicates()
+        scored[role] = scored[role].map(usual)
+        apart = set(scored[role][scored.duplicated()])
+        if same := {name: kept for name, kept in usual.items() if kept not in apart}:
+            rows = rows.assign(**{role: rows[role].map(same).fillna(rows[role]).astype("str")})
+            names = listing(" = ".join(group) for group in groups if group[0] in same)
+            notes.append(
+                Note(
+                    "spellings_joined", "Spellings of one {role} were joined: {names}.", role=phrase(role), names=names
+                )
+            )
+    return rows, notes
+
+
 def lookalikes(**names_by_role: pd.Series) -> list[Note]:
-    notes: list[Note] = []
-    for role, cells in names_by_role.items():
-        names = pd.Series(sorted(cells.dropna().unique()), dtype="str")
-        alike = names[names.str.casefold().str.rstrip(".").duplicated(keep=False)]
-        if len(alike):
-            template = "These {role} names differ only in case or a full stop, and are kept apart: {names}."
-            notes.append(Note("similar_names", template, role=phrase(role), names=listing(alike)))
-    return notes
+    template = "These {role} names differ only in their spelling, and are kept apart: {names}."
+    return [
+        Note("similar_names", template, role=phrase(role), names=listing(name for group in groups for name in group))
+        for role, cells in names_by_role.items()
+        if (groups := _spellings(cells))
+    ]

@@ -1,6 +1,7 @@
 """A user's own table, read by the layout that it has: long, wide, pairwise, or items alone."""
 
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 from ..errors import InputError
@@ -8,36 +9,68 @@ from ..language import Note
 from ..readers.cells import UNNAMED, Table, header_key
 from ..readers.headers import PAIRWISE, ROLES, assign_roles, column_option, names_of
 from ..readers.item_files import items_in
+from ..readers.nested_cells import with_path
 from ..readers.reading import Reading
 from ..spec.dataset import Dataset
+from .advice import Unclear
 from .dataset_builder import Records
+from .missing_roles import nested_roles, no_column, with_model_and_judge
 from .pairwise import read_pairwise
+from .score_columns import is_criterion, names_scores, numbers_in, score_columns
 from .tidy import read_tidy
-from .wide import holds_numbers, listed_scores, melted, names_scores, score_columns, with_nested_scores
+from .wide import in_two_parts, listed_scores, melted, with_nested_scores
 
 
 def read_layout(table: Table, reading: Reading) -> Dataset:
-    table, nested = with_nested_scores(table)
+    paths = [path.strip() for header in reading.columns.values() for path in header.split(",")]
+    table, nested = reduce(with_path, paths, table), list[str]()
+    if "." not in reading.columns.get("score", ""):
+        table, nested = with_nested_scores(table)
     columns = listed_scores(table, reading) or nested
     chosen = {role: header for role, header in reading.columns.items() if not (columns and role == "score")}
     others = replace(table, rows=table.rows.drop(columns=columns))
     roles = assign_roles(others, chosen)
     if "winner" in roles and roles.keys() & {"model_first", "model_second"}:
-        return read_pairwise(*_inferred_roles(table, roles, reading), reading)
-    table, roles = _inferred_roles(
-        table, assign_roles(others, chosen, [r for r in ROLES if r not in PAIRWISE]), reading
-    )
-    if "score" in roles and "score" not in reading.columns and "item" in roles:
+        table, roles = _inferred_roles(table, roles, reading)
+        for role in (role for role in ("item", "model_first", "model_second") if role not in roles):
+            raise no_column(table, roles, role)
+        return read_pairwise(*with_model_and_judge(table, roles, reading), reading)
+    roles = assign_roles(others, chosen, [role for role in ROLES if role not in PAIRWISE])
+    table, roles = _inferred_roles(table, roles, reading)
+    if "item" not in roles and (
+        "score" in roles or not (in_two_parts(table.headers) or "item" in (reading.wide or ""))
+    ):
+        raise no_column(table, roles, "item")
+    if "score" in roles and "score" not in reading.columns:
         roles = _one_score(table, roles, reading)
-    asked_for = bool(columns or reading.wide)
-    if "score" not in roles and "item" in roles:
-        columns = columns or score_columns(table, roles)
-    scored = asked_for or roles.keys() & {"model", "judge", "score"} or any(map(names_scores, columns))
-    if "prompt" in roles and not scored:
-        return _items_alone(others, reading)
-    if "score" not in roles and "item" in roles and columns:
-        table, roles = melted(table, roles, columns, reading)
+    if "score" not in roles:
+        asked_for = bool(columns or reading.wide or reading.model)
+        if not columns:
+            columns, reasons = score_columns(table, roles, reading)
+            table = replace(table, not_scores=reasons)
+        if not columns and "score" in nested_roles(table, roles):
+            raise no_column(table, roles, "score")
+        if "prompt" in roles and not asked_for and not _holds_scores(roles, columns):
+            return _items_alone(others, reading)
+        if columns:
+            table, roles = melted(table, roles, columns, reading)
+    if "item" not in roles:
+        raise no_column(table, roles, "item")
+    judged = "judge" in roles or reading.judge
+    if "score" in roles or ("reply" in roles and judged):
+        table, roles = with_model_and_judge(table, roles, reading)
+    elif judged or "answer" not in roles:
+        raise no_column(table, roles, "score")
+    elif "model" not in roles and not reading.model:
+        raise no_column(table, roles, "model")
     return read_tidy(table, roles, reading)
+
+
+def _holds_scores(roles: dict[str, str], columns: list[str]) -> bool:
+    """A file of items may have a column such as 'complexity', and an 'answer' that is its reference."""
+    answered = "answer" in roles and ("reference" in roles or header_key(roles["answer"]) != "answer")
+    criteria = sum(map(is_criterion, columns))
+    return bool(roles.keys() & {"model", "judge"} or any(map(names_scores, columns)) or criteria + answered > 1)
 
 
 def _items_alone(table: Table, reading: Reading) -> Dataset:
@@ -54,13 +87,21 @@ def _one_score(table: Table, roles: dict[str, str], reading: Reading) -> dict[st
     if header_key(roles["score"]) in ("score", "スコア"):
         return roles
     rest = {role: header for role, header in roles.items() if role != "score"}
-    if rivals := [name for name in names_of(table, "score") if name != roles["score"] and holds_numbers(table, name)]:
-        raise InputError(
+    if rivals := [
+        name
+        for name in names_of(table, "score")
+        if name != roles["score"] and numbers_in(table, name, reading) is not None
+    ]:
+        raise Unclear(
             f"{table.name}: '{roles['score']}' and '{rivals[0]}' could both be the score. "
-            f"Choose with {column_option('score')}."
+            f"Choose with {column_option('score')}.",
+            *({"columns": {"score": name}} for name in (roles["score"], *rivals)),
+            each=True,
         )
     if header_key(roles["score"]) == "judge_score" and "judge" not in roles and not reading.judge:
-        return rest if any(map(names_scores, score_columns(table, roles))) else roles  # as beside 'human_score'
+        return (
+            rest if any(map(names_scores, score_columns(table, roles, reading)[0])) else roles
+        )  # as beside 'human_score'
     return roles
 
 

@@ -9,19 +9,26 @@ from ..language import Note, phrase
 from ..readers.cells import Table, header_key, identifier
 from ..readers.headers import assign_roles, column_option
 from ..readers.reading import Reading
-from ..spec.dataset import OVERALL, SAME_QUESTION, Dataset
+from ..spec.dataset import OVERALL, SAME_QUESTION, UNNAMED_JUDGE, Dataset
 from ..spec.families import known_family
+from .advice import Unclear
 from .dataset_builder import Records
+from .missing_roles import no_column
 from .scales import covering_scale
-from .tidy_columns import TOTALS
-from .wide import UNNAMED_JUDGE
+from .totals import TOTALS
+from .wide import in_two_parts
 
 
 def is_means_table(table: Table, reading: Reading) -> bool:
-    if "score" in reading.columns:
+    if reading.columns.keys() - {"model"} or "item" in (reading.wide or "") or len(table.headers) < 2:
         return False
     roles = assign_roles(table, reading.columns)
-    return not roles.keys() & {"item", "prompt", "judge", "score", "winner"} and len(table.rows.columns) > 1
+    if roles.keys() & {"item", "prompt", "judge", "score", "winner"}:
+        return False
+    names = table.rows[roles.get("model", table.headers[0])].dropna().astype("str")
+    is_form = in_two_parts(table.headers) and names.str.contains(r"\d:\d").any()  # a row for each time it was sent
+    nested = any(isinstance(cell, dict | list) for cell in table.rows.head(1).to_numpy(object).ravel())
+    return "model" in roles or not (is_form or nested or names.str.contains(r"[?？。]|(?:\S+ ){4}").mean() > 0.5)
 
 
 def means_as_scores(table: Table, reading: Reading) -> Dataset:
@@ -60,16 +67,18 @@ def read_means(table: Table, reading: Reading) -> pd.DataFrame:
     digits = table.rows.drop(columns=header).map(lambda cell: any(char.isdigit() for char in str(cell)))
     rows = table.rows.loc[digits.any(axis=1), [header, *digits.columns[digits.any()]]]
     if rows.empty:
-        raise InputError(f"{table.name}: it holds neither scores nor a table of means.")
+        raise no_column(table, roles, "item", f"{table.name}: it holds neither scores nor a table of means.")
     names = rows[header].map(identifier).astype("str")
     if "model" not in roles and pd.to_numeric(names, errors="coerce").notna().all():
-        raise InputError(f"{table.name}: no column names the models. Choose one with {column_option('model')}.")
+        message = f"{table.name}: no column names the models. Choose one with {column_option('model')}."
+        raise no_column(table, roles, "item", message)
     across = [name for name in rows.columns[1:] if known_family(name)]
     if "model" not in roles and 2 * len(across) >= len(rows.columns) and not any(map(known_family, names.dropna())):
-        raise InputError(
+        raise Unclear(
             f"{table.name}: the columns {listing(across)} look like models. If '{header}' names the items, pass "
             f"{column_option('item')} and {option('wide', 'model')}; if it names the models, "
-            f"{column_option('model')}."
+            f"{column_option('model')}.",
+            {"columns": {"item": header}, "wide": "model"},
         )
     for wrong, cause in (
         (names.isna(), "the model is empty"),
@@ -77,12 +86,18 @@ def read_means(table: Table, reading: Reading) -> pd.DataFrame:
         (names.str.casefold().isin(TOTALS), "this looks like a row of totals"),
     ):
         if wrong.any():
-            raise InputError(
+            message = (
                 f"{table.place(wrong.idxmax())}: {cause}. A table of means has one row per model; "
                 f"in a table of scores, name the items with {column_option('item')}."
             )
+            raise no_column(table, roles, "item", message) if wrong.sum() > 1 else InputError(message)
     for column in rows.columns[1:]:
         if rows[column].dropna().astype(str).str.endswith("%").all():
             rows[column] = rows[column].str.removesuffix("%")
-    means = pd.DataFrame({column: replace(table, rows=rows).numbers(column) for column in rows.columns[1:]})
+    try:
+        means = pd.DataFrame({column: replace(table, rows=rows).numbers(column) for column in rows.columns[1:]})
+    except InputError as error:
+        raise no_column(
+            table, roles, "item", f"{error} It has no items, so it was taken for a table of means."
+        ) from None
     return means.set_axis(list(names))

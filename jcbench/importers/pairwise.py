@@ -1,5 +1,7 @@
 """A table of pairwise verdicts: which of two answers a judge preferred, in the order that it saw them."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from ..errors import InputError
@@ -8,12 +10,13 @@ from ..readers.reading import Reading
 from ..spec.dataset import COMPARISON, TIE, Dataset
 from .dataset_builder import Records
 from .items_answers_models import answers_of, items_of, lookalikes, models_of
-from .tidy_columns import converted, duplicates_note, refuse_rows, require, single_values, typed_rows
+from .score_cells import converted
+from .tidy_columns import duplicates_note, refuse_rows, single_values, typed_rows
 
 _WORDS = {
-    "first": "first a 1 left model_first model_a model_1 answer_a response_a [[a]] モデルa 回答a 左 前者",
-    "second": "second b 2 right model_second model_b model_2 answer_b response_b [[b]] モデルb 回答b 右 後者",
-    TIE: "tie draw equal same both neither both_bad tie_(bothbad) tie_(inconsistent) [[c]] 引き分け 引分 同点 同等",
+    "first": "first a 1 left model_first model_a model_1 answer_a response_a a>b a>>b モデルa 回答a 左 前者",
+    "second": "second b 2 right model_second model_b model_2 answer_b response_b b>a b>>a モデルb 回答b 右 後者",
+    TIE: "tie draw equal same both neither both_bad tie_(bothbad) tie_(inconsistent) [[c]] a=b 引き分け 引分 同点 同等",
     "error": "error $error$",
 }
 _MEANING = {word: meaning for meaning, words in _WORDS.items() for word in words.split()}
@@ -21,7 +24,7 @@ _SIDES = ("first", "second")
 
 
 def read_pairwise(table: Table, roles: dict[str, str], reading: Reading) -> Dataset:
-    require(table, roles, reading, "item", "model_first", "model_second", "winner", "judge")
+    reading = replace(reading, model=None)
     roles = {role: header for role, header in roles.items() if role not in ("model", "answer", "score")}
     rows = typed_rows(table, roles, reading)
     used = rows[["model_first", "model_second", "winner"]].notna().any(axis=1)
@@ -50,16 +53,17 @@ def read_pairwise(table: Table, roles: dict[str, str], reading: Reading) -> Data
         items[items["item"].isin(answers["item"])],
         models_of(table, rows, answers["model"], verdicts["judge"]),
         table.name,
-        [*table.notes, *notes, *lookalikes(model=answers["model"], judge=verdicts["judge"])],
+        [*table.notes, *notes, *lookalikes(item=rows["item"], model=answers["model"], judge=verdicts["judge"])],
         comparisons=verdicts.reset_index(drop=True),
+        columns=roles,
     )
 
 
-def _meaning(cell: object) -> str | None:
-    value = number(cell)
+def meaning(cell: object) -> str | None:
+    value, key = number(cell), header_key(cell)
     if value is not None and value != value:
         return "missing"
-    return _MEANING.get(f"{value:g}" if value and str(cell)[0].isdigit() else header_key(cell))
+    return _MEANING.get(f"{value:g}" if value and str(cell)[0].isdigit() else key, _MEANING.get(key.strip("[]")))
 
 
 def _winners(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
@@ -67,9 +71,9 @@ def _winners(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     first, second, cells = rows["model_first"], rows["model_second"], rows["winner"]
     refuse_rows(table, rows, first == second, lambda row: f"'{row['model_first']}' is compared with itself.")
     refuse_rows(table, rows, (first == TIE) | (second == TIE), lambda _: f"a model cannot be called '{TIE}'.")
-    meaning, named = converted(cells, _meaning, "str"), (cells == first) | (cells == second)
-    placed = first.where(meaning == "first").fillna(second.where(meaning == "second"))
-    if (named & meaning.isna()).any() and not (placed.notna() & ~named).any():
+    said, named = converted(cells, meaning, "str"), (cells == first) | (cells == second)
+    placed = first.where(said == "first").fillna(second.where(said == "second"))
+    if (named & said.isna()).any() and not (placed.notna() & ~named).any():
         placed = cells.where(named)  # the table writes names, so among models a, b and c, 'a' is one too
     refuse_rows(
         table,
@@ -82,10 +86,10 @@ def _winners(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     refuse_rows(
         table,
         rows,
-        cells.notna() & ~named & meaning.isna(),
+        cells.notna() & ~named & said.isna(),
         lambda row: f"winner '{row['winner']}' is neither of the two models, nor 'first', 'second' or 'tie'.",
     )
-    winner = cells.where(named, placed).mask(~named & (meaning == TIE), TIE)
-    failure = pd.Series("unparsed", index=rows.index).mask(meaning == "error", "error")
+    winner = cells.where(named, placed).mask(~named & (said == TIE), TIE)
+    failure = pd.Series("unparsed", index=rows.index).mask(said == "error", "error")
     status = rows["status"].mask((rows["status"] == "ok") & winner.isna(), failure)
     return rows.assign(winner=winner.where(status == "ok"), status=status)

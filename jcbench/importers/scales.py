@@ -21,6 +21,16 @@ def failure_codes(score: pd.Series) -> pd.Series:
     return negative & bool(is_code and negative.mean() < 0.3)
 
 
+def _only_codes_above(score: pd.Series, top: int) -> bool:
+    """One or two values, such as 99 for 'missing', far above many others, and no end of a usual scale."""
+    above, gap = score[score > top], 1.8 if len(score) >= _ENOUGH else 3
+    if not 0 < len(above) <= 0.3 * len(score) or above.nunique() > 2 or above.isin(_TOPS).any():
+        return False
+    return bool(
+        above.min() >= gap * top and score.nunique() - above.nunique() > 2 and score[score <= top].max() > top / 2
+    )
+
+
 def covering_scale(score: pd.Series) -> Scale:
     """The smallest usual scale that holds the scores. A stray few far above the rest do not widen it."""
     low, high = score.min(), score.max()
@@ -29,6 +39,9 @@ def covering_scale(score: pd.Series) -> Scale:
         high = next(
             (top for top in (5, 10, 100) if 0 < (score > top).sum() <= strays and (score == top).sum() > strays), high
         )
+    high = next((top for top in (5, 10, 100) if _only_codes_above(score, top)), high)
+    if len(score) >= _ENOUGH and low == 0 and high in (2, 4) and (score.round() == score).all():
+        return 0, high
     tops = [top for top in _TOPS if high <= top and (top != 1 or low < 1) and (top != 3 or len(score) >= 100)]
     if low < 0 or not tops:
         return math.floor(low), max(math.ceil(high), math.floor(low) + 1)
@@ -57,7 +70,7 @@ def guess_scales(rows: pd.DataFrame, known: Scale | None) -> tuple[pd.DataFrame,
         narrow = {
             name: own
             for name, part in low["score"].groupby(low[column])
-            if len(part) >= _ENOUGH
+            if (len(part) >= _ENOUGH or (len(part) >= 8 and part.max() <= 1 <= score[judged[column] != name].min()))
             and part.nunique() > 1
             and (own := covering_scale(part))[1] <= scale[1] / 2
             and (score[judged[column] != name] > own[1]).mean() > 0.25 / judged[column].nunique() + 0.1

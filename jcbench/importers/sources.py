@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -11,6 +12,7 @@ import pandas as pd
 from ..errors import InputError, listing, option
 from ..rating_sheets.sheet_reader import BlankSheet, id_column, read_sheet
 from ..readers.cells import Table
+from ..readers.compressed_files import plain_name
 from ..readers.headers import header_strength
 from ..readers.json_files import records_table
 from ..readers.reading import Reading
@@ -20,30 +22,56 @@ from ..spec.paths import PathLike
 from ..store.files import is_database
 from ..store.importing import add_datasets
 from ..store.loading import load_dataset
+from .advice import advised
+from .file_names import named_by_path, role_by_path
 from .layouts import read_layout
 from .means_table import is_means_table, means_as_scores, read_means
 from .poster import is_poster_repository, read_poster_repository
 from .scales import Scale
+from .tools.alpaca_eval import read_alpaca_eval
+from .tools.arena_hard import read_arena_hard
+from .tools.deepeval import read_deepeval
 from .tools.fastchat import read_fastchat
 from .tools.inspect import read_eval_archive, read_inspect
+from .tools.label_studio import label_studio_table
+from .tools.llm_jp_judge import read_llm_jp_judge
 from .tools.promptfoo import read_promptfoo
 from .tools.shaberi import read_shaberi
 
 Source: TypeAlias = PathLike | pd.DataFrame
 
 _SUFFIXES = (*SUFFIXES, ".eval")
-_INDEXES = ("logs.json", "listing.json", "eval-set.json")  # which Inspect keeps beside its logs
+# What Inspect and llm-jp-judge keep beside their judgments.
+_INDEXES = ("logs.json", "listing.json", "eval-set.json", "score_table.json", "evaluate_error_rate_table.json")
+_TOOLS = (
+    read_inspect,
+    read_promptfoo,
+    read_fastchat,
+    read_shaberi,
+    read_alpaca_eval,
+    read_arena_hard,
+    read_deepeval,
+    read_llm_jp_judge,
+)
 
 
 def read_scores(source: Source, reading: Reading) -> Dataset:
-    found = _opened(source, reading)
-    return read_layout(found, reading) if isinstance(found, Table) else found
+    found = _opened(source, reading := named_by_path(source, reading))
+    return advised(read_layout, found, reading) if isinstance(found, Table) else found
 
 
 def read_scores_or_means(source: Source, reading: Reading) -> Dataset | pd.DataFrame:
-    if not isinstance(found := _opened(source, reading), Table):
+    if not isinstance(found := _opened(source, reading := named_by_path(source, reading)), Table):
         return found
-    return read_means(found, reading) if is_means_table(found, reading) else read_layout(found, reading)
+    return advised(_means_or_scores, found, reading)
+
+
+def _means_or_scores(table: Table, reading: Reading) -> Dataset | pd.DataFrame:
+    return read_means(table, reading) if is_means_table(table, reading) else read_layout(table, reading)
+
+
+def _as_scores(table: Table, reading: Reading) -> Dataset:
+    return (means_as_scores if is_means_table(table, reading) else read_layout)(table, reading)
 
 
 def _opened(source: Source, reading: Reading, database: Path | None = None) -> Dataset | Table:
@@ -51,6 +79,9 @@ def _opened(source: Source, reading: Reading, database: Path | None = None) -> D
     if isinstance(source, pd.DataFrame):
         table = _frame_table(source)
     elif is_database(path := Path(source)):
+        for keyword in (name for name in ("judge", "model", "prefix", "labels") if getattr(reading, name)):
+            hint = f" To choose the panel, write {option('judges')}." * (keyword == "judge")
+            raise InputError(f"{path}: {option(keyword)} says how to read a table, and this is a database.{hint}")
         return load_dataset(path)
     elif is_poster_repository(path):
         if reading.prefix:
@@ -61,11 +92,12 @@ def _opened(source: Source, reading: Reading, database: Path | None = None) -> D
     elif dataset := read_eval_archive(path, reading):
         return dataset
     else:
-        table = read_compact_table(path, lambda keys: header_strength(keys, reading.columns.values()), reading.sheet)
-        for read in () if reading.columns else (read_inspect, read_promptfoo, read_fastchat, read_shaberi):
+        is_header = partial(header_strength, chosen=reading.columns.values())
+        table = read_compact_table(path, is_header, reading.sheet, reading.encoding)
+        for read in () if reading.columns else _TOOLS:
             if dataset := read(table, reading):
                 return dataset
-        table = _unwrapped(table)
+        table = label_studio_table(_unwrapped(table), reading)
     ids = id_column(table, reading.columns)
     return table if ids is None else read_sheet(table, ids, reading, database)
 
@@ -79,17 +111,24 @@ def read_all(
     """
     datasets: list[Dataset] = []
     blank: list[BlankSheet] = []
+    read: list[tuple[Source, Reading]] = []
+
+    def one(source: Source, reading: Reading) -> Dataset:
+        found = _opened(source, reading, database)
+        return advised(_as_scores, found, reading) if isinstance(found, Table) else found
+
     for source in (file for given in sources for file in _files(given)):
         scales = scales | scales_of(datasets[-1]) if datasets else scales
-        reading = replace(reading, known_scale=min(scales) if len(scales) == 1 else None)
+        own = replace(named_by_path(source, reading), known_scale=min(scales) if len(scales) == 1 else None)
         try:
-            found = _opened(source, reading, database)
+            datasets.append(one(source, own))
+            read.append((source, own))
         except BlankSheet as error:  # one rater who has not begun must not hold up the others
             blank.append(error)
-            continue
-        if isinstance(found, Table):
-            found = (means_as_scores if is_means_table(found, reading) else read_layout)(found, reading)
-        datasets.append(found)
+    for at, (role, name, note) in role_by_path([source for source, _ in read], datasets).items():
+        source, own = read[at]
+        datasets[at] = one(source, replace(own, model=name) if role == "model" else replace(own, judge=name))
+        datasets[at].notes.append(note)
     if not datasets:
         raise blank[0]
     datasets[-1].notes.extend(error.note for error in blank)
@@ -113,7 +152,7 @@ def _files(source: Source) -> Iterator[Source]:
         files = [
             file
             for file in sorted(path.rglob("*"))
-            if file.suffix.lower() in _SUFFIXES and file.name not in _INDEXES and file.is_file()
+            if plain_name(file).lower().endswith(_SUFFIXES) and file.name not in _INDEXES and file.is_file()
             if not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
         ]
         if not files:
@@ -140,8 +179,12 @@ def _frame_table(source: pd.DataFrame) -> Table:
 
 
 def _unwrapped(table: Table) -> Table:
-    """The records of a JSON file such as {"data": [...]}."""
+    """The records of a JSON file such as {"data": [...]}, also with its "columns" apart, as pandas writes it."""
     if len(table.rows) == 1 and not header_strength(table.headers):
+        names, rows = (table.rows.iloc[0].get(key) for key in ("columns", "data"))
+        if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
+            records = (dict(zip(map(str, names), row, strict=False)) for row in rows)
+            return records_table(table.name, dict(enumerate(records, 1)), "record")
         lists = [cell for cell in table.rows.iloc[0] if isinstance(cell, list) and cell and isinstance(cell[0], dict)]
         if len(lists) == 1:
             return records_table(table.name, dict(enumerate(lists[0], 1)), "record")

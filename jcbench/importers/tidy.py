@@ -3,25 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, option
+from ..errors import InputError, counted, option
 from ..language import Note
 from ..readers.cells import Table
 from ..readers.reading import Reading
 from ..spec.dataset import JUDGMENT, SCORE_COLUMNS, Dataset, group_codes
 from ..spec.rubric import Rubric
-from .items_answers_models import answers_of, items_of, lookalikes, models_of
+from .advice import Unclear
+from .items_answers_models import answers_of, items_of, lookalikes, models_of, one_spelling
 from .reply_scores import reading_rubrics, scored_by_replies
 from .scales import failure_codes, guess_scales
+from .score_cells import converted, score_of
 from .tidy_columns import (
     duplicates_note,
     is_rating,
     refuse_false_doubles,
     refuse_rows,
-    refuse_totals,
-    require,
     single_values,
     typed_rows,
 )
+from .totals import without_totals
 
 
 def read_tidy(
@@ -30,20 +31,23 @@ def read_tidy(
     """`parsed` says that each score was read out of the reply beside it."""
     from_replies = "reply" in roles and "score" not in roles and ("judge" in roles or bool(reading.judge))
     only_answers = "answer" in roles and not roles.keys() & {"score", "judge"} and not from_replies
-    require(table, roles, reading, "item", "model", *([] if only_answers or from_replies else ["score", "judge"]))
     rows = typed_rows(table, roles, reading)
     if from_replies:
         rows = scored_by_replies(table, rows, reading)
+    found = list(table.notes)
+    if typed_by_hand:
+        rows, failed = _errors_as_failures(rows)
+        rows, joined = one_spelling(rows)
+        rows, totals = without_totals(table, rows, "," in reading.columns.get("score", ""))
+        found += failed + joined + totals
     rating = is_rating(rows)
     used, written = rating | rows["score"].notna(), rows["answer"].notna() if "answer" in rows else False
-    if typed_by_hand:
-        refuse_totals(table, rows[used])
     for role in ("item", "model", "judge", "criterion"):
         in_use = used | (written if role in ("item", "model") else False)
         refuse_rows(table, rows, in_use & rows[role].isna(), lambda _, role=role: f"the {role} is empty.")
     if only_answers or not typed_by_hand:
         written = rows[["item", "model"]].notna().all(axis=1)
-    items, notes = items_of(table, rows, roles.values())
+    items, notes = items_of(table, rows, roles.values(), typed_by_hand)
     rated, more = _rated(table, rows[rating], reading)
     if typed_by_hand and len(rated) < rating.sum():
         refuse_false_doubles(table, rows[rating], [*JUDGMENT, "criterion"], roles.values())
@@ -55,7 +59,9 @@ def read_tidy(
     answers = answers_of(table, rows[rating | written], blank_is_text=typed_by_hand)
     if answers.empty:
         raise InputError(f"{table.name}: it holds no scores and no answers.")
-    alike = lookalikes(model=answers["model"], judge=judgments["judge"], criterion=rated["criterion"])
+    alike = lookalikes(
+        item=items["item"], model=answers["model"], judge=judgments["judge"], criterion=rated["criterion"]
+    )
     return Dataset(
         rated[SCORE_COLUMNS][complete & rated["score"].notna()].reset_index(drop=True),
         judgments,
@@ -63,9 +69,29 @@ def read_tidy(
         items.merge(answers[["item"]].drop_duplicates()),
         models_of(table, rows, answers["model"], judgments["judge"]),
         table.name,
-        [*table.notes, *notes, *more, *alike],
+        [*found, *notes, *more, *alike],
         rubrics=rubrics,
+        columns=roles,
     )
+
+
+def _errors_as_failures(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
+    """Tools write 0, or nothing, for a judgment that failed, and say why in a column of errors."""
+    if "error" not in rows:
+        return rows, []
+    said = (
+        converted(
+            rows["error"], lambda text: score_of(text)[0] in (None, 1) and text not in ("[]", "{}", "ok"), "float"
+        )
+        == 1
+    )
+    zero = said & (rows["score"] == 0)
+    if set(rows["score"][~said].dropna()) == {1}:  # then the error is the answer's, and the reason for its 0
+        zero &= False
+    failed = (zero | (said & rows["score"].isna())) & rows["judge"].notna()
+    rows = rows.assign(status=rows["status"].mask(failed, "error"), score=rows["score"].mask(failed))
+    template = "A 0 beside an error was read as a failed judgment, not as a score ({rows})."
+    return rows, [Note("zero_beside_error", template, rows=counted(int(zero.sum()), "row"))] if zero.any() else []
 
 
 def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.DataFrame, list[Note]]:
@@ -82,8 +108,10 @@ def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.Data
         rated = rated[~doubled]
     ends = ["scale_low", "scale_high"]
     rated[ends] = rated.reindex(columns=ends)
-    if reading.scale:
-        rated = rated.fillna(dict(zip(ends, map(float, reading.scale), strict=True)))
+    worded = sorted(set(reading.labels.values()))
+    covered = len(worded) > 1 and rated["score"].dropna().isin(worded).all()
+    if scale := reading.scale or ((worded[0], worded[-1]) if covered else None):
+        rated = rated.fillna(dict(zip(ends, map(float, scale), strict=True)))
     valid = rated["score"].notna() & (rated["status"] == "ok")
     unscaled = valid & rated[ends].isna().any(axis=1)
     coded = failure_codes(rated["score"][unscaled]).reindex(rated.index, fill_value=False)
@@ -100,17 +128,17 @@ def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.Data
         notes.append(Note("failure_code", template, code=rated.loc[coded, "score"].iloc[0]))
     refuse_rows(table, rated, rated["scale_low"] >= rated["scale_high"], lambda _: "scale_low is not below scale_high.")
     off = valid & ((rated["score"] < rated["scale_low"]) | (rated["score"] > rated["scale_high"]))
-    if reading.off_scale == "refuse":
-        refuse_rows(
-            table,
-            rated,
-            off,
-            lambda row: (
-                f"score {row['score']:g} is outside the scale {row['scale_low']:g}-{row['scale_high']:g}. Pass "
-                f"{option('scale', ('LOW', 'HIGH'))} if that is not the scale, or {option('off_scale', 'missing')} "
-                "to count such judgments as failed."
-            ),
+    if reading.off_scale == "refuse" and off.any():
+        row = rated.loc[off.idxmax()]
+        cause = (
+            f"score {row['score']:g} is outside the scale {row['scale_low']:g}-{row['scale_high']:g}. Pass "
+            f"{option('scale', ('LOW', 'HIGH'))} if that is not the scale, or {option('off_scale', 'missing')} "
+            "to count such judgments as failed."
         )
+        try:
+            refuse_rows(table, rated, off, lambda _: cause)
+        except InputError as error:
+            raise Unclear(str(error), {"off_scale": "missing"}) from None
     if (off | coded).any():
         rated.loc[off | coded, "status"] = "out_of_scale"
     return rated, notes

@@ -1,54 +1,27 @@
 """A tidy table's cells as names, numbers and texts, with errors that name the line."""
 
+import os
 import re
 from collections.abc import Callable, Collection
-from dataclasses import replace
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, counted, listing, option
+from ..errors import InputError, counted, listing
 from ..language import Note
-from ..readers.cells import UNNAMED, Line, Table, factorized, header_key, identifier
-from ..readers.headers import column_option, header_scale
+from ..readers.cells import UNNAMED, Line, Table, identifier
+from ..readers.headers import header_scale
 from ..readers.reading import Reading
 from ..readers.text_files import storable
 from ..spec.calls import Status
 from ..spec.dataset import OVERALL
-
-TOTALS = (
-    *("total", "totals", "grand_total", "sum", "mean", "average", "avg"),
-    *("合計", "平均", "総計", "合計点", "平均点", "平均値", "総得点", "総点"),
-)
+from .score_cells import converted, scores_in
 
 _NUMBERS = ("repeat", "scale_low", "scale_high", "answer_chars", "max_chars")
 _TEXTS = ("answer", "answer_first", "answer_second", "reply", "prompt", "reference")
-_FRACTION = re.compile(r"\s*(\d+(?:\.\d+)?)\s*点?\s*(?:[/／]|out of)\s*(\d+)\s*点?\s*")
+_DONE = dict.fromkeys(("success", "succeeded", "completed", "complete", "done"), "ok")
 _RANGE = re.compile(r"[\[(]?\s*(-?\d+(?:\.\d+)?)\s*(?:-|–|~|〜|～|\.\.|to|, )\s*(-?\d+(?:\.\d+)?)\s*点?[\])]?")
-
-
-def converted(cells: pd.Series, convert: Callable[[object], object], kind: str = "object") -> pd.Series:
-    """Converts each distinct value once."""
-    codes, distinct = factorized(cells)
-    values = pd.Series([*map(convert, distinct), None], dtype=kind)
-    return values.take(codes).set_axis(cells.index)
-
-
-def numerator(cell: object) -> object:
-    """The 4 of 4/5; any other cell as it is."""
-    return float(found[1]) if isinstance(cell, str) and (found := _FRACTION.fullmatch(cell)) else cell
-
-
-def scores_in(table: Table, header: str) -> tuple[pd.Series, pd.Series | None]:
-    """A column of scores, and if some are written as 4/5, the top of the scale of each."""
-    cells = table.rows[header]
-    texts = [] if pd.api.types.is_numeric_dtype(cells) else [c for c in factorized(cells)[1] if isinstance(c, str)]
-    tops = {text: float(found[2]) for text in texts if (found := _FRACTION.fullmatch(text))}
-    if not tops:
-        return table.numbers(header), None
-    scores = replace(table, rows=converted(cells, numerator).to_frame(header)).numbers(header)
-    return scores, converted(cells, lambda cell: tops.get(str(cell)), "float")
 
 
 def field_value(value: object) -> object:
@@ -59,46 +32,37 @@ def _text(value: object) -> str | None:
     return None if value is None else storable(str(value)).replace("\r\n", "\n")
 
 
-def require(table: Table, roles: dict[str, str], reading: Reading, *needed: str) -> None:
-    for role in needed:
-        if role not in roles and not (role == "judge" and reading.judge):
-            way_out = column_option(role) + (
-                f", or import it with {option('judge', 'NAME')}" if role == "judge" else ""
-            )
-            raise InputError(
-                f"{table.name}: no column is the '{role}'. It has: {listing(table.rows.columns, 12)}. "
-                f"Choose one with {way_out}."
-            )
-
-
 def typed_rows(table: Table, roles: dict[str, str], reading: Reading) -> pd.DataFrame:
     """The columns that have roles, under the roles' names, as names, numbers and texts."""
     rows, tops = pd.DataFrame(index=table.rows.index), None
     for role, header in roles.items():
         if role == "score":
-            rows[role], tops = scores_in(table, header)
+            rows[role], tops = scores_in(table, header, reading.labels)
         elif role in _NUMBERS:
             rows[role] = table.numbers(header, counts=role.endswith("_chars"))
         else:
             rows[role] = converted(table.rows[header], _text if role in _TEXTS else identifier, "str")
-    if reading.judge and "judge" in rows:
-        reading.check_judges(table.name, rows["judge"].nunique())
-    if reading.judge or "judge" not in rows:
-        rows["judge"] = pd.Series(identifier(reading.judge), index=rows.index, dtype="str")
+    for role, name in (("judge", reading.judge), ("model", reading.model)):
+        if name and role in rows:
+            reading.check_names(table.name, role, rows[role].nunique())
+        if name or role not in rows:
+            rows[role] = pd.Series(identifier(name), index=rows.index, dtype="str")
     if (rows["item"].str.endswith(".0") | rows["item"].isna()).all():  # as pandas saves ids among blanks
         rows["item"] = rows["item"].str.replace(r"^(\d+)\.0$", r"\1", regex=True)
     if reading.prefix:
         rows["item"] = reading.prefix + rows["item"]
     if "scale" in rows:
         _read_scales(table, rows)
-    if tops is not None:
+    if tops is not None and tops.notna().any():
         _read_tops(table, rows, tops, reading)
     if "score" in roles and not reading.scale:
         for role, end in zip(("scale_low", "scale_high"), header_scale(roles["score"])[1:], strict=True):
             if not np.isnan(end):
                 rows[role] = rows[role].fillna(end) if role in rows else end
     if "status" in rows:
-        rows["status"] = rows["status"].str.lower()
+        status = rows["status"].str.lower().replace(_DONE)
+        unscored = rows["score"].isna() if "score" in rows else False  # beside a score, 'failed' may be a verdict
+        rows["status"] = status.mask(status.isin(["failed", "failure", "timeout"]) & unscored, "error")
     for role, default in (("score", np.nan), ("criterion", OVERALL), ("repeat", 0.0), ("status", "ok")):
         if role not in rows or (role != "score" and rows[role].isna().all()):
             rows[role] = default
@@ -148,20 +112,6 @@ def _read_tops(table: Table, rows: pd.DataFrame, tops: pd.Series, reading: Readi
     rows["scale_high"] = stated.fillna(tops).fillna(usual)
 
 
-def refuse_totals(table: Table, rows: pd.DataFrame) -> None:
-    """A row called 'Average' is a summary, and would count as one more item, model, judge or criterion."""
-    for role in ("item", "model", "judge", "criterion"):
-        names = pd.Series(rows[role].dropna().unique(), dtype="str")
-        words = names[~names.str.contains(r"\d")]
-        totals = words[words.map(header_key).isin(TOTALS)]
-        # Among items that are words, 'mean' may be one of them, unless it comes last.
-        if role == "item" and len(totals) < len(words):
-            totals = totals[totals == names.iloc[-1]]
-        if 0 < len(totals) < len(names):
-            cause = f"this looks like a row of totals. Delete it, or if it is not, rename the {role}."
-            refuse_rows(table, rows, rows[role].isin(totals), lambda _, cause=cause: cause)
-
-
 def refuse_false_doubles(table: Table, rows: pd.DataFrame, key: list[str], used: Collection[str]) -> None:
     """Equal scores in rows that another column tells apart, such as two turns, are not one score written twice."""
     rows = rows.loc[rows.duplicated(key, keep=False), key]
@@ -192,6 +142,13 @@ def refuse_rows(table: Table, rows: pd.DataFrame, wrong: pd.Series, cause: Calla
         raise InputError(f"{table.place(line)}: {cause(rows.loc[line])}{others}")
 
 
+def _where_they_differ(a: Any, b: Any) -> list[str]:
+    if isinstance(a, float):
+        return [f"{a:g}", f"{b:g}"]
+    start = max(0, len(os.path.commonprefix([a, b])) - 30)
+    return [repr("…" * bool(start) + text[start : start + 60]) for text in (a, b)]
+
+
 def single_values(table: Table, rows: pd.DataFrame, key: list[str], column: str, way_out: str) -> pd.DataFrame:
     """A row per key that has a value in `column`, which must be the same wherever it is given."""
     distinct = rows.loc[rows[column].notna(), [*key, column]].drop_duplicates()
@@ -200,9 +157,7 @@ def single_values(table: Table, rows: pd.DataFrame, key: list[str], column: str,
         second = conflict.iloc[0]
         first = distinct[(distinct[key] == second[key]).all(axis=1)].iloc[0]
         subject = ", ".join(f"{name} '{second[name]}'" for name in key if name != "repeat")
-        a, b = (
-            f"{row[column]:g}" if isinstance(row[column], float) else repr(row[column][:60]) for row in (first, second)
-        )
+        a, b = _where_they_differ(first[column], second[column])
         raise InputError(
             f"{table.place(second.name)}: the {column} of {subject} is {b}, "
             f"but {a} on {table.line(first.name)}. {way_out}"

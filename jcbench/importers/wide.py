@@ -8,43 +8,24 @@ import pandas as pd
 
 from ..errors import InputError, listing, option
 from ..language import Note, joined, phrase
-from ..readers.cells import UNNAMED, Table, factorized, header_key, identifier, number
+from ..readers.cells import Table, header_key, identifier
+from ..readers.grids import LEVELS
 from ..readers.headers import column_option, find_header, header_scale
 from ..readers.reading import Reading
-from ..spec.dataset import HUMAN
+from ..spec.dataset import HUMAN, OVERALL
 from ..spec.families import known_family
-from .tidy_columns import TOTALS, numerator, require, scores_in
+from .advice import Unclear
+from .missing_roles import no_column
+from .score_cells import scores_in
+from .score_columns import MARK, REASON, is_criterion, is_judge, label
 
-UNNAMED_JUDGE, UNNAMED_MODEL = "unnamed-judge", "unnamed-model"
-
-_MARK = r"(?:scores?|rating|スコア|点数|得点)"
-_MARKED = re.compile(rf"{_MARK}[\s_:.\-]+(.+)|(.+?)(?:[\s_:.\-(（]+{_MARK}[)）]?|の?(?:スコア|点数|得点))", re.I)
-_REASON = re.compile(r"(.+?)_?の?(?:reason|reasoning|rationale|explanation|reply|comment|理由)")
-_STATISTIC = re.compile(
-    r"(?:^|_)(?:std|stdev|sd|var|variance|median|diff|delta|gap|rank|min|max)(?:_|$)|標準偏差|中央値|差$"
-)
-_MEASURE = re.compile(
-    r"(?:^|_|\()(?:tokens?|latency|cost|usd|price|length|len|chars|words|time|timestamp|tstamp|seconds|secs?|ms|"
-    r"duration|elapsed|seed|temperature|temp|top_[pk]|year|date|id|no|idx|index|row|count|cnt|number|difficulty|level|"
-    r"turn|epoch|run|attempts?|retry|retries|weight|version|params|parameters|size|confidence|logprob|perplexity|"
-    r"total|sum|mean|average|avg)\)?$|^(?:#|n|num|tokens|params|latency)(?:_|$)|"
-    r"(?:time|elapsed|duration)(?:_s|\(s\))$|"
-    r"(?:文字数|字数|単語数|トークン数?|回数|番号|難易度|順位|時間|年度?|温度|確信度|自信度|コスト|料金|費用)(?:\(.*\))?$|合計|平均"
-)
-_ANSWER = re.compile(r"_(?:answer|response|output)$|(?:回答|出力)$")
-_CRITERION = re.compile(
-    r"accura|correct|fluen|coheren|relevan|helpful|harmless|honest|safety|clarity|complete|concise|creativ|depth|"
-    r"consisten|natural|faithful|factual|grammar|style|quality|useful|overall|engag|empath|complex|informativ|"
-    r"readab|verbos|criteri|[性度さ力]$|総合|^(?:文法|内容|構成|表現|語彙|敬語|品質)$"
-)
-_JUDGE = re.compile(r"judge|rater|human|annotator|grader|reviewer|evaluator|評価者|採点者|審査|人手|^[jr]_?\d+$")
 _PERSON = re.compile(r"(?:human|annotator|人手|人間)_?(?:\d+|eval|label|grade|の?評価)?")
-_FIELD_EVIDENCE = 8  # rows that agree with another of their item, before a column is taken for a field of the items
+_TWO_PARTS = re.compile(rf"(.+?)(?:{re.escape(LEVELS)}(.+)|\s*\[(.+)\])", re.S)  # of two rows, or a form's grid
 
 
 def with_nested_scores(table: Table) -> tuple[Table, list[str]]:
     """JSON's `"scores": {"accuracy": 4}` as a column for each key, and their headers."""
-    for header in (name for name in table.headers if re.fullmatch(_MARK + "|ratings", header_key(name))):
+    for header in (name for name in table.headers if re.fullmatch(MARK + "|ratings", header_key(name))):
         cells = table.rows[header]
         if cells.dtype == object and len(given := cells.dropna()) and all(isinstance(cell, dict) for cell in given):
             flat = pd.DataFrame([_flat(cell) for cell in given], index=given.index, dtype=object)
@@ -73,65 +54,11 @@ def listed_scores(table: Table, reading: Reading) -> list[str]:
     return [find_header(table, header.strip()) for header in chosen.split(",")]
 
 
-def score_columns(table: Table, roles: dict[str, str]) -> list[str]:
-    """The columns of numbers that are neither measurements, totals nor fields of the items."""
-    free = [name for name in table.headers if name not in roles.values() and not name.startswith(UNNAMED)]
-    numbers = {name: values for name in free if (values := _numbers(table, name)) is not None}
-    keys = {name: header_key(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", header_scale(name)[0])) for name in free}
-    # A model may be called qwen-max.
-    derived = [name for name in free if _is_total(name) or (_STATISTIC.search(keys[name]) and not _is_model(name))]
-    marked = [name for name in numbers if _MARKED.fullmatch(header_scale(name)[0]) and name not in derived]
-    found = []
-    for name, key in keys.items():
-        values = numbers.get(name)
-        if name in marked:
-            found.append(name)
-        elif name in derived or _MEASURE.search(key) or _is_wording(name, key, values is not None):
-            continue
-        elif _CRITERION.search(key) or names_scores(name):
-            # Scores among much else are refused by their line, rather than left out.
-            found += [name] if values is not None or _has_scores(table.rows[name]) else []
-        elif values is not None and len(marked) < 2 and values.median() <= 100 and not _is_flag(table.rows[name]):
-            given = values.dropna().groupby(table.rows[roles["item"]].astype("str"))
-            constant = given.nunique().max() == 1 and values.nunique() > 1
-            found += [] if constant and (given.size() - 1).sum() >= _FIELD_EVIDENCE else [name]
-    scores = pd.DataFrame({name: numbers[name] for name in found if name in numbers})
-    return [name for name in found if not _adds_up(scores, name)]
-
-
-def _is_wording(header: str, key: str, numeric: bool) -> bool:
-    """A judge's reasons, or a model's answers, which may be numbers."""
-    if not numeric and _REASON.fullmatch(key):
-        return True
-    return bool(_ANSWER.search(key) and known_family(header) and not _CRITERION.search(key))
-
-
-def _is_model(header: str) -> bool:
-    return bool(known_family(header)) and bool(re.search(r"[- ]max(?![a-z])", header, re.IGNORECASE))
-
-
-def _has_scores(cells: pd.Series) -> bool:
-    texts = [str(cell).strip() for cell in factorized(cells)[1]]
-    return 2 * sum(bool(re.match(r"\d+(?:\.\d+)?(?:$|\s*[-–:(（%点])", text)) for text in texts) >= max(len(texts), 1)
-
-
-def _is_flag(cells: pd.Series) -> bool:
-    return all(str(cell).strip().lower() in ("true", "false") for cell in factorized(cells)[1])
-
-
-def _adds_up(scores: pd.DataFrame, name: str) -> bool:
-    """Whether an 'overall' column is only the sum of the others."""
-    if name not in scores or len(scores.columns) < 3 or not re.search("overall|総合", header_key(name)):
-        return False
-    return bool(np.allclose(scores.drop(columns=name).sum(axis=1), scores[name].fillna(0)))
-
-
-def _without_extremes(table: Table, roles: dict[str, str], columns: list[str]) -> dict[str, str]:
+def _without_extremes(table: Table, roles: dict[str, str], scores: pd.DataFrame) -> dict[str, str]:
     """A 'max_score' that is each row's highest score, and varies, is no end of a scale."""
     ends = {role: how for role, how in (("scale_low", "min"), ("scale_high", "max")) if role in roles}
-    if not ends or len(columns) < 2:
+    if not ends or len(scores.columns) < 2:
         return roles
-    scores = pd.DataFrame({name: scores_in(table, name)[0] for name in columns})
     extremes = [
         role
         for role, how in ends.items()
@@ -140,38 +67,10 @@ def _without_extremes(table: Table, roles: dict[str, str], columns: list[str]) -
     return {role: header for role, header in roles.items() if role not in extremes}
 
 
-def names_scores(header: str) -> bool:
-    """Whether a header by itself says that its numbers are scores, and so no field of an item."""
-    return bool(_MARKED.fullmatch(header) or _JUDGE.search(header_key(header)) or known_family(header))
-
-
-def _is_total(header: str) -> bool:
-    return header_key(_label(header)) in TOTALS or header_key(header_scale(header)[0]).split("_")[0] in TOTALS
-
-
-def holds_numbers(table: Table, header: str) -> bool:
-    return _numbers(table, header) is not None
-
-
-def _numbers(table: Table, header: str) -> pd.Series | None:
-    """The column, if at least half of what it holds is numbers. A typing slip is refused later, by its line."""
-    codes, distinct = factorized(table.rows[header])
-    read = [None if isinstance(cell, bool) else number(numerator(cell), table.decimal_comma) for cell in distinct]
-    values = np.array([*(np.inf if value is None else value for value in read), np.nan])[codes]
-    good = np.isfinite(values)
-    return pd.Series(values, table.rows.index).where(good) if good.sum() >= max(np.isinf(values).sum(), 1) else None
-
-
-def _label(header: str) -> str:
-    found = _MARKED.fullmatch(header := header_scale(header)[0])
-    return (found[1] or found[2]).strip() if found else header
-
-
 def melted(table: Table, roles: dict[str, str], columns: list[str], reading: Reading) -> tuple[Table, dict[str, str]]:
     """A row for each cell of `columns`, and the roles of the new table."""
-    for header in columns:
-        scores_in(table, header)
-    roles = _without_extremes(table, roles, columns)
+    scores = pd.DataFrame({name: scores_in(table, name, reading.labels)[0] for name in columns})
+    roles = _without_extremes(table, roles, scores)
     labels = _labels(table, roles, columns, reading)
     kinds = joined(map(phrase, labels), " and ")
     template = "These columns were read as scores, one per {kinds}: {columns}."
@@ -179,13 +78,8 @@ def melted(table: Table, roles: dict[str, str], columns: list[str], reading: Rea
     if not reading.wide:
         way_out = phrase("If that is wrong, pass --wide judge, criterion or model, or --column score=A,B,C.")
         notes[0] = notes[0].then(way_out)
-    for role, name in (("judge", UNNAMED_JUDGE), ("model", UNNAMED_MODEL)):
-        if role not in roles and role not in labels and not (role == "judge" and reading.judge):
-            labels[role] = [name] * len(columns)
-            template = "The table names no {role}, so it is called '{name}'."
-            notes.append(Note("role_unnamed", template, role=phrase(role), name=name))
-    reasons = {found[1]: name for name in table.headers if (found := _REASON.fullmatch(header_key(name)))}
-    replies = [reasons.get(header_key(_label(name))) for name in columns]
+    reasons = {found[1]: name for name in table.headers if (found := REASON.fullmatch(header_key(name)))}
+    replies = [reasons.get(header_key(label(name))) for name in columns]
     source = np.repeat(table.rows.index, len(columns))
     rows = table.rows.drop(columns=[*columns, *filter(None, replies)]).loc[source].reset_index(drop=True)
     added = {role: np.tile(np.array(names, dtype=object), len(table.rows)) for role, names in labels.items()}
@@ -202,62 +96,94 @@ def melted(table: Table, roles: dict[str, str], columns: list[str], reading: Rea
     return replace(table, rows=rows, lines=lines, notes=(*table.notes, *notes)), roles
 
 
+def in_two_parts(headers: list[str]) -> bool:
+    return sum(bool(_TWO_PARTS.fullmatch(header_scale(header)[0])) for header in headers) > max(1, len(headers) / 3)
+
+
 def _labels(table: Table, roles: dict[str, str], columns: list[str], reading: Reading) -> dict[str, list[str]]:
     """What the headers name: for each role that they give, its value in each column."""
-    names = [_label(name) for name in columns]
-    if reading.wide:
-        if reading.wide in roles:
-            raise InputError(
-                f"{table.name}: {option('wide', reading.wide)} does not fit: '{roles[reading.wide]}' names that."
-            )
-        return {reading.wide: names}
-    judged = "judge" in roles or bool(reading.judge)
-    criteria = any(_CRITERION.search(header_key(name)) for name in names)
-    if "model" not in roles:
-        if all(_JUDGE.search(header_key(name)) for name in names) and not judged:
+    names, kinds = [label(name) for name in columns], reading.wide.split(",") if reading.wide else []
+    for kind in (kind for kind in kinds if kind in roles):
+        raise InputError(f"{table.name}: {option('wide', kind)} does not fit: '{roles[kind]}' names that.")
+    parts = _parts(names, explicit=len(kinds) > 1)
+    if kinds:
+        if len(kinds) > len(parts):
+            raise InputError(f"{table.name}: {option('wide', reading.wide)} needs headers of two parts, as in 'a | b'.")
+        return dict(zip(kinds, parts, strict=True)) if kinds[1:] else {kinds[0]: names}
+    given = {*roles, *(role for role in ("judge", "model") if getattr(reading, role))}
+    if parts[1:] and (crossed := _crossed(parts, given)):
+        return crossed
+    names = names if parts[1:] else parts[0]
+    criteria = any(map(is_criterion, names))
+
+    def unclear(message: str, *kinds: str) -> Unclear:
+        return Unclear(f"{table.name}: {message}", *({"wide": kind} for kind in kinds if kind not in given), each=True)
+
+    if "model" not in given:
+        if all(map(is_judge, names)) and "judge" not in given:
             return {"judge": names}
-        if judged and not criteria and any(map(known_family, names)):
+        if "judge" in given and not criteria and any(map(known_family, names)):
             return {"model": names}
-        if criteria:
-            require(table, roles, reading, "model")
-        raise InputError(
-            f"{table.name}: no column is the 'model'. Choose one with {column_option('model')}, or say what the "
-            f"columns {listing(columns)} are with {option('wide', 'model')} or {option('wide', 'judge')}."
-        )
-    if judged:
-        if "criterion" in roles:
-            require(table, roles, reading, "score")
-        for name in (name for name in columns if _PERSON.fullmatch(header_key(_label(name)))):
-            raise InputError(
-                f"{table.name}: '{name}' looks like a person's scores, not a criterion of the table's judge. "
-                f"Leave it out with {column_option('score', 'A,B,C')}, or pass {option('wide', 'criterion')}."
+        if criteria and "criterion" not in given:
+            return {"criterion": names}
+        message = f"no column is the 'model'. Choose one with {column_option('model')}, or say what the columns "
+        message += f"{listing(columns)} are with {option('wide', 'model')} or {option('wide', 'judge')}."
+        if len(columns) == 1:
+            raise Unclear(f"{table.name}: '{columns[0]}' may be the score.", {"columns": {"score": columns[0]}})
+        raise unclear(message, "model", "judge", *["criterion"] * (not any(map(known_family, names))))
+    if "judge" in given:
+        if "criterion" in given:
+            raise no_column(table, roles, "score")
+        if people := [name for name in columns if _PERSON.fullmatch(header_key(label(name)))]:
+            raise Unclear(
+                f"{table.name}: '{people[0]}' looks like a person's scores, not a criterion of the table's judge. "
+                f"Leave it out with {column_option('score', 'A,B,C')}, or pass {option('wide', 'criterion')}.",
+                {"columns": {"score": ",".join(name for name in columns if name not in people)}},
             )
         return {"criterion": names}
-    if "criterion" in roles:
+    if "criterion" in given:
         return {"judge": names}
-    if grid := _crossed(names):
-        return grid
-    answerers = set(map(identifier, table.rows[roles["model"]].astype("str").unique()))
-    judges = [n for n in names if n in answerers or known_family(n) or n.startswith(HUMAN) or _JUDGE.search(n.lower())]
+    answerers = set(map(identifier, table.rows[roles["model"]].astype("str").unique())) if "model" in roles else set()
+    judges = [name for name in names if name in answerers or known_family(name) or is_judge(name) or HUMAN in name]
     if criteria and judges:
-        raise InputError(
-            f"{table.name}: of the columns {listing(columns)}, some look like judges and some like criteria. "
-            f"Say which with {option('wide', 'judge')} or {option('wide', 'criterion')}, and choose them with "
-            f"{column_option('score', 'A,B,C')}."
-        )
+        message = f"of the columns {listing(columns)}, some look like judges and some like criteria. Say which with "
+        message += f"{option('wide', 'judge')} or {option('wide', 'criterion')}, and choose them with "
+        raise unclear(f"{message}{column_option('score', 'A,B,C')}.", "judge", "criterion")
     return {"criterion" if criteria else "judge": names}
 
 
-def _crossed(names: list[str]) -> dict[str, list[str]] | None:
-    """Headers such as `gpt-4_accuracy`, which name each judge with each criterion."""
+def _parts(names: list[str], explicit: bool) -> list[list[str]]:
+    """The two parts of each header, as in `gpt-4 | 2` or `gpt-4_accuracy`, or the one part that varies."""
+    if in_two_parts(names):
+        found = [_TWO_PARTS.fullmatch(name) for name in names]
+        left = [one[1] if one else name for one, name in zip(found, names, strict=True)]
+        right = [one[2] or one[3] if one else OVERALL for one in found]
+        return [side for side in (left, right) if explicit or len(set(side)) > 1 or is_criterion(side[0])] or [names]
     bracketed = [re.sub(r"\s*[(（](.+)[)）]$", r"|\1", name) for name in names]
     for mark in "|/:_. -":
         marked = bracketed if mark == "|" else names
         for split in (str.partition, str.rpartition):
             left, _, right = (list(side) for side in zip(*(split(name, mark) for name in marked), strict=True))
             sizes = len(set(left)), len(set(right))
-            if min(sizes) > 1 and sizes[0] * sizes[1] == len(names) and all(left) and all(right):
-                for judges, criteria in ((left, right), (right, left)):
-                    if any(_CRITERION.search(header_key(name)) for name in criteria):
-                        return {"judge": judges, "criterion": criteria}
-    return None
+            crossed = min(sizes) > 1 and sizes[0] * sizes[1] == len(names) and all(left) and all(right)
+            if crossed and (explicit or any(map(is_criterion, left + right))):
+                return [left, right]
+    return [names]
+
+
+def _crossed(parts: list[list[str]], given: set[str]) -> dict[str, list[str]] | None:
+    """A role for each part: the one that its names show, or else the first that the table lacks."""
+    found: dict[str, list[str]] = {}
+    for part in parts[::-1]:
+        shown = {
+            "repeat": "item" in given and all(name.isdigit() for name in part),
+            "criterion": any(map(is_criterion, part)) and ("item" in given or part is parts[1]),
+            "judge": all(map(is_judge, part)),
+            "model": any(known_family(name) or re.match("(?i)model|モデル", name) for name in part),
+        }
+        if role := next((role for role in shown if shown[role] and role not in {*given, *found}), None):
+            found[role] = part
+    lacking = [role for role in ("item", "model", "judge", "criterion") if role not in {*given, *found}]
+    lacking = [role for role in lacking if role != "model" or "item" not in given or "judge" in given]
+    found |= zip(lacking, [part for part in parts if not any(part is one for one in found.values())], strict=False)
+    return dict(sorted(found.items(), key=lambda one: one[1] is parts[1])) if len(found) == 2 else None

@@ -25,9 +25,11 @@ _WHICH = {
     "ja": "どちらの回答が優れていますか。1か2の数字一つだけで答えてください。",
 }
 _SIDES: dict[str, Side] = {"a": "first", "b": "second", "c": "tie", "tie": "tie", "引き分け": "tie"}
+_SIDES |= {"a>b": "first", "a>>b": "first", "b>a": "second", "b>>a": "second", "a=b": "tie"}  # Arena-Hard's
 _SIDE = r"(?:answer |assistant |回答)?(a|b|tie|引き分け)"
 _STATED = re.compile(
-    rf"""["']winner["']\s*:\s*["']{_SIDE}["']|^[ *#-]*(?:winner|勝者)[ *]*:[ *]*{_SIDE}[ *.。]*$|\[\[(a|b|c|tie)\]\]""",
+    rf"""["']winner["']\s*:\s*["']{_SIDE}["']|^[ *#-]*(?:winner|勝者)[ *]*:[ *]*{_SIDE}[ *.。]*$|"""
+    r"\[\[(a|b|c|tie|a>>?b|b>>?a|a=b)\]\]",
     re.IGNORECASE | re.MULTILINE,
 )
 _ALONE = re.compile(rf"[\s*`]*{_SIDE}[\s*`.。]*", re.IGNORECASE)

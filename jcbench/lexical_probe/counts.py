@@ -10,11 +10,11 @@ from pathlib import Path
 
 from ..errors import InputError, listing
 from ..readers.cells import identifier, number
+from ..readers.compressed_files import opened, unpacked
 from ..readers.grids import HEADER_WITHIN
 from ..readers.headers import roles_of
 from ..readers.tables import JSON_SUFFIXES, read_table
 from . import wnlampro
-from .compressed_files import opened, unpacked
 from .entries import folded
 from .entry_files import text_of, whole_count
 

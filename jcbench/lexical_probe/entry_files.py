@@ -14,11 +14,11 @@ import numpy as np
 from ..errors import InputError, counted, listing, option
 from ..language import Note
 from ..readers.cells import Table, identifier
+from ..readers.compressed_files import unpacked
 from ..readers.headers import roles_of
 from ..readers.tables import read_table
 from ..readers.text_files import read_bytes, read_text
 from . import wnlampro
-from .compressed_files import unpacked
 from .entries import Entry, language_name, language_of, relation_name
 
 SPLITS = ("test", "dev", "all")

@@ -17,8 +17,8 @@ import nltk
 from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
 from ..errors import InputError, listing, option
+from ..readers.compressed_files import copy_within_limit, plain_name, unpacked
 from ..readers.text_files import read_text
-from .compressed_files import copy_within_limit, plain_name, unpacked
 
 Synset = Any
 

@@ -2,18 +2,20 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..language import Note
+from ..language import Note, Phrase
 from .text_files import storable
 
 Line = Any  # a label in the index of a table's rows
 UNNAMED = "Unnamed: "  # and its position: a column without a header, called what pandas would call it
+SHEET = "(sheet)"  # a column of each row's sheet, where several are read as one
 _MARKS = ("-", "--", "—", "–", "ー", "―", ".")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "n.a.", "<na>", "欠損", "未評価", "なし", *_MARKS}
 _PLAIN: dict[int, int | None] = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code).isalnum()}
@@ -31,6 +33,7 @@ class Table:
     decimal_comma: bool = False  # a comma cannot be a thousands mark, since it is not the delimiter either
     lines: pd.Series | None = None
     notes: tuple[Note, ...] = ()
+    not_scores: Mapping[str, Phrase] = field(default_factory=dict)  # columns of numbers, each with the reason
 
     def plain(self) -> "Table":
         """With each cell as a Python object, and None where it is empty."""

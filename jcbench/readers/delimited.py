@@ -1,88 +1,66 @@
 """CSV and its relatives, with every cell kept as written."""
 
 import csv
+import io
 import re
-from array import array
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator
+from dataclasses import replace
 
-import numpy as np
-import pyarrow as pa
-from pyarrow import csv as arrow_csv
+import clevercsv
+import pandas as pd
 
 from ..errors import InputError
+from ..language import Note
 from .cells import Table
-from .grids import HEADER_WITHIN, Column, HeaderTest, body, header_rank
+from .grids import HeaderTest, Row, grid_table
 
-_DELIMITERS = ",\t;|"
-_TOP = 200_000  # characters in which the header is looked for
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_SAMPLE = 20_000  # characters from which the delimiter is told
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+_NEGATIVE = re.compile(r"-\d+(?:\.\d+)?")
+
+
+def guarded(text: str) -> str:
+    """With a quote before what a spreadsheet would take for a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE.fullmatch(text) else text
 
 
 def delimited_table(name: str, text: str, is_header: HeaderTest) -> Table:
     text = text.rstrip("\x1a\r\n")
-    candidates = [
-        (header_rank(row, is_header), -line, len(row), mark, end, row)
-        for mark in _DELIMITERS
-        for line, end, row in islice(_records(name, text[:_TOP], mark, strict=False), HEADER_WITHIN)
-    ]
-    if not candidates:
-        raise InputError(f"{name}: the file is empty.")
-    _, line, _, delimiter, end, header = max(candidates, key=lambda found: found[:3])
-    width = max(at for at, cell in enumerate(header) if cell.strip()) + 1
-    columns, lines = _regular(text, delimiter, end, width) or _irregular(name, text, delimiter, end, width)
-    return Table(name, body(f"{name}, line {-line}", header[:width], columns, lines), decimal_comma=delimiter == ";")
+    dialect = clevercsv.Detector().detect(text[:_SAMPLE], delimiters=list(",\t;|"))
+    delimiter, notes = (dialect and dialect.delimiter) or ",", list[Note]()
+    table = grid_table(name, "line", _rows(name, text, delimiter, notes), is_header)
+    rows = table.rows.assign(**{header: _unguarded(table.rows[header]) for header in table.headers if "'" in text})
+    return replace(table, rows=rows, decimal_comma=delimiter == ";", notes=tuple(notes[:1]))
 
 
-def _records(name: str, text: str, delimiter: str, strict: bool) -> Iterator[tuple[int, int, list[str]]]:
-    """The rows that are not blank, each with its first and last line."""
+def _rows(name: str, text: str, delimiter: str, notes: list[Note]) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text) + 1, 2**31 - 1)))
-    lines = (found[0] for found in _LINE.finditer(text))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    line = 1
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 1
     try:
         for row in reader:
+            if reader.line_num > line and len(row) > 2 and any(_holds_rows(cell, delimiter, len(row)) for cell in row):
+                template = (
+                    "A quoted cell from line {first} to {last} holds lines that look like rows. If they are, a stray "
+                    "quotation mark hides them: delete it."
+                )
+                notes.append(Note("rows_in_a_cell", template, first=line, last=reader.line_num))
             if "".join(row).strip():
-                yield line, reader.line_num, row
+                yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{name}, line {line}: a quotation mark is not closed, or is misplaced ({error}).") from None
 
 
-def _regular(text: str, delimiter: str, above: int, width: int) -> tuple[list[Column], Sequence[int]] | None:
-    """Many times faster, where each line is one full row and no space or quotation mark needs judging."""
-    if " " in text and any(f"{mark} " in text for mark in (delimiter, "\n")):
-        return None
-    if ('"' in text and text.count('"') % 2) or ("\r" in text and text.count("\r") != text.count("\r\n")):
-        return None
-    names = [str(at) for at in range(width)]
-    try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(text.encode()),
-            arrow_csv.ReadOptions(column_names=names, skip_rows=above, block_size=1 << 22),
-            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values='"' in text),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
-        )
-    except pa.ArrowException:
-        return None
-    if not len(table) or len(table) != text.count("\n") + 1 - above:
-        return None
-    whole = [column.combine_chunks() for column in table.unify_dictionaries().columns]
-    lines = range(above + 1, above + 1 + len(table))
-    return [(column.indices.to_numpy(), column.dictionary.to_pylist()) for column in whole], lines
+def _holds_rows(cell: str, delimiter: str, width: int) -> bool:
+    """The last line of a swallowed stretch ends in mid-row, and prose has a space after its commas."""
+    *lines, last = [len(re.findall(rf"[{delimiter}](?! )", line)) + 1 for line in cell.splitlines()[1:] or [""]]
+    return min(lines) >= width if lines else last == width
 
 
-def _irregular(name: str, text: str, delimiter: str, above: int, width: int) -> tuple[list[Column], Sequence[int]]:
-    lines: list[int] = []
-    codes, distinct = array("i"), [dict[str, int]() for _ in range(width)]
-    for line, _, row in _records(name, text, delimiter, strict=True):
-        if line <= above:
-            continue
-        if "".join(row[width:]).strip():
-            cause = f"{len(row)} cells under {width} headers. Put quotes round a cell that holds {delimiter!r}."
-            raise InputError(f"{name}, line {line}: {cause}")
-        lines.append(line)
-        row += [""] * (width - len(row))
-        codes.extend([known.setdefault(cell, len(known)) for known, cell in zip(distinct, row, strict=False)])
-    grid = np.array(codes).reshape(-1, width)
-    return [(grid[:, at], list(known)) for at, known in enumerate(distinct)], lines
+def _unguarded(cells: pd.Series) -> pd.Series:
+    """Takes off the quotes of `guarded`, from a column that it could have written."""
+    if not isinstance(cells.dtype, pd.CategoricalDtype):
+        return cells
+    bare = {text: text[1:] if text[0] == "'" and _FORMULA.match(text) else text for text in cells.cat.categories}
+    return cells.cat.rename_categories(bare) if all(guarded(new) == old for old, new in bare.items()) else cells

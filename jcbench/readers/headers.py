@@ -19,6 +19,7 @@ _NAMES = {
     "criterion": "criterion criteria dimension aspect metric 観点 評価観点 評価項目 評価基準 基準",
     "repeat": "repeat repetition trial 試行 反復 繰り返し",
     "status": "status",
+    "error": "error error_message judge_error エラー",
     "scale": "scale 尺度",
     "scale_low": "scale_low scale_min min_score score_min 最低点",
     "scale_high": "scale_high scale_max max_score score_max 満点 最高点",
@@ -30,13 +31,13 @@ _NAMES = {
     "model_family": "model_family",
     "model_base": "model_base",
     "judge_family": "judge_family",
-    "prompt": "prompt question instruction input 質問 質問文 問題文 設問 問題 プロンプト",
+    "prompt": "prompt question instruction input user_input 質問 質問文 問題文 設問 問題 プロンプト",
     "reference": "reference reference_answer gold_answer ground_truth 参照回答 模範回答 模範解答 正解例 正解",
     "max_chars": "max_chars 文字数制限",
     "axis": "axis 軸",
     "theme": "theme テーマ",
-    "model_first": "model_first first_model model_a model_1 モデルa モデル1",
-    "model_second": "model_second second_model model_b model_2 モデルb モデル2",
+    "model_first": "model_first first_model model_a model_1 model_1_id モデルa モデル1",
+    "model_second": "model_second second_model model_b model_2 model_2_id モデルb モデル2",
     "winner": "winner preference preferred verdict 勝者 勝敗 判定",
     "answer_first": "answer_first answer_a answer_1 response_a response_1 回答a 回答1",
     "answer_second": "answer_second answer_b answer_2 response_b response_2 回答b 回答2",
@@ -62,6 +63,10 @@ def header_scale(header: str) -> tuple[str, float, float]:
     if not found:
         return header, math.nan, math.nan
     return header[: found.start()].strip(), float(found[1] or "nan"), float(found[2] or found[3] or found[4])
+
+
+def role_of(header: str) -> str | None:
+    return _ROLE_OF.get(_name(header))
 
 
 def names_of(table: Table, role: str) -> list[str]:

@@ -22,6 +22,10 @@ class Reading:
     wide: str | None = None  # what the score columns of a wide table are
     prefix: str = ""  # of every item's id
     known_scale: Scale | None = None
+    model: str | None = None
+    labels: Mapping[str, float] = field(default_factory=dict)  # the score of each word, by its header_key
+    lower_is_better: tuple[str, ...] = ()
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.scale is not None and not (len(self.scale) == 2 and -np.inf < self.scale[0] < self.scale[1] < np.inf):
@@ -30,9 +34,20 @@ class Reading:
             )
         if self.off_scale not in ("refuse", "missing"):
             raise InputError(f"{option('off_scale')} takes 'refuse' or 'missing', not '{self.off_scale}'.")
-        if self.wide not in (None, "judge", "criterion", "model"):
-            raise InputError(f"{option('wide')} takes 'judge', 'criterion' or 'model', not '{self.wide}'.")
+        kinds = (self.wide or "judge").split(",")
+        if not len(kinds) == len(set(kinds) & {"judge", "criterion", "model", "item", "repeat"}) <= 2:
+            raise InputError(
+                f"{option('wide')} takes 'judge', 'criterion' or 'model', or for headers of two parts, two of these, "
+                f"'item' and 'repeat', as in 'judge,criterion'; not '{self.wide}'."
+            )
+        try:
+            b"\0\0\0\0".decode(self.encoding or "utf-8", "replace")
+        except (LookupError, ValueError):
+            raise InputError(
+                f"{option('encoding')} takes a name such as cp932 or gbk, not '{self.encoding}'."
+            ) from None
 
-    def check_judges(self, source: str, count: int) -> None:
-        if self.judge and count > 1:
-            raise InputError(f"{source}: it names several judges, so {option('judge')} cannot stand for them all.")
+    def check_names(self, source: str, role: str, count: int) -> None:
+        if getattr(self, role) and count > 1:
+            hint = f" To choose the panel of a study, write {option('judges')}." * (role == "judge")
+            raise InputError(f"{source}: it names several {role}s, so {option(role)} cannot stand for them all.{hint}")

@@ -1,22 +1,15 @@
 """A user's file as text, in whichever encoding it was saved."""
 
-import codecs
-import re
+import io
+from itertools import filterfalse, islice
 from pathlib import Path
+
+import chardet
 
 from ..errors import InputError
 from .limits import check_file
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# Western accents also decode as Shift_JIS, but into lone rare kanji among Latin letters.
-_JAPANESE = re.compile(r"[\u3041-\u30ff]|[\u4e00-\u9fff]{2}")
-_GARBLED = re.compile(r"[\x80-\x9f\ue000-\uf8ff\ufffd]")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp932", "cp1252")
 
 
 def read_bytes(path: Path, most: int = -1) -> bytes:
@@ -29,24 +22,27 @@ def read_bytes(path: Path, most: int = -1) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, UTF-16 or UTF-32 with a byte-order mark, or Shift_JIS as Japanese Excel writes it."""
-    data = read_bytes(path)
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    if encoding.startswith("utf-8") and b"\0" in data:
-        raise InputError(f"{path}: not a text file. Save it as UTF-8 text (in a spreadsheet, 'CSV UTF-8').")
+    return decoded(path)[0]
+
+
+def decoded(path: Path, encoding: str | None = None) -> tuple[str, str]:
+    """The text and its encoding: Unicode, or Shift_JIS or Windows-1252 as Excel writes them."""
+    data, way_out = read_bytes(path), "Save it as UTF-8 text (in a spreadsheet, 'CSV UTF-8')."
+    telling = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), 1000))
+    encoding = encoding or (
+        chardet.detect(telling, max_bytes=len(telling) + 1, include_encodings=_ENCODINGS, compat_names=False)[
+            "encoding"
+        ]
+        or "utf-8"
+    )
     try:
-        return data.decode(encoding)
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-    if encoding == "utf-8" and (text := _shift_jis(data)):
-        return text
-    raise InputError(f"{path}, line {line}: the text is neither UTF-8 nor Shift_JIS. Save the file as UTF-8.")
-
-
-def _shift_jis(data: bytes) -> str | None:
-    text, as_utf8 = data.decode("cp932", "replace"), data.decode("utf-8", "replace")
-    damaged_utf8 = len(re.findall(r"[^\x00-\x7f\ufffd]", as_utf8)) > as_utf8.count("\ufffd")
-    return text if _JAPANESE.search(text) and not _GARBLED.search(text) and not damaged_utf8 else None
+        raise InputError(f"{path}, line {line}: the text is damaged, or in an unknown encoding. {way_out}") from None
+    if "\0" in text:
+        raise InputError(f"{path}: not a text file. {way_out}")
+    return text.removeprefix("\ufeff"), encoding
 
 
 def storable(text: str) -> str:

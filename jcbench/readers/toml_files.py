@@ -10,14 +10,23 @@ from pydantic import ValidationError
 
 from ..errors import InputError, suggestion
 from ..spec.section import Section
+from . import limits
 from .text_files import read_text
 
 S = TypeVar("S", bound=Section)
 
 
 def load_toml(path: Path, shape: type[S]) -> S:
+    limits.check_file(path, limits.TOML_BYTES)
+    text, deep = read_text(path), f"{path}: it is nested too deeply; the limit is {limits.NESTING} levels."
+    if re.search(
+        rf"(?m)(?:^|[{{,])(?:[^=.,{{\n]*+\.){{{limits.NESTING}}}", text
+    ):  # tomllib is quadratic in a key's parts
+        raise InputError(deep)
     try:
-        return shape.model_validate(tomllib.loads(read_text(path)))
+        return shape.model_validate(tomllib.loads(text))
+    except RecursionError:
+        raise InputError(deep) from None
     except tomllib.TOMLDecodeError as error:
         hint = ""
         if re.search(r"after a key|Invalid initial character|table declaration", str(error)):
@@ -27,6 +36,10 @@ def load_toml(path: Path, shape: type[S]) -> S:
         # A mistyped key also shows as a missing one, and the typo is the more useful of the two.
         problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         raise InputError(f"{path}: {_explain(shape, dict(problem))}") from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError(f"{path}: it holds a number with thousands of digits.") from None
 
 
 def _explain(shape: type[Section], problem: dict[str, Any]) -> str:

@@ -1,115 +1,114 @@
-"""The sheet of an Excel workbook that holds the table."""
+"""The sheets of an Excel workbook that hold the table. Only filled cells are kept."""
 
-import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
+from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from ..errors import InputError, counted, listing, option, suggestion
 from ..language import Note
+from . import limits
 from .archives import open_archive
-from .cells import Table
-from .grids import HEADER_WITHIN, HeaderTest, body, header_rank
+from .cells import SHEET, Table
+from .grids import HEADER_WITHIN, HeaderTest, Row, grid_table, header_rank
 from .headers import WHOLE_TABLE
-from .limits import check_cells
 
-_FAR_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{2,3})\d+"[^>]*(?<!/)>')
-_FILLED_ROW = re.compile(rb'<(?:\w+:)?c r="[A-Z]+(\d{5,})"[^>]*(?<!/)>')
-_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+
+class _Sheet(WorkSheetParser):
+    """openpyxl's public readers fill in a rectangle, which one stray cell makes gigabytes large."""
+
+    def __init__(self, place: str, sheet: Any) -> None:
+        book, self.place, self.size = sheet.parent, place, 0
+        self.cells, self.errors, self.uncalculated = defaultdict[int, dict[int, object]](dict), 0, list[str]()
+        with sheet._get_source() as source:
+            super().__init__(source, sheet._shared_strings, True, book.epoch, book._date_formats)
+            for _ in self.parse():
+                limits.check_bytes(f"{place}: the text of its cells takes over", self.size, limits.FILE_BYTES)
+        self.columns = sorted({column for row in self.cells.values() for column in row})
+        limits.check_cells(place, len(self.cells), len(self.columns))
+        for merged in self.merged_cells.mergeCell if self.merged_cells else ():  # it holds for each of its rows
+            if (value := self.cells.get(merged.min_row, {}).get(merged.min_col)) is not None:
+                for line in filter(self.cells.__contains__, range(merged.min_row + 1, merged.max_row + 1)):
+                    self.cells[line][merged.min_col] = value
+
+    def parse_cell(self, element: Any) -> None:
+        cell = super().parse_cell(element)
+        if cell["data_type"] == "e":
+            self.errors += 1
+        elif (value := cell["value"]) is None:
+            if cell["data_type"] != "str" and element.find(FORMULA_TAG) is not None:
+                self.uncalculated.append(element.get("r"))
+        elif not (text := _text(value)).isspace() and text:
+            self.cells[cell["row"]][cell["column"]] = value if type(value) in (int, float) else unescape(text)
+            self.size += len(text)
+
+    def rows(self) -> Iterator[Row]:
+        return ((line, [row.get(at, "") for at in self.columns]) for line, row in sorted(self.cells.items()))
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else str(value).removesuffix(" 00:00:00")
 
 
 def workbook_table(path: Path, is_header: HeaderTest, sheet: str | None) -> Table:
     """The visible sheet whose header is best recognised. Sheets with the very same header are one table."""
-    notes = _inspected(path)
-    try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            kinds = [found for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
-            if sheet is not None and sheet not in (names := [found.name for found in kinds]):
-                raise InputError(f"{path}: there is no sheet '{sheet}'. {suggestion(sheet, names)}")
-            shown = [found.name for found in kinds if found.visible == SheetVisibleEnum.Visible]
-            grids = {name: _grid(book.get_sheet_by_name(name)) for name in ([sheet] if sheet else shown)}
-    except CalamineError as error:
-        raise InputError(f"{path}: the workbook is damaged ({error}).") from None
-    headers = {name: header for name, grid in grids.items() if (header := _header(grid, is_header))}
-    if not headers:
-        raise InputError(f"{path}: the workbook is empty.")
-    best = min(max(strength for strength, _ in headers.values()), WHOLE_TABLE)
-    tables = {
-        name: _table(f"{path}, sheet '{name}'", grids[name], at)
-        for name, (strength, at) in headers.items()
-        if strength >= best
+    sheets = _sheets(path, sheet)
+    strengths = {
+        name: max(header_rank(row, is_header)[0] for _, row in islice(found.rows(), HEADER_WITHIN))
+        for name, found in sheets.items()
+        if found.cells
     }
+    if not strengths:
+        raise InputError(f"{path}: the workbook is empty.")
+    best = min(max(strengths.values()), WHOLE_TABLE)
+    read = {name: sheets[name] for name, strength in strengths.items() if strength >= best}
+    tables = {name: grid_table(found.place, "row", found.rows(), is_header) for name, found in read.items()}
     if len({frozenset(table.rows) for table in tables.values()}) > 1:
         raise InputError(
             f"{path}: the sheets {listing(tables)} could each be the table. Choose with {option('sheet', 'NAME')}."
         )
-    if len(headers) > 1:
+    notes = []
+    if errors := sum(found.errors for found in read.values()):
+        template = "Errors such as #DIV/0! ({cells}) count as empty."
+        notes.append(Note("error_cells", template, cells=counted(errors, "cell")))
+    if cells := [cell for found in read.values() for cell in found.uncalculated]:
+        template = (
+            "Formulas such as that in {cell} were never calculated, and count as empty. To have their values, open "
+            "the workbook in a spreadsheet and save it."
+        )
+        notes.append(Note("uncalculated_formulas", template, cell=cells[0]))
+    if len(strengths) > 1:
         template = "Of the sheets {sheets}, this reads {read}. --sheet NAME chooses one."
-        notes.append(Note("sheets_chosen", template, sheets=listing(headers), read=listing(tables)))
-    rows = pd.concat([table.rows for table in tables.values()], ignore_index=len(tables) > 1)
+        notes.append(Note("sheets_chosen", template, sheets=listing(strengths), read=listing(tables)))
     if len(tables) == 1:
-        return Table(str(path), rows, "row", notes=tuple(notes))
+        return replace(*tables.values(), name=str(path), notes=tuple(notes))
+    rows = pd.concat([table.rows.assign(**{SHEET: name}) for name, table in tables.items()], ignore_index=True)
     lines = pd.Series([f"{row} of sheet '{name}'" for name, table in tables.items() for row in table.rows.index])
     return Table(str(path), rows, "row", lines=lines, notes=tuple(notes))
 
 
-def _inspected(path: Path) -> list[Note]:
-    """Holds the workbook to the limits before any of it is loaded, and returns notes on what loading hides."""
-    notes: list[Note] = []
+def _sheets(path: Path, sheet: str | None) -> dict[str, _Sheet]:
     with open_archive(path) as archive:
         if "xl/workbook.xml" not in archive.names:
             raise InputError(f"{path}: a ZIP archive, but no Excel workbook. Save the table as .xlsx or CSV.")
-        for name in archive.names:
-            part = archive.read(name)
-            if not name.startswith("xl/worksheets/"):
-                continue
-            # A sheet is loaded as a full rectangle, so one stray cell in the far corner would take gigabytes.
-            if far := set(_FAR_CELL.findall(part)):
-                width = max(sum((code - 64) * 26**at for at, code in enumerate(letters[::-1])) for letters in far)
-                check_cells(str(path), max(map(int, _FILLED_ROW.findall(part)), default=1), width)
-            if errors := part.count(b' t="e"'):
-                template = "Errors such as #DIV/0! ({cells}) count as empty."
-                notes.append(Note("error_cells", template, cells=counted(errors, "cell")))
-            if b"<f>" in part and (found := _UNCALCULATED.search(part)):
-                notes.append(
-                    Note(
-                        "uncalculated_formulas",
-                        "Formulas such as that in {cell} were never calculated, and count as empty. To have their "
-                        "values, open the workbook in a spreadsheet and save it.",
-                        cell=found[1].decode(),
-                    )
-                )
-    return notes
-
-
-def _grid(sheet: CalamineSheet) -> list[list[object]]:
-    """A cell that is merged down several rows holds for each of them."""
-    grid: list[list[object]] = [list(map(_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
-        for row in grid[top + 1 : bottom + 1]:
-            if left < len(row):
-                row[left] = grid[top][left]
-    return grid
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    return value if isinstance(value, str | int | float) else str(value)
-
-
-def _header(grid: list[list[object]], is_header: HeaderTest) -> tuple[int, int] | None:
-    """How well the header is recognised, and its position."""
-    filled = (at for at, row in enumerate(grid) if any(str(cell).strip() for cell in row))
-    ranks = {at: header_rank(grid[at], is_header) for at in islice(filled, HEADER_WITHIN)}
-    at = max(ranks, key=ranks.__getitem__, default=None)
-    return None if at is None else (ranks[at][0], at)
-
-
-def _table(place: str, grid: list[list[object]], at: int) -> Table:
-    rows = grid[at + 1 :]
-    columns = [(np.arange(len(rows)), [row[column] for row in rows]) for column in range(len(grid[at]))]
-    return Table(place, body(f"{place}, row {at + 1}", grid[at], columns, range(at + 2, len(grid) + 1)))
+        for name in archive.names:  # holds each part to the size that the directory claims
+            archive.read(name)
+    try:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            every = {found.title: found for found in load_workbook(file, read_only=True, keep_links=False).worksheets}
+            if sheet is not None and sheet not in every:
+                raise InputError(f"{path}: there is no sheet '{sheet}'. {suggestion(sheet, every)}")
+            shown = [sheet] if sheet else [name for name in every if every[name].sheet_state == "visible"]
+            return {name: _Sheet(f"{path}, sheet '{name}'", every[name]) for name in shown}
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError, SyntaxError, OSError) as error:
+        raise InputError(f"{path}: the workbook is damaged ({error}). Save it again as .xlsx.") from None

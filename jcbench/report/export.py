@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,11 +11,10 @@ import xlsxwriter
 from pyarrow import parquet
 
 from ..errors import InputError, listing
+from ..readers.delimited import guarded
 from ..store.output_files import check_writable
 
 _SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
-_NUMBER = re.compile(r"-\d+(?:\.\d+)?")
 
 
 def check_export(path: Path) -> None:
@@ -41,14 +39,10 @@ def write_table(table: pa.Table, path: Path) -> None:
         raise InputError(f"{path}: {error} Export it as Parquet, JSON Lines or CSV.") from None
 
 
-def _as_text(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
-
-
 def _csv(table: pa.Table, path: Path) -> None:
     frame, plain = table.to_pandas(types_mapper=pd.ArrowDtype), True
     for name in (field.name for field in table.schema if field.type in (pa.string(), pa.large_string())):
-        texts = {text: _as_text(text) for text in frame[name].dropna().unique()}
+        texts = {text: guarded(text) for text in frame[name].dropna().unique()}
         frame[name], plain = frame[name].map(texts), plain and all(map(str.isascii, texts))
     # Excel takes a file without the mark for the system's own encoding.
     frame.to_csv(path, index=False, encoding="utf-8" if plain else "utf-8-sig", lineterminator="\r\n")

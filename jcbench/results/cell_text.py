@@ -8,7 +8,7 @@ import pandas as pd
 
 UNDEFINED = "–"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_CHANCES = ("p_best", "p_leader_first", "p_family_first", "share_beyond")
+_P_VALUES = ("p_value", "p_value_t", "p_holm", "p_adjusted", "p_separation", "p_specific", "p_trend")
 _RANKS = ("rank", "rank_low", "rank_high", "rank_of_leader")
 
 
@@ -25,7 +25,7 @@ def cell(value: object, column: str = "") -> str:
     if isinstance(value, Integral) or not isinstance(value, Real):
         return plain(value)
     number = float(value)
-    if column.startswith("p_") and column not in _CHANCES and number < 0.001:
+    if column in _P_VALUES and number < 0.001:
         return "<0.001"
     if column in _RANKS:
         return f"{number:.0f}"

@@ -12,6 +12,7 @@ from .rubric import Rubric
 HUMAN = "human:"
 EXACT_MATCH, CORRECT = "exact_match", "correct"  # the judge and the criterion of multiple-choice results
 OVERALL = "overall"
+UNNAMED_JUDGE, UNNAMED_MODEL = "unnamed-judge", "unnamed-model"
 
 JUDGMENT = ["item", "model", "judge", "repeat"]
 SCORE_COLUMNS = ["item", "model", "judge", "criterion", "repeat", "score", "scale_low", "scale_high"]
@@ -37,6 +38,8 @@ class Dataset:
     comparisons: pd.DataFrame | None = None  # COMPARISON, status, winner (a model, or TIE); from a file, also reply
     rubrics: dict[str, Rubric] = field(default_factory=dict)  # by which a file's replies can be read again
     costs: pd.DataFrame | None = None  # role, name, calls, cost_usd: of the priced calls behind answers and judgments
+    lower_is_better: frozenset[str] = frozenset()  # criteria
+    columns: dict[str, str] = field(default_factory=dict)  # a table's header for each role
     read_replies: Callable[[Sequence[str]], pd.DataFrame] | None = None  # a database's; they are too large to load
 
     def replies(self, items: Sequence[str]) -> pd.DataFrame:

@@ -23,7 +23,11 @@ def read_fastchat(table: Table, reading: Reading) -> Dataset | None:
         return _questions(table, reading)
     if {"g1_winner", "g2_winner"} <= keys:
         read = _pair
-    elif {"model", "judgment", "score"} <= keys and keys & {"tstamp", "user_prompt", "judge_prompt"}:
+    elif (
+        {"model", "judgment", "score"} <= keys
+        and keys & {"tstamp", "user_prompt", "judge_prompt"}
+        and keys & {"judge", "judge_model"}
+    ):
         read = _single
     elif {"conversation_a", "conversation_b", "winner"} <= keys:
         read = _vote

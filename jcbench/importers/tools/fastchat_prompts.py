@@ -1,12 +1,14 @@
-"""The question, reference and answers inside the prompt that FastChat sent to its judge."""
+"""The question, reference and answers inside the prompt that FastChat, or a tool built on it, sent to its judge."""
 
 import re
 from dataclasses import dataclass, field
 
-_QUESTION = re.compile(r"^\[(?:User Question|Question|質問|ユーザーの質問)\]\n", re.M)
-_START = r"(?:The Start of ([^\n]+?)|([^\n]+?)の(?:開始|始まり))"
+_QUESTION = re.compile(r"^(?:\[(?:User Question|Question|質問|ユーザーの質問)\]|<\|User Prompt\|>)\n", re.M)
+_START = r"(?:The Start of ([^\n]+?)|([^\n]+?)(?:の|(?<=回答))(?:開始|始まり))"
 _OPENING = re.compile(rf"^(?:\[{_START}\]|<\|{_START}\|>)$", re.M)
-_CLOSING = re.compile(r"^(?:\[|<\|)(?:The End of ([^\n]+?)|([^\n]+?)の(?:終了|終わり|修了))(?:\]|\|>)[ \t]*$", re.M)
+_CLOSING = re.compile(
+    r"^(?:\[|<\|)(?:The End of ([^\n]+?)|([^\n]+?)(?:の|(?<=回答))(?:終了|終わり|修了))(?:\]|\|>)[ \t]*$", re.M
+)
 _SPEAKER = re.compile(
     r"^### (User|ユーザー?|Assistant [AB]|アシスタント ?[AB]?|Reference answer|参[考照]回答)[:：]\n", re.M
 )

@@ -10,9 +10,8 @@ from ...language import Note
 from ...readers.cells import Table
 from ...readers.reading import Reading
 from ...spec.calls import Status
-from ...spec.dataset import Dataset
+from ...spec.dataset import UNNAMED_JUDGE, Dataset
 from ...spec.hashing import digest
-from ..wide import UNNAMED_JUDGE
 from .tool_log import Log, Record, name_in
 
 _GRADED = re.compile(

@@ -6,9 +6,8 @@ from pathlib import Path
 from ...readers.cells import Table, identifier, number
 from ...readers.headers import assign_roles
 from ...readers.reading import Reading
-from ...spec.dataset import Dataset
+from ...spec.dataset import UNNAMED_JUDGE, Dataset
 from ...spec.hashing import digest
-from ..wide import UNNAMED_JUDGE
 from .tool_log import Log, Record
 
 _SCALES = {"elyza": (1.0, 5.0), "tengu": (0.0, 10.0), "mt-bench": (1.0, 10.0), "rakuda": (1.0, 10.0)}

@@ -14,12 +14,12 @@ from ...readers.cells import Table, identifier
 from ...readers.headers import ROLES
 from ...readers.reading import Reading
 from ...spec.calls import Status
-from ...spec.dataset import EXACT_MATCH, OVERALL, SAME_QUESTION, Dataset
+from ...spec.dataset import EXACT_MATCH, OVERALL, SAME_QUESTION, UNNAMED_JUDGE, UNNAMED_MODEL, Dataset
 from ..dataset_builder import Records
+from ..missing_roles import unnamed_note
 from ..pairwise import read_pairwise
 from ..scales import Scale
 from ..tidy import read_tidy
-from ..wide import UNNAMED_JUDGE
 
 Record = dict[str, Any]
 
@@ -75,6 +75,9 @@ class Log:
         own |= {SAME_QUESTION: self.reading.prefix + (question or name)} | ({"prompt": prompt} if prompt else {})
         self._items[item] = own | self._items.get(item, {})
         return item
+
+    def model_name(self, recorded: object) -> str:
+        return identifier(recorded) or self.reading.model or UNNAMED_MODEL
 
     def model(self, item: str, name: str, text: str | None) -> str:
         """Returns the name under which this text is the model's answer."""
@@ -136,6 +139,8 @@ class Log:
             if pd.to_numeric(rows.loc[unscaled, "score"], errors="coerce").dropna().between(*usual).all():
                 rows.loc[unscaled, ["scale_low", "scale_high"]] = usual
         self._name_the_judge(rows)
+        if not self.reading.model and UNNAMED_MODEL in set(rows.get("model", ())):
+            self.notes.append(unnamed_note("model", UNNAMED_MODEL))
         self._explain_names()
         table = Table(self.name, rows, self.unit, lines=pd.Series(self._lines), notes=tuple(self.notes))
         roles = {name: name for name in rows if name in ROLES}
@@ -147,7 +152,7 @@ class Log:
     def _name_the_judge(self, rows: pd.DataFrame) -> None:
         judges = set(rows["judge"].dropna()) - {EXACT_MATCH}
         meant = judges & {UNNAMED_JUDGE} or judges
-        self.reading.check_judges(self.name, len(meant))
+        self.reading.check_names(self.name, "judge", len(meant))
         if self.reading.judge:
             rows.loc[rows["judge"].isin(meant), "judge"] = self.reading.judge
         elif UNNAMED_JUDGE in judges:

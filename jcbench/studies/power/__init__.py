@@ -20,14 +20,15 @@ def power(
     gap: Annotated[float | None, Help("The gap between models to detect.", "POINTS")] = None,
     bias: Annotated[float | None, Help("The self-preference to detect.", "POINTS")] = None,
     target: Annotated[float | None, Help("The power wanted; 0.8 if left out.", "SHARE")] = None,
-    judge: Annotated[str | None, Help("Audit only this judge.", "NAME")] = None,
     price: Annotated[Pairs, Help("One call's cost.", "NAME=USD", True)] = None,
     **options: Unpack[StudyOptions],
 ) -> Result:
     """From a pilot, the cheapest numbers of items, judges and repeats that detect a `gap` or a `bias`, in points.
 
     `target` is the power wanted. `price={name: dollars}` gives what one call costs, where the source does not say.
+    `judge` is the one whose bias is to be detected.
     """
+    judge = options.pop("judge", None)
     return sample_sizes(Inputs.read(source, options).scores, gap, bias, target, judge, price)
 
 

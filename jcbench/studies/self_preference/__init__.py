@@ -19,7 +19,6 @@ from .verdict_effects import audit_verdicts
 def self_preference(
     source: Source,
     *,
-    judge: Annotated[str | None, Help("Audit only this judge.", "NAME")] = None,
     placebos: Annotated[bool, Help("The placebo test.")] = True,
     margin: Annotated[float | None, Help("The largest negligible bias.", "POINTS")] = None,
     details: bool = True,
@@ -28,10 +27,12 @@ def self_preference(
 ) -> Result:
     """How many points each judge adds to its own model's answers, relative to the rest of the panel.
 
+    `judge` audits only that one.
     `own={judge: model}` and `family={name: family}` say who is related where names do not. `margin` is the
     largest negligible bias, in points. `details=False` gives the table alone, several times faster.
     With `pairwise`, or where the source holds only pairwise verdicts, it is estimated from those.
     """
+    judge = options.pop("judge", None)
     inputs = Inputs.read(source, options)
     if pairwise or inputs.dataset.only_verdicts:
         return audit_verdicts(inputs.dataset, inputs.options, judge, placebos, margin)

@@ -1,4 +1,4 @@
-"""Files that may be compressed, as word lists and corpora usually are."""
+"""Files that may be compressed."""
 
 import bz2
 import gzip
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import InputError
-from ..readers import limits
+from . import limits
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 _STEP = 1 << 20

@@ -1,0 +1,119 @@
+"""What to do about a role that no header names: assume one model or judge, or find the column that could play it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import permutations
+
+import pandas as pd
+
+from ..language import Note, phrase
+from ..readers.cells import SHEET, UNNAMED, Table, header_key, identifier, number
+from ..readers.headers import column_option, role_of
+from ..readers.nested_cells import leaves
+from ..readers.reading import Reading
+from ..spec.dataset import UNNAMED_JUDGE, UNNAMED_MODEL
+from ..spec.families import known_family
+from .advice import Unclear, Way
+from .score_cells import converted, score_of
+from .score_columns import is_criterion, is_judge, is_measure
+
+_KEY = ("item", "model", "judge", "criterion", "repeat")
+_DATE = re.compile(r"\d{1,4}[-/]\d\d?[-/]\d")
+
+
+def nested_roles(table: Table, roles: dict[str, str]) -> dict[str, str]:
+    """Paths into JSON that end in the name of a role that the table lacks. Of several, the one most often filled."""
+    found = sorted(leaves(table).items(), key=lambda leaf: len(leaf[1]))
+    named = {role_of(path.rpartition(".")[2]): path for path, _ in found if path not in table.rows}
+    return {role: named[role] for role in (*_KEY[:4], "score", "prompt") if role in named and role not in roles}
+
+
+def no_column(table: Table, roles: dict[str, str], role: str, message: str = "") -> Unclear:
+    """With the columns that could be the item or the score, the likeliest first."""
+    free = {path: cells for path, cells in leaves(table).items() if path not in roles.values() and path != SHEET}
+    scores = [path for path, cells in free.items() if not is_measure(path) and _mostly(map(_is_score, cells))]
+    ways: list[Way] = [{"columns": nested}] if {role, "prompt"} & set(nested := nested_roles(table, roles)) else []
+    if role == "score":
+        likely = [path for path in scores if header_key(path).endswith(("score", "value"))] or scores
+        ways = ways if role in nested else [{"columns": {role: path}} for path in likely]
+    elif role == "item":
+
+        def rank(path: str) -> tuple[bool, ...]:
+            shared = len(set(map(str, free[path]))) < len(free[path])
+            return "model" in roles and not shared, not header_key(path).endswith("id"), path in scores
+
+        varied = [path for path, cells in free.items() if len(set(cells)) > 1 and not _DATE.match(str(cells[0]))]
+        ways += [{"columns": {role: path}} for path in sorted(varied, key=rank) if _kind(path, free[path]) is None]
+    message = message or f"{table.name}: no column is the '{role}'. Choose one with {column_option(role)}."
+    return Unclear(message, *ways, each=role == "score")
+
+
+def _is_score(cell: object) -> bool:
+    return (score := score_of(cell)[0]) is not None and not abs(score) > 100
+
+
+def _mostly(truths: Iterable[object]) -> bool:
+    found = list(map(bool, truths))
+    return 2 * sum(found) > len(found)
+
+
+def _kind(header: str, cells: Iterable[object]) -> str | None:
+    """What a column's names are names of, where they show it."""
+    names = [name for name in set(map(str, cells)) if len(name.split()) < 4 and number(name) is None]
+    if is_judge(header) or _mostly(map(is_judge, names)):
+        return "judge"
+    return "model" if _mostly(map(known_family, names)) else "criterion" if any(map(is_criterion, names)) else None
+
+
+def with_model_and_judge(table: Table, roles: dict[str, str], reading: Reading) -> tuple[Table, dict[str, str]]:
+    """A table that names neither is of one model and one judge, unless another column tells its rows apart."""
+    given = {"model": reading.model or roles.get("model_first"), "judge": reading.judge}
+    absent = [role for role, name in given.items() if role not in roles and not name]
+    if not absent and {"model", "judge"} <= roles.keys() and SHEET not in table.rows:
+        return table, roles
+    scored = table.rows[table.rows[roles.get("winner") or roles.get("score") or roles["reply"]].notna()]
+    key = list(dict.fromkeys(roles[role] for role in (*_KEY, "model_first", "model_second") if role in roles))
+    free = [name for name in table.headers if name not in roles.values() and not name.startswith(UNNAMED)]
+    names = pd.DataFrame({name: converted(scored[name], identifier, "str") for name in [*key, *free]})
+    sizes = names.nunique()
+    free = [name for name in free if 1 < sizes[name] <= max(len(names) / 2, 2)]
+    free.sort(key=lambda name: is_measure(name) or bool(_DATE.match(names[name].dropna().iloc[0])))
+    doubled, notes = names.duplicated(key).sum(), list[Note]()
+
+    def ways(name: str, **others: str) -> list[Way]:
+        kind = _kind(name, names[name].dropna())
+        fitting = [kind] if kind in absent or (kind == "criterion" and kind not in roles) else absent
+        return [{"columns": {**others, role: name}} for role in fitting]
+
+    for name in free:
+        if doubled and names.duplicated([*key, name]).sum() <= doubled / 10 and (options := ways(name)):
+            if name != SHEET or options[1:]:
+                message = f"{table.name}: '{name}' tells apart several scores of one item. Say what it names."
+                raise Unclear(message, *options, each=True)
+            [role] = options[0]["columns"]
+            roles, absent, doubled = roles | {role: SHEET}, [other for other in absent if other != role], 0
+            notes.append(Note("sheets_as_names", "Each sheet's name was taken for its {role}.", role=phrase(role)))
+    if "model" not in roles and "model_first" not in roles and "item" not in reading.columns:
+        words = [name for name in free if number(names[name].dropna().iloc[0]) is None or "id" in name.lower()]
+        for item, name in permutations(words, 2) if sizes[roles["item"]] == len(names) else ():
+            crossed = sizes[name] < sizes[item] and sizes[item] * sizes[name] <= 1.5 * len(names)
+            if crossed and not names.duplicated([item, name]).any() and (options := ways(name, item=item)):
+                message = f"{table.name}: '{roles['item']}' numbers the rows, and each '{item}' has several '{name}'."
+                raise Unclear(message, *options, each=True)
+    for name in free if "model" in absent else ():
+        if _kind(name, names[name].dropna()) == "model":
+            raise Unclear(f"{table.name}: '{name}' looks like the models. Say what it names.", *ways(name))
+    for role, name in (("judge", UNNAMED_JUDGE), ("model", UNNAMED_MODEL)):
+        if role in absent:
+            roles = roles | {role: f"the {role}"}
+            table = replace(
+                table, rows=table.rows.assign(**{roles[role]: pd.Series(name, table.rows.index, "category")})
+            )
+            notes.append(unnamed_note(role, name))
+    return replace(table, notes=(*table.notes, *notes)), roles
+
+
+def unnamed_note(role: str, name: str) -> Note:
+    template = "The table names no {role}, so it is called '{name}'. {flag} NAME names it."
+    return Note("role_unnamed", template, role=phrase(role), name=name, flag=f"--{role}")

@@ -1,0 +1,211 @@
+"""Which columns of a wide table hold scores: those whose headers say so, and those whose values resemble them."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from ..errors import listing
+from ..language import Phrase, phrase
+from ..readers.cells import SHEET, UNNAMED, Table, factorized, header_key
+from ..readers.headers import header_scale
+from ..readers.reading import Reading
+from ..spec.families import known_family
+from .advice import Unclear
+from .score_cells import is_yes_or_no, read_cells
+from .totals import TOTALS
+
+MARK = r"(?:scores?|rating|スコア|点数|得点)"
+_MARKED = re.compile(rf"{MARK}[\s_:.\-]+(.+)|(.+?)(?:[\s_:.\-(（]+{MARK}[)）]?|の?(?:スコア|点数|得点))", re.I)
+REASON = re.compile(r"(.+?)_?の?(?:reason|reasoning|rationale|explanation|reply|comment|理由)")
+_STATISTIC = re.compile(
+    r"(?:^|_)(?:std|stdev|sd|var|variance|median|diff|delta|gap|rank|min|max)(?:_|$)|標準偏差|中央値|差$"
+)
+_MEASURE = re.compile(
+    r"(?:^|_|\()(?:tokens?|latency|cost|usd|price|length|len|chars|words|time|timestamp|tstamp|seconds|secs?|ms|"
+    r"duration|elapsed|seed|temperature|temp|top_[pk]|year|date|id|no|idx|index|row|count|cnt|number|difficulty|level|"
+    r"turn|epoch|run|attempts?|retry|retries|weight|version|params|parameters|size|confidence|logprob|perplexity|"
+    r"total|sum|mean|average|avg)\)?$|^(?:#|n|num|tokens|params|latency)(?:_|$)|"
+    r"(?:time|elapsed|duration)(?:_s|\(s\))$|"
+    r"(?:文字数|字数|単語数|トークン数?|回数|番号|難易度|順位|時間|年度?|温度|確信度|自信度|コスト|料金|費用)(?:\(.*\))?$|合計|平均"
+)
+_ANSWER = re.compile(r"_(?:answer|response|output)$|(?:回答|出力)$")
+_CRITERION = re.compile(
+    r"accura|correct|fluen|coheren|relevan|helpful|harmless|honest|safety|clarity|complete|concise|creativ|depth|"
+    r"consisten|natural|faithful|factual|grammar|style|quality|useful|overall|engag|empath|complex|informativ|"
+    r"readab|verbos|criteri|[性度さ力]$|総合|^(?:文法|内容|構成|表現|語彙|敬語|品質)$"
+)
+_JUDGE = re.compile(r"judge|rater|human|annotator|grader|reviewer|evaluator|評価者|採点者|審査|人手|^[jr]_?\d+$")
+_EVIDENCE = 8  # rows, before a column's values say anything of it
+_OWN_SCALE = 30  # rows, from which a column can be given a scale of its own
+
+
+def label(header: str) -> str:
+    """A header without its scale, and without the word 'score'."""
+    found = _MARKED.fullmatch(header := header_scale(header)[0])
+    return (found[1] or found[2]).strip() if found else header
+
+
+def _key(header: str) -> str:
+    return header_key(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", header_scale(header)[0]))
+
+
+def is_criterion(name: str) -> bool:
+    return bool(_CRITERION.search(header_key(name)))
+
+
+def is_judge(name: str) -> bool:
+    return bool(_JUDGE.search(header_key(name)))
+
+
+def is_measure(header: str) -> bool:
+    return bool(_MEASURE.search(_key(header)))
+
+
+def names_scores(header: str) -> bool:
+    """Whether a header by itself says that its numbers are scores, and so no field of an item."""
+    return bool(_MARKED.fullmatch(header) or is_judge(header) or known_family(header))
+
+
+def numbers_in(table: Table, header: str, reading: Reading) -> pd.Series | None:
+    """The column, if at least half of what it holds is scores. A typing slip is refused later, by its line."""
+    values = read_cells(table, header, reading.labels)[0]
+    good = np.isfinite(values)
+    return values.where(good) if good.sum() >= max(np.isinf(values).sum(), 1) else None
+
+
+def score_columns(table: Table, roles: dict[str, str], reading: Reading) -> tuple[list[str], dict[str, Phrase]]:
+    """The headers, and why each other column of numbers is not among them."""
+    free = [name for name in table.headers if name not in (*roles.values(), f"{UNNAMED}0", f"{UNNAMED}id", SHEET)]
+    numbers = pd.DataFrame({name: v for name in free if (v := numbers_in(table, name, reading)) is not None})
+    named, plain, doubtful, flags, why = list[str](), list[str](), list[str](), list[str](), dict[str, Phrase]()
+    for name in free:
+        key, cells = _key(name), factorized(table.rows[name])[1]
+        total = header_key(label(name)) in TOTALS or key.split("_")[0] in TOTALS
+        statistic = _STATISTIC.search(key) and not (known_family(name) and re.search(r"(?i)[- ]max(?![a-z])", name))
+        marked = name in numbers and _MARKED.fullmatch(header_scale(name)[0])
+        says_so = is_criterion(name) or names_scores(name)
+        if not marked and _is_wording(name, key, name in numbers):
+            continue
+        if total or (is_measure(name) and not marked):
+            why[name] = phrase("by its name, a total or a measurement")
+        elif statistic or name.startswith(UNNAMED):
+            doubtful += [name] * (name in numbers)
+        elif name not in numbers:  # scores among much else are refused by their line, rather than left out
+            named += [name] * bool(says_so and cells and _has_scores(cells))
+        elif all(map(is_yes_or_no, cells)) and not marked:
+            flags += [name] * says_so
+        elif says_so:
+            named.append(name)
+        elif "item" in roles and _describes_items(numbers[name], table.rows[roles["item"]]):
+            why[name] = phrase("the same throughout each item")
+        elif numbers[name].median() <= 100:
+            plain.append(name)
+    if sum(bool(_MARKED.fullmatch(header_scale(name)[0])) for name in named) > 1:
+        plain = []
+    core = [name for name in named if name in numbers] or _likeliest(numbers[plain])
+    few = len(numbers) < _EVIDENCE
+    found = [
+        *named,
+        *(name for name in plain if few or name in core or (core and _alike(numbers[name], numbers[core]))),
+    ]
+    rest = numbers[[name for name in found if name in numbers]]
+    found += [
+        name for name in doubtful if not few and core and _alike(numbers[name], rest) and _follows(numbers[name], rest)
+    ]
+    for name in [name for name in found if name in numbers]:
+        if _is_derived(
+            numbers[name], numbers[[other for other in found if other in numbers and other != name]], name in doubtful
+        ):
+            found.remove(name)
+            why[name] = phrase("worked out from the other columns")
+    if not (few or reading.scale or ("model" in roles and len(numbers) >= _OWN_SCALE)):
+        _refuse_mixed_scales(
+            table,
+            numbers[[name for name in named if name in numbers and name in found and header_scale(name)[0] == name]],
+        )
+    found = [name for name in free if name in (found or flags)]
+    return found, {name: why.get(name) or phrase("unlike the scores") for name in numbers if name not in found}
+
+
+def _is_wording(header: str, key: str, numeric: bool) -> bool:
+    """A judge's reasons, or a model's answers, which may be numbers."""
+    if not numeric and REASON.fullmatch(key):
+        return True
+    return bool(_ANSWER.search(key) and known_family(header) and not is_criterion(key))
+
+
+def _has_scores(cells: list[object]) -> bool:
+    starts = (re.match(r"\d+(?:\.\d+)?(?:$|\s*[-–:(（%点])|[A-FS]$", str(cell).strip()) for cell in cells)
+    return 2 * sum(map(bool, starts)) >= len(cells)
+
+
+def _describes_items(values: pd.Series, items: pd.Series) -> bool:
+    given = values.dropna().groupby(items.astype("str"))
+    return given.nunique().max() == 1 and values.nunique() > 1 and (given.size() - 1).sum() >= _EVIDENCE
+
+
+def _shape(values: pd.Series) -> tuple[bool, float]:
+    """Whether the values fall between half points, which ratings do not, and the size of their scale."""
+    top = next(top for top in (1, 5, 10, 100, np.inf) if values.quantile(0.9, interpolation="lower") <= top)
+    return bool((values.dropna() % 0.5).any()), top
+
+
+def _likeliest(numbers: pd.DataFrame) -> list[str]:
+    """Where no header says so: the most columns that look like ratings on one scale, or else all, if they share one."""
+    groups = defaultdict[tuple[bool, float], list[str]](list)
+    for name in [name for name in numbers.columns if numbers[name].nunique() > 1] or numbers.columns:
+        groups[_shape(numbers[name])].append(name)
+    if ratings := [shape for shape in sorted(groups) if not shape[0]]:
+        return groups[max(ratings, key=lambda shape: (len(groups[shape]), shape[1] > 1))]
+    return (
+        [name for (_, top), names in groups.items() for name in names if numbers[name].max() > top / 10]
+        if len(groups) == 1
+        else []
+    )
+
+
+def _alike(values: pd.Series, scores: pd.DataFrame) -> bool:
+    (fine, top), (scores_fine, scores_top) = _shape(values), _shape(scores.melt()["value"])
+    reaches = values.max() > scores_top / 5
+    if top == scores_top and reaches and (scores_fine or not fine):
+        return True
+    return (top == scores_top or not fine) and top <= 100 and _follows(values, scores)
+
+
+def _follows(values: pd.Series, scores: pd.DataFrame) -> bool:
+    with np.errstate(all="ignore"):
+        return values.count() > 2 and values.corr(scores.mean(axis=1), min_periods=3) > max(
+            0.3, 2.3 / np.sqrt(values.count())
+        )
+
+
+def _is_derived(values: pd.Series, others: pd.DataFrame, suspected: bool) -> bool:
+    """Whether it is the others' sum, highest, lowest or median. Short of that, means are told in `totals`."""
+    if len(others.columns) < 2 or others.eq(values, axis=0).all().any():
+        return False
+    ways = ["sum"] if re.search("overall|総合", header_key(values.name)) else []
+    ways += (
+        ["max", "min", "median"]
+        if suspected
+        or (
+            len(values) >= _OWN_SCALE
+            and len(others.columns) > 2
+            and not names_scores(str(values.name))
+            and not is_criterion(str(values.name))
+        )
+        else []
+    )
+    return any(np.allclose(others.agg(way, axis=1).fillna(0), values.fillna(0)) for way in ways)
+
+
+def _refuse_mixed_scales(table: Table, numbers: pd.DataFrame) -> None:
+    """A column of fractions on another scale than the rest is some other measure."""
+    shapes = {str(name): _shape(values) for name, values in numbers.items()}
+    tops = {top for _, top in shapes.values()}
+    if len(tops) > 1 and any(fine for fine, _ in shapes.values()):
+        rated = {top for fine, top in shapes.values() if not fine and top > 1}
+        groups = [[name for name in shapes if shapes[name][1] == top] for top in sorted(rated or tops)]
+        message = f"{table.name}: the columns {listing(shapes)} are on different scales. Choose those that are scores."
+        raise Unclear(message, *({"columns": {"score": ",".join(names)}} for names in groups), each=True)
