@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import clevercsv
 import pandas as pd
@@ -12,9 +13,10 @@ import pandas as pd
 from ..errors import InputError
 from ..language import Note
 from .cells import Table
-from .grids import HeaderTest, Row, grid_table
+from .grids import HEADER_WITHIN, HeaderTest, Row, grid_table, header_rank
 
-_SAMPLE = 20_000  # characters from which the delimiter is told
+_DELIMITERS = ",\t;|"
+_TOP = 200_000  # characters in which the header is looked for
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 _NEGATIVE = re.compile(r"-\d+(?:\.\d+)?")
 
@@ -26,7 +28,11 @@ def guarded(text: str) -> str:
 
 def delimited_table(name: str, text: str, is_header: HeaderTest) -> Table:
     text = text.rstrip("\x1a\r\n")
-    dialect = clevercsv.Detector().detect(text[:_SAMPLE], delimiters=list(",\t;|"))
+    # Only the header line is sniffed, since answers and replies are full of commas, and of tables of their own.
+    top = islice(filter(str.strip, text[:_TOP].splitlines()), HEADER_WITHIN)
+    ranks = {line: header_rank(re.split(f'"?[{_DELIMITERS}] ?"?', line.strip('"')), is_header) for line in top}
+    header = max(ranks, key=lambda line: (ranks[line][0], min(ranks[line][1], 3)), default="")
+    dialect = clevercsv.Detector().detect(header, delimiters=list(_DELIMITERS))
     delimiter, notes = (dialect and dialect.delimiter) or ",", list[Note]()
     table = grid_table(name, "line", _rows(name, text, delimiter, notes), is_header)
     rows = table.rows.assign(**{header: _unguarded(table.rows[header]) for header in table.headers if "'" in text})

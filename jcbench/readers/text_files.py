@@ -1,7 +1,7 @@
 """A user's file as text, in whichever encoding it was saved."""
 
-import io
-from itertools import filterfalse, islice
+import re
+from itertools import islice
 from pathlib import Path
 
 import chardet
@@ -10,6 +10,8 @@ from ..errors import InputError
 from .limits import check_file
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp932", "cp1252")
+# What tells encodings apart: each word that is not ASCII, of which a table may have few, or all of a wide encoding.
+_TELLING = re.compile(rb"(?s)\A[\0\xfe\xff].*|[\x80-\xff][@-\xff]*")
 
 
 def read_bytes(path: Path, most: int = -1) -> bytes:
@@ -28,13 +30,9 @@ def read_text(path: Path) -> str:
 def decoded(path: Path, encoding: str | None = None) -> tuple[str, str]:
     """The text and its encoding: Unicode, or Shift_JIS or Windows-1252 as Excel writes them."""
     data, way_out = read_bytes(path), "Save it as UTF-8 text (in a spreadsheet, 'CSV UTF-8')."
-    telling = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), 1000))
-    encoding = encoding or (
-        chardet.detect(telling, max_bytes=len(telling) + 1, include_encodings=_ENCODINGS, compat_names=False)[
-            "encoding"
-        ]
-        or "utf-8"
-    )
+    words = b" ".join(dict.fromkeys(found[0] for found in islice(_TELLING.finditer(data), 2000)))
+    detected = chardet.detect(words, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    encoding = encoding or detected or "utf-8"
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

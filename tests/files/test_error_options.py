@@ -21,7 +21,7 @@ def imported(row, **options):
         (lambda: imported(ROW, scale=(5, 1)), "`scale=(1, 5)`"),
         (lambda: imported(ROW, off_scale="drop"), "`off_scale`"),
         (lambda: imported(ROW, columns={"mark": "score"}), "`columns`"),
-        (lambda: imported({"item": "q", "model": "a", "score": 1}), "`columns={'judge': 'HEADER'}`"),
+        (lambda: imported({"model": "a", "score": 1}), "`columns={'item': 'HEADER'}`"),
         (lambda: imported({"item": "q", "gpt-4": 3, "claude": 4}), "`wide='model'`"),
         (lambda: jcbench.import_scores("items.jsonl", "new.duckdb", sheet="one"), "`sheet`"),
         (lambda: jcbench.plan("study.toml", only="rate"), "`only='rate'`"),

@@ -51,7 +51,6 @@ def test_a_table_as_people_save_it(table, db, text, encoding):
         (CLEAN + "7,b,j,2\n", {}, "line 6: the score of item '7'.* is 2, but 1 on line 5"),
         (CLEAN + "8,b,j,3,5\n", {}, "line 6: 5 cells under 4 headers"),
         (CLEAN + '8,"b,j,3\n', {}, "line 6: a quotation mark"),
-        (CLEAN.replace("judge", "who"), {}, "no column is the 'judge'.*judge='NAME'"),
         (CLEAN, {"columns": {"score": "scor"}}, "Did you mean 'score'"),
         ("item,model,judge,score\n", {}, "no scores"),
         ("", {}, "empty"),
@@ -144,8 +143,10 @@ def test_grouped_counts_and_full_width_names(table, db):
     assert stored(db, "model, score, answer_chars") == [["GPT", 2, 2000], ["GPT", 3.5, 1904]]
 
 
-def test_names_that_differ_only_in_case_are_pointed_out(table):
-    assert any("B, b" in note for note in jcbench.leaderboard(table(CLEAN + "8,B,j,3\n")).notes)
+def test_spellings_are_one_name_unless_an_answer_is_scored_under_both(table):
+    joined, apart = (jcbench.leaderboard(table(f"{CLEAN}{item},B,j,3\n"), resamples=20) for item in (8, 7))
+    assert set(joined.table["model"]) == {"和風", "b"} and any("B = b" in note for note in joined.notes)
+    assert set(apart.table["model"]) == {"和風", "b", "B"} and any("B, b" in note for note in apart.notes)
 
 
 def test_a_table_of_means_may_have_remarks_and_percentages_but_no_total(table):

@@ -191,9 +191,24 @@ def test_a_study_files_items_come_through_the_same_reader(tmp_path, workbook):
     assert (item.id, item.fields) == ("7", {"prompt": "和とは?", "reference": "調和", "max_chars": 100})
 
 
-def test_a_stray_cell_in_the_far_corner_is_refused_before_the_sheet_is_loaded(workbook):
-    with pytest.raises(InputError, match="1,048,576 rows by 16,384 columns"):
-        read(workbook(lambda sheet: sheet.write("XFD1048576", 1), scores=[HEADER, *ROWS]))
+def test_a_stray_cell_in_the_far_corner_takes_no_memory(workbook):
+    assert read(workbook(lambda sheet: sheet.write("XFD1048576", 1), scores=[HEADER, *ROWS])) == ROWS
+
+
+def test_a_long_text_that_every_row_shares_is_held_to_the_limit(workbook, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 1_000_000)
+    with pytest.raises(InputError, match="the text of its cells takes over 1 MB"):
+        read(workbook(scores=[[*HEADER, "reply"], *([at, "a", "j", 3, "x" * 30_000] for at in range(50))]))
+
+
+def test_errors_and_uncalculated_formulas_are_empty_and_said_so(workbook):
+    def finish(sheet):
+        sheet.write_formula("D2", "=1/0", None, "#DIV/0!")
+        sheet.write_formula("D3", "=1+1", None, "")
+
+    dataset = read_scores(workbook(finish, scores=[HEADER, *ROWS]), Reading())
+    assert list(dataset.scores["score"]) == [3, 1]
+    assert [note.kind for note in dataset.notes[:2]] == ["error_cells", "uncalculated_formulas"]
 
 
 def test_an_archive_is_held_to_the_limit_whatever_its_directory_claims(tmp_path, monkeypatch):
@@ -251,7 +266,7 @@ def test_which_columns_of_a_wide_table_are_scores(file, headers, cells, found):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("item,model,judge,accuracy,fluency\n1,a,j,4 - good,3\n", "line 2: accuracy '4 - good' is not a number"),
+        ("item,model,judge,accuracy,fluency\n1,a,j,4-5,3\n", "line 2: accuracy '4-5' is not a number"),
         ("item,model,judge,llm_score,human_score\n1,a,j,4,3\n", "'human_score' looks like a person's scores"),
         ("item,model,judge,points,得点\n1,a,j,10,5\n", "could both be the score"),
         ("item,model,judge,score\n1,a,j,4\n1,平均,j,4\n", "line 3: this looks like a row of totals"),
