@@ -12,6 +12,7 @@ and it beats b, unless another points the other way.
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -48,8 +49,8 @@ def recusal(
     rated = np.zeros(related.shape, dtype=bool)
     rated[ratings.model[neutral], ratings.judge[neutral]] = True
     by_panel: dict[bytes, list[tuple[int, int]]] = defaultdict(list)
-    for a, b in zip(*np.triu_indices(size, 1), strict=True):
-        by_panel[(~related[a] & ~related[b]).tobytes()].append((int(a), int(b)))
+    for a, b in combinations(range(size), 2):
+        by_panel[(~related[a] & ~related[b]).tobytes()].append((a, b))
 
     pairs: dict[tuple[int, int], Comparison] = {}
     signs = np.zeros((1 + bootstrap.resamples, size, size), dtype=np.int8)  # the data's, then each resample's
@@ -77,7 +78,9 @@ def recusal(
     if held := held_back(ratings, order, lambda a, b: pairs[a, b].difference):
         mask = np.isin(np.arange(size), held)
         rest = np.ix_(~mask, ~mask)
-        ranks = giving_way(ranks, _ranking(observed[rest], compared[rest], signs[:, *rest], resampled[rest]), mask)
+        ranks = giving_way(
+            ranks, _ranking(observed[rest], compared[rest], signs[:, ~mask][:, :, ~mask], resampled[rest]), mask
+        )
     return Recusal(pairs, ranks, held)
 
 

@@ -23,7 +23,7 @@ def power(
     price: Annotated[Pairs, Help("One call's cost.", "NAME=USD", True)] = None,
     **options: Unpack[StudyOptions],
 ) -> Result:
-    """From a pilot, the cheapest numbers of items, judges and repeats that detect a `gap` or a `bias`, in points.
+    """From a pilot, the cheapest items, judges, repeats and families that detect a `gap` or a `bias`, in points.
 
     `target` is the power wanted. `price={name: dollars}` gives what one call costs, where the source does not say.
     `judge` is the one whose bias is to be detected.
@@ -41,8 +41,8 @@ def _methods(result: Result) -> Iterator[Phrase]:
         )
     if "bias" in goals:
         yield phrase(
-            "Sample sizes to detect self-preference were projected from the latent model's standard error, with a "
-            "chi-square interval."
+            "Sample sizes to detect self-preference were projected from the variance of its estimate, averaged over "
+            "the sizes of judges' tastes that these scores allow."
         )
 
 
