@@ -26,6 +26,7 @@ class Reading:
     labels: Mapping[str, float] = field(default_factory=dict)  # the score of each word, by its header_key
     lower_is_better: tuple[str, ...] = ()
     encoding: str | None = None
+    replaces: bool = False  # whether it takes the place of an earlier import
 
     def __post_init__(self) -> None:
         if self.scale is not None and not (len(self.scale) == 2 and -np.inf < self.scale[0] < self.scale[1] < np.inf):

@@ -41,6 +41,8 @@ class Dataset:
     lower_is_better: frozenset[str] = frozenset()  # criteria
     columns: dict[str, str] = field(default_factory=dict)  # a table's header for each role
     read_replies: Callable[[Sequence[str]], pd.DataFrame] | None = None  # a database's; they are too large to load
+    file: dict[str, str | None] = field(default_factory=dict)  # what tells one file from another: place, content...
+    of_stored_answers: bool = False  # a rating sheet's items, models and answers are the database's
 
     def replies(self, items: Sequence[str]) -> pd.DataFrame:
         """JUDGMENT and reply, for those judgments of some items that have one."""

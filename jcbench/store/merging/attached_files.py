@@ -45,7 +45,7 @@ def _alias(file: int) -> str:
 
 @contextmanager
 def attached(connection: Connection, target: Path, copies: dict[Path, Path]) -> Iterator[Files]:
-    """`copies` maps each source to its private copy."""
+    """`copies` maps each source to its private copy. The open transaction must end before they can be detached."""
     found = Files(connection, dict(enumerate([target, *copies])))
     try:
         for file, (path, copy) in enumerate(copies.items(), 1):
@@ -60,7 +60,10 @@ def attached(connection: Connection, target: Path, copies: dict[Path, Path]) -> 
                     "or written by an unreleased jcbench."
                 )
         yield found
+        connection.commit()
     finally:
+        with suppress(duckdb.Error):
+            connection.rollback()
         for file in found.paths:
             with suppress(duckdb.Error):
                 connection.execute(f"DETACH DATABASE IF EXISTS {_alias(file)}")
