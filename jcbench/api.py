@@ -9,6 +9,7 @@ from .database import import_scores as import_scores
 from .database import remove as remove
 from .database import rename as rename
 from .database import reparse as reparse
+from .database import save_results as save_results
 from .database import sql as sql
 from .database import status as status
 from .database import undo as undo

@@ -50,12 +50,27 @@ def data_notes(selection: Selection) -> tuple[list[Note], pd.DataFrame]:
         )
     elif not selection.options.judges and selection.judgments["judge"].str.startswith(HUMAN).any():
         notes.append(Note("panel_of_people", "All the judges are people, so they are the panel."))
-    notes += control_notes(selection) + _panel_notes(selection) + _reference_notes(selection)
+    notes += control_notes(selection) + _panel_notes(selection) + _reference_notes(selection) + _hidden_notes(selection)
     if selection.options.cluster:
         notes.append(
             Note("clustered", "Items that share a {field} are resampled together.", field=selection.options.cluster)
         )
     return notes, statuses
+
+
+def stale_notes(selection: Selection) -> list[Note]:
+    """It goes before a result's findings."""
+    if (stale := selection.stale).empty:
+        return []
+    note = Note(
+        "stale_scores",
+        "Left out as stale: {judgments} by {judges}, imported before the references of {items} were mended. Judge "
+        "those answers again, or put the old references back.",
+        judgments=counted(len(stale), "judgment"),
+        judges=listing(sorted(stale["judge"].unique())),
+        items=counted(stale["item"].nunique(), "item"),
+    )
+    return [note]
 
 
 def status_count(name: str, status: str, count: int) -> str:
@@ -117,19 +132,34 @@ def _panel_notes(selection: Selection) -> list[Note]:
     return notes
 
 
+def _hidden_notes(selection: Selection) -> list[Note]:
+    if (hidden := selection.dataset.hidden) is None or hidden.empty:
+        return []
+    hidden = hidden.merge(selection.answers[["item", "model"]])
+    if selection.options.judges or selection.options.exclude:
+        hidden = hidden[hidden["judge"].isin(selection.judgments["judge"].unique())]
+    counts = [phrase("{name} {count:,}", name=judge, count=n) for judge, n in hidden.groupby("judge").size().items()]
+    template = (
+        "Judgments that were made under another rubric, setting or version of the item are left out, and have not "
+        "been made again: {counts}. Finish the latest run, or run the earlier study file to get them back."
+    )
+    return [Note("judgments_hidden", template, counts=listing(counts))] if counts else []
+
+
 def _reference_notes(selection: Selection) -> list[Note]:
     items, judged = selection.dataset.items, selection.judgments
     notes: list[Note] = []
-    imported = judged[judged["rubric"].isna()]
-    if REPLACED in items and len(stale := imported[imported["item"].isin(items.loc[items[REPLACED].notna(), "item"])]):
+    # A reference that the import lacked may or may not be the one that its judges saw.
+    replaced = items.reindex(columns=["item", REPLACED]).dropna()
+    unknown = [item for item, old in replaced.to_numpy() if "reference" not in old]
+    if len(unsure := judged[judged["rubric"].isna() & judged["item"].isin(unknown)]):
         notes.append(
             Note(
                 "references_replaced",
-                "The references of {items} were replaced after the imported scores of {judges} were made. An effect "
-                "of the old references will look like that judge's own bias. Have the same model judge again, and "
-                "leave the imported scores out with --judges.",
-                items=counted(stale["item"].nunique(), "item"),
-                judges=listing(sorted(stale["judge"].unique())),
+                "The references of {items} were added after the imported scores of {judges} were made. If that judge "
+                "saw others, their effect will look like its own bias.",
+                items=counted(unsure["item"].nunique(), "item"),
+                judges=listing(sorted(unsure["judge"].unique())),
             )
         )
     if WRITER not in items:

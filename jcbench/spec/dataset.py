@@ -18,6 +18,7 @@ JUDGMENT = ["item", "model", "judge", "repeat"]
 SCORE_COLUMNS = ["item", "model", "judge", "criterion", "repeat", "score", "scale_low", "scale_high"]
 COMPARISON = ["item", "judge", "model_first", "model_second", "criterion", "repeat"]
 TIE = "tie"
+STALE = "stale"  # the status of an imported judgment that was made against a reference since mended
 SAME_QUESTION = "same_question"  # a field shared by items that are turns or epochs of one question
 
 
@@ -43,6 +44,7 @@ class Dataset:
     read_replies: Callable[[Sequence[str]], pd.DataFrame] | None = None  # a database's; they are too large to load
     file: dict[str, str | None] = field(default_factory=dict)  # what tells one file from another: place, content...
     of_stored_answers: bool = False  # a rating sheet's items, models and answers are the database's
+    hidden: pd.DataFrame | None = None  # item, model, judge: judged only under an earlier study file
 
     def replies(self, items: Sequence[str]) -> pd.DataFrame:
         """JUDGMENT and reply, for those judgments of some items that have one."""

@@ -40,6 +40,15 @@ class ImportRows:
         """How many items and names are new, or now better known. With `overrule`, a run's item gives way."""
         return Counter(items=0 if self.dataset.of_stored_answers else self._items(overrule), names=self._models())
 
+    def note_references(self) -> None:
+        """Once the items are known. The file's scores and verdicts are stale whenever their item has another."""
+        for table in ("stored_judgments", "stored_comparisons"):
+            self.connection.execute(
+                f"""UPDATE {table} t SET reference = r.reference FROM kept_items JOIN kept_references r USING (seq)
+                    WHERE t.origin = ? AND t.item = r.item AND r.reference IS NOT NULL""",
+                [self.file.origin],
+            )
+
     def discard(self) -> None:
         """Of a file that turns out to add nothing, before the transaction ends."""
         own = "SELECT seq FROM stored_judgments WHERE origin = $1"

@@ -57,6 +57,8 @@ def add_datasets(path: Path, datasets: list[Dataset], replacing: bool = False, j
             after.put_in_force(connection)
         for part, own in zip(parts, counts, strict=True):
             own.update(part.add_descriptions(overrule=replacing))
+        for part in parts:
+            part.note_references()
         names = {file.origin: dataset.name for file, dataset in zip(files, datasets, strict=True)}
         try:
             check_imported(connection, names)

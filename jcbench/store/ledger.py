@@ -32,7 +32,7 @@ from .records import (
     Role,
     Selection,
 )
-from .rubrics import stored_rubrics
+from .rubrics import PastChoice, past_choices, stored_rubrics
 from .schema import Connection, last_seq
 from .study_names import ANSWERER_COLUMNS, JUDGE_COLUMNS, StudyNames
 from .writer import Writer
@@ -51,6 +51,7 @@ class Ledger:
     rubrics: dict[str, Rubric] = field(default_factory=dict)
     # Oldest first.
     selections: dict[tuple[Role, str], Selection] = field(default_factory=dict)
+    past_choices: list[PastChoice] = field(default_factory=list)
     # By key, oldest first; failed calls are left out.
     calls: Index[str, list[Call]] = field(default_factory=Index)
     # With the call that gave it.
@@ -125,6 +126,7 @@ class Ledger:
                 for name in study_names.every_name(row[0])
             },
             rubrics=stored_rubrics(connection),
+            past_choices=past_choices(connection),
             selections={
                 (row[0], named(*row[:2])): study_names.selection_in_study(
                     Selection._make([*row[2:5], *(json.loads(text or "{}") for text in row[5:])])
@@ -186,15 +188,16 @@ class Ledger:
             self._add([("stored_models", {"name": name, **entry._asdict(), "endpoints": json.dumps(entry.endpoints)})])
 
     def keep_rubric(self, version: str, rubric: Rubric) -> None:
-        if version not in self.rubrics:
+        if version not in self.rubrics or (rubric.name and not self.rubrics[version].name):
             self.rubrics[version] = rubric
             self._add([("stored_rubrics", {"version": version, "rubric": rubric.model_dump_json()})])
 
-    def select(self, role: Role, name: str, selection: Selection, model: Model) -> None:
+    def select(self, role: Role, name: str, selection: Selection, model: Model, origin: Row | None = None) -> None:
         self.selections.pop((role, name), None)
         self.selections[role, name] = selection
         settings = model.model_dump_json(exclude={"api_base", "api_key_env"}, exclude_defaults=True)
         row = {"role": role, "name": name, **self.study_names.selection_as_stored(selection)._asdict()}
+        row["origin"] = json.dumps(origin or {})
         row |= {key: json.dumps(row[key]) for key in ("rubrics", "judged", "experiments", "variants")}
         self._add([("stored_selections", row | {"settings": settings, "jcbench_version": __version__})])
 
