@@ -11,7 +11,7 @@ import pandas as pd
 from .analysis.options import ReadingOptions, reading_of
 from .analysis.signatures import spelled_out
 from .errors import InputError, option
-from .importers.import_scores import import_sources
+from .importers.import_scores import import_sources, preview
 from .importers.reparsing import reparse_replies
 from .importers.sources import Source
 from .pipeline.amendments import amendment, history_table
@@ -31,14 +31,19 @@ DryRun = Annotated[bool, Help("Only say what it would affect.")]
 @spelled_out
 def import_scores(
     sources: Source | Sequence[Source],
-    db: PathLike,
+    db: PathLike | None = None,
     *,
     replace: Annotated[bool, Help("Take each file in place of its earlier import, deleted rows included.")] = False,
+    dry_run: Annotated[bool, Help("Only show how the files would be read.")] = False,
     **options: Unpack[ReadingOptions],
 ) -> Result:
     """Adds tables, other tools' output or folders of them to a database: all or none. A second time changes nothing."""
     several = [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else sources
     reading = dataclasses.replace(reading_of(options), replaces=replace)
+    if dry_run:
+        return preview(several, None if db is None else Path(db), reading)
+    if db is None:
+        raise InputError(f"Name the database with {option('db', 'FILE')}, or pass {option('dry_run', True)}.")
     return import_sources(several, Path(db), reading)
 
 

@@ -7,6 +7,7 @@ from ..language import Note, joined, phrase
 from ..spec.dataset import HUMAN
 from ..spec.references import REPLACED, WRITER, writer_warnings
 from .control_accuracy import control_notes
+from .direction import opposed_criteria_notes
 from .relatives import Relatives
 from .selection import Selection, unanswered_choices
 
@@ -51,6 +52,7 @@ def data_notes(selection: Selection) -> tuple[list[Note], pd.DataFrame]:
     elif not selection.options.judges and selection.judgments["judge"].str.startswith(HUMAN).any():
         notes.append(Note("panel_of_people", "All the judges are people, so they are the panel."))
     notes += control_notes(selection) + _panel_notes(selection) + _reference_notes(selection) + _hidden_notes(selection)
+    notes += opposed_criteria_notes(selection)
     if selection.options.cluster:
         notes.append(
             Note("clustered", "Items that share a {field} are resampled together.", field=selection.options.cluster)

@@ -17,13 +17,13 @@ from .printing import print_result, print_table, working
 @with_flags(flags_of(api.import_scores))
 def import_scores(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Tables, other tools' output, or folders.")],
-    db: flags.Into,
+    db: Annotated[Path | None, Option("--db", metavar="DB", help="The database; created if there is none.")] = None,
     form: flags.As = Format.table,
     **options: Any,
 ) -> None:
     with working("Importing"):
         result = api.import_scores(paths, db, **options)
-    print_result(result, form)
+    print_result(result, form, details=options["dry_run"])
 
 
 def export(

@@ -1,6 +1,7 @@
 """Bringing files into a database, and saying what came of it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,10 @@ import pandas as pd
 
 from ..analysis.options import Options
 from ..analysis.relatives import Relatives
+from ..analysis.selection import matching
 from ..errors import InputError, counted, listing, option
 from ..language import Note
+from ..readers.cells import MADE
 from ..readers.reading import Reading
 from ..results.result import Result
 from ..spec.dataset import EXACT_MATCH, HUMAN, Dataset, group_codes
@@ -23,8 +26,6 @@ from .sources import Source, read_all, scales_of
 
 
 def import_sources(sources: Sequence[Source], database: Path, reading: Reading) -> Result:
-    if not len(sources):
-        raise InputError("Name at least one file to import.")
     datasets = _read(sources, reading, database)
     imported = add_datasets(database, datasets, reading.replaces, reading.judge is not None)
     rows, summary, notes = [], [], []
@@ -42,9 +43,44 @@ def import_sources(sources: Sequence[Source], database: Path, reading: Reading) 
     return Result("import", table, {"relatives": relatives}, notes + _matches(relatives), summary)
 
 
-def _read(sources: Sequence[Source], reading: Reading, database: Path) -> list[Dataset]:
+def preview(sources: Sequence[Source], database: Path | None, reading: Reading) -> Result:
+    """How the files would be read. They are not held against what the database has."""
+    datasets = _read(sources, reading, database)
+    counts = pd.DataFrame([_counts(dataset, Added()) for dataset in datasets]).fillna(0)
+    counts = counts.drop(columns=[name for name in counts.columns if name.startswith("new_")])
+    columns = dict.fromkeys(pair for dataset in datasets for pair in dataset.columns.items())
+    scores = pd.concat([dataset.scores for dataset in datasets])
+    by = ["model", "judge", "criterion", "scale_low", "scale_high"]
+    details = {
+        "columns": pd.DataFrame([pair for pair in columns if not pair[1].startswith(MADE)], columns=["role", "header"]),
+        "scores": scores.groupby(by)["score"]
+        .agg(scores="size", lowest="min", mean="mean", highest="max")
+        .reset_index(),
+    }
+    if verdicts := [dataset.comparisons for dataset in datasets if dataset.comparisons is not None]:
+        details["verdicts"] = pd.concat(verdicts).groupby(["judge", "winner"]).size().reset_index(name="comparisons")
+    notes = [note for dataset in datasets for note in dataset.notes + _gaps(dataset)]
+    summary = [Note("dry_run", "This is how it would be read. Nothing was imported.")]
+    return Result("import", counts.astype(dict.fromkeys(counts.columns[1:], int)), details, notes, summary)
+
+
+def _read(sources: Sequence[Source], reading: Reading, database: Path | None) -> list[Dataset]:
+    if not len(sources):
+        raise InputError("Name at least one file to import.")
+    datasets = _on_known_scale(sources, reading, database)
+    criteria = [set(dataset.scores["criterion"].unique()) for dataset in datasets]
+    declared = matching(reading.lower_is_better, set().union(*criteria), "lower_is_better", "criterion")
+    for at, (dataset, own) in enumerate(zip(datasets, criteria, strict=True)):
+        if lower := dataset.lower_is_better | (declared & own):
+            template = "Lower is better for {criteria}. The scores are stored as given, and studies reverse them."
+            notes = [*dataset.notes, Note("lower_is_better", template, criteria=listing(sorted(lower)))]
+            datasets[at] = replace(dataset, lower_is_better=lower, notes=notes)
+    return datasets
+
+
+def _on_known_scale(sources: Sequence[Source], reading: Reading, database: Path | None) -> list[Dataset]:
     """On the database's scale, but not on that of the scores to be replaced, which may be the very mistake."""
-    known = load_scales(database) if database.exists() else []
+    known = load_scales(database) if database and database.exists() else []
     if reading.replaces:
         datasets = read_all(sources, reading, set(), database)
         pairs = (one.judgments[["judge", "model"]].drop_duplicates() for one in datasets)

@@ -8,7 +8,7 @@ from itertools import permutations
 import pandas as pd
 
 from ..language import Note, phrase
-from ..readers.cells import SHEET, UNNAMED, Table, header_key, identifier, number
+from ..readers.cells import MADE, SHEET, UNNAMED, Table, header_key, identifier, number
 from ..readers.headers import column_option, role_of
 from ..readers.nested_cells import leaves
 from ..readers.reading import Reading
@@ -106,7 +106,7 @@ def with_model_and_judge(table: Table, roles: dict[str, str], reading: Reading) 
             raise Unclear(f"{table.name}: '{name}' looks like the models. Say what it names.", *ways(name))
     for role, name in (("judge", UNNAMED_JUDGE), ("model", UNNAMED_MODEL)):
         if role in absent:
-            roles = roles | {role: f"the {role}"}
+            roles = roles | {role: MADE + role}
             table = replace(
                 table, rows=table.rows.assign(**{roles[role]: pd.Series(name, table.rows.index, "category")})
             )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..errors import InputError, listing, option
 from ..language import Note, joined, phrase
-from ..readers.cells import Table, header_key, identifier
+from ..readers.cells import MADE, Table, header_key, identifier
 from ..readers.grids import LEVELS
 from ..readers.headers import column_option, find_header, header_scale
 from ..readers.reading import Reading
@@ -90,7 +90,7 @@ def melted(table: Table, roles: dict[str, str], columns: list[str], reading: Rea
             added[role] = np.tile(ends, len(table.rows))
     if any(replies):
         added["reply"] = table.rows.reindex(columns=replies).to_numpy(dtype=object).ravel()
-    roles = roles | {role: f"the {role} of a wide table" for role in added}
+    roles = roles | {role: MADE + role for role in added}
     rows = rows.assign(**{roles[role]: pd.Series(cells, dtype=object) for role, cells in added.items()})
     lines = pd.Series(source if table.lines is None else table.lines[source].to_numpy())
     return replace(table, rows=rows, lines=lines, notes=(*table.notes, *notes)), roles

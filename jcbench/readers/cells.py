@@ -15,6 +15,7 @@ from .text_files import storable
 
 Line = Any  # a label in the index of a table's rows
 UNNAMED = "Unnamed: "  # and its position: a column without a header, called what pandas would call it
+MADE = "(the) "  # and its role: a column that a reader added
 SHEET = "(sheet)"  # a column of each row's sheet, where several are read as one
 _MARKS = ("-", "--", "—", "–", "ー", "―", ".")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "n.a.", "<na>", "欠損", "未評価", "なし", *_MARKS}

@@ -31,6 +31,7 @@ class Criterion(Section):
     levels: dict[int, str] = Field(default_factory=dict)
     examples: dict[int, str] = Field(default_factory=dict)  # an answer that earns each level
     needs_reference: bool = False
+    higher_is_better: bool = True  # no part of the prompt
 
 
 class Rubric(Section):

@@ -15,7 +15,7 @@ from .schema import Connection
 
 @dataclass(frozen=True)
 class ImportedFile:
-    """One reading of one file. A DataFrame has only the first two fields, as has an import before format 4."""
+    """One reading of one file. A DataFrame has no place or content; an import before format 4 only two fields."""
 
     origin: str  # the key that its rows carry
     source: str  # its name
@@ -23,6 +23,8 @@ class ImportedFile:
     content: str | None = None  # a hash of its bytes
     sheet: str | None = None  # the worksheet and the column of scores, where only those were read
     column: str | None = None
+    guesses: list[str] = field(default_factory=list)  # see guesses.py
+    lower_is_better: list[str] = field(default_factory=list)  # criteria
 
 
 @dataclass(frozen=True)

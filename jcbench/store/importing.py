@@ -10,6 +10,7 @@ from ..spec.hashing import digest
 from .changes import Change, Effective, ImportedFile, add_change, load_changes
 from .contradictions import REPEATED_JUDGMENTS, Contradiction, check_imported
 from .earlier_imports import Likeness, likenesses, to_replace
+from .guesses import as_stored
 from .import_rows import ImportRows
 from .schema import Connection
 from .view_differences import Difference, differences, remember_views
@@ -71,13 +72,15 @@ def add_datasets(path: Path, datasets: list[Dataset], replacing: bool = False, j
         held = _held(connection) if before.files or len(files) > 1 else {}
         added = [Added(**(own - held.get(file.origin, Counter()))) for file, own in zip(files, counts, strict=True)]
         known = {file.source for file in after.files if file.origin in ids}
+        lower = {criterion for file in before.files for criterion in file.lower_is_better}
         idle = [
             place
             for place, file in enumerate(files)
             if added[place] == Added() and file.source in known and not replaced[place]
+            if lower.issuperset(file.lower_is_better)
         ]
         changed = differences(connection) if withdraws else []
-        if len(idle) == len(files) or (withdraws and not changed):
+        if len(idle) == len(files) or (withdraws and not changed and _remarks(before.files) == _remarks(after.files)):
             connection.rollback()
             return Imported([Added()] * len(files), [[] for _ in files], left, before)
         for place in idle:
@@ -90,7 +93,12 @@ def add_datasets(path: Path, datasets: list[Dataset], replacing: bool = False, j
 
 
 def _described(dataset: Dataset, seq: int, place: int) -> ImportedFile:
-    return ImportedFile(digest(seq, place, dataset.name)[:16], Path(dataset.name).name, **dataset.file)
+    file = ImportedFile(digest(seq, place, dataset.name)[:16], Path(dataset.name).name, **dataset.file)
+    return replace(file, guesses=as_stored(dataset.notes), lower_is_better=sorted(dataset.lower_is_better))
+
+
+def _remarks(files: list[ImportedFile]) -> set[str]:
+    return {one for file in files for one in (*file.guesses, *file.lower_is_better)}
 
 
 def _summary(datasets: list[Dataset], replaced: list[list[ImportedFile]]) -> str:

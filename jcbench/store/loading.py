@@ -12,6 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..spec.dataset import EXACT_MATCH, SCORE_COLUMNS, STALE, Dataset
+from .changes import Effective, load_changes
+from .guesses import repeated
 from .reader import reading
 from .records import Role
 from .schema import Connection
@@ -114,6 +116,8 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         ),
         models=frame("SELECT name, family, identity, base FROM current_models"),
         name=name,
+        notes=repeated(Effective.of(load_changes(connection)).files),
+        lower_is_better=frozenset(frame("FROM lower_is_better")["criterion"]),
         experiment_scores=frame("SELECT * FROM experiment_scores"),
         experiment_judgments=frame("SELECT * EXCLUDE (reply, error, call) FROM experiment_judgments"),
         hidden=frame(_HIDDEN) if connection.execute(_RUNS).fetchall() else None,

@@ -239,11 +239,23 @@ SELECT j.item, j.model, j.judge, j.repeat, CASE WHEN j.stale THEN 'stale' ELSE j
 FROM current_judgments j
 LEFT JOIN stored_calls c ON c.seq = j.call;
 
+-- The criteria that a standing import, or a rubric in use, declares so. `panel_scores` and the studies mirror them.
+CREATE VIEW lower_is_better AS
+SELECT unnest(json_extract_string(file, '$.lower_is_better[*]')) AS criterion
+FROM (SELECT unnest(json_extract(detail, '$.files[*]')) AS file FROM stored_changes)
+ANTI JOIN withdrawn ON origin = (file ->> 'origin')
+UNION
+SELECT criterion FROM (
+    SELECT unnest(json_keys(rubric, '$.criteria')) AS criterion, unnest(json_extract(rubric, '$.criteria.*')) AS asked
+    FROM stored_rubrics WHERE version IN (SELECT rubric FROM current_rubrics WHERE role = 'judge'))
+WHERE (asked ->> 'higher_is_better') = 'false';
+
 -- Scores on different scales are never pooled.
 CREATE VIEW panel_scores AS
 SELECT item, model, CASE WHEN min(lowest) = max(highest) THEN avg(score) END AS score, count(*) AS n_judges
 FROM (
-    SELECT item, model, judge, avg(score) AS score,
+    SELECT item, model, judge,
+           avg(if(criterion IN (FROM lower_is_better), scale_low + scale_high - score, score)) AS score,
            min([scale_low, scale_high]) AS lowest, max([scale_low, scale_high]) AS highest
     FROM scores WHERE judge <> 'exact_match' AND NOT starts_with(judge, 'human:') GROUP BY item, model, judge
 )

@@ -7,9 +7,11 @@ from typing import Literal
 
 import pandas as pd
 
+from ..analysis.direction import higher_is_better
 from ..analysis.options import Options, StudyOptions, reading_of
 from ..analysis.selection import Selection, select_scores
 from ..analysis.verdict_selection import select_verdicts
+from ..errors import InputError, option
 from ..importers.sources import Source, read_scores, read_scores_or_means
 from ..language import Note
 from ..results.result import Result
@@ -31,7 +33,11 @@ class Inputs:
         reading, options = reading_of(given), Options.of(given)
         found = (read_scores_or_means if means else read_scores)(source, reading)
         path = None if isinstance(source, pd.DataFrame) else Path(source)
-        return cls(path, found, options.on(found) if isinstance(found, Dataset) else options)
+        if isinstance(found, Dataset):
+            return cls(path, higher_is_better(found, reading.lower_is_better), options.on(found))
+        if reading.lower_is_better:
+            raise InputError(f"{option('lower_is_better')} names a criterion, and a table of means has only axes.")
+        return cls(path, found, options)
 
     @cached_property
     def holds(self) -> list[Evidence]:

@@ -25,6 +25,7 @@ _WARNINGS = {
     "reference_overlap": phrase(
         "Answers from a judge's family resemble the references most: they may be better, or it may have drafted them."
     ),
+    "criteria_opposed": phrase("Some criteria pull against each other, so their average may mislead."),
     "few_items": phrase("There are fewer than 20 items to resample, so intervals are rough."),
 }
 

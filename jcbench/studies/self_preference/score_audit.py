@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from ...analysis.grouping import by_group, sample_notes
@@ -61,10 +62,22 @@ def _study(asked: _Asked, selection: Selection) -> Result:
     main = main_targets(targets)
     findings = {target: panel.finding(target, asked.placebos) for target in targets}
     rows, summary, families, notes = {}, [], [], supporting_tables.independence_notes(panel, main)
+    kinds = {note.kind for note in selection.dataset.notes}
+    guessed = asked.margin is None and bool(kinds & {"scale_guessed", "lowest_score_assumed"})
     for target, finding in findings.items():
-        low, high = sample.part(sample.rows["judge"] == sample.judges.index(target.judge)).scale
+        own = sample.part(sample.rows["judge"] == sample.judges.index(target.judge))
+        low, high = own.scale
         margin = DEFAULT_MARGIN * (high - low) if asked.margin is None else asked.margin
         conclusion = finding.conclusion(margin)
+        used = (
+            float(np.ptp(own.rows["score"])) * (high - low) / np.ptp(own.rows[["scale_low", "scale_high"]].to_numpy())
+        )
+        if guessed and finding.conclusion(DEFAULT_MARGIN * used) != conclusion:
+            template = (
+                "The verdict on {judge} rests on the scale, which was guessed: on one only as wide as its scores, "
+                "the bias would not count as negligible. Pass --scale or --margin."
+            )
+            families.append(Note("verdict_rests_on_scale", template, judge=target.judge))
         rows[target] = target.cells(finding) | guard_cells(finding) | {"verdict": conclusion, "margin": margin}
         if target in main:
             summary.append(sentences.headline(target, finding, conclusion, margin))
