@@ -46,7 +46,7 @@ def opposed_criteria_notes(selection: Selection) -> list[Note]:
     clear = r.where(r < -np.maximum(_WEAKEST, 2 / np.sqrt((given.T @ given).clip(lower=1)))).fillna(0).to_numpy()
     if not clear.any():
         return []
-    a, b = sorted(means.columns[list(np.unravel_index(clear.argmin(), clear.shape))])
+    a, b = sorted(means.columns[at] for at in divmod(int(clear.argmin()), len(clear)))
     template = (
         "The criteria {a} and {b} pull against each other (r = {r:.2f}), and are averaged. If low scores are good on "
         "one, say so with --lower-is-better; --by criterion keeps them apart."

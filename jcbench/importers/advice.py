@@ -44,8 +44,8 @@ def _working(
             way["columns"] = {**reading.columns, **so_far.get("columns", {}), **step["columns"]}
         labels = {**reading.labels, **{header_key(word): score for word, score in way.get("labels", {}).items()}}
         try:
-            read(table, replace(reading, **way | {"labels": labels}))
-            found = [way]
+            read(table, replace(replace(reading, **way), labels=labels))
+            found: list[Way] = [way]
         except Unclear as further:
             found = list(_working(read, table, reading, further, way, steps - 1))
         except InputError:

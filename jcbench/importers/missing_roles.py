@@ -78,7 +78,7 @@ def with_model_and_judge(table: Table, roles: dict[str, str], reading: Reading) 
     names = pd.DataFrame({name: converted(scored[name], identifier, "str") for name in [*key, *free]})
     sizes = names.nunique()
     free = [name for name in free if 1 < sizes[name] <= max(len(names) / 2, 2)]
-    free.sort(key=lambda name: is_measure(name) or bool(_DATE.match(names[name].dropna().iloc[0])))
+    free.sort(key=lambda name: is_measure(name) or bool(_DATE.match(str(names[name].dropna().iloc[0]))))
     doubled, notes = names.duplicated(key).sum(), list[Note]()
 
     def ways(name: str, **others: str) -> list[Way]:

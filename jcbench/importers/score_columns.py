@@ -39,6 +39,12 @@ _CRITERION = re.compile(
 _JUDGE = re.compile(r"judge|rater|human|annotator|grader|reviewer|evaluator|評価者|採点者|審査|人手|^[jr]_?\d+$")
 _EVIDENCE = 8  # rows, before a column's values say anything of it
 _OWN_SCALE = 30  # rows, from which a column can be given a scale of its own
+_UNLIKE = phrase("unlike the scores")
+_REASONS = {
+    "measure": phrase("by its name, a total or a measurement"),
+    "field": phrase("the same throughout each item"),
+    "derived": phrase("worked out from the other columns"),
+}
 
 
 def label(header: str) -> str:
@@ -79,54 +85,49 @@ def score_columns(table: Table, roles: dict[str, str], reading: Reading) -> tupl
     """The headers, and why each other column of numbers is not among them."""
     free = [name for name in table.headers if name not in (*roles.values(), f"{UNNAMED}0", f"{UNNAMED}id", SHEET)]
     numbers = pd.DataFrame({name: v for name in free if (v := numbers_in(table, name, reading)) is not None})
-    named, plain, doubtful, flags, why = list[str](), list[str](), list[str](), list[str](), dict[str, Phrase]()
-    for name in free:
-        key, cells = _key(name), factorized(table.rows[name])[1]
-        total = header_key(label(name)) in TOTALS or key.split("_")[0] in TOTALS
-        statistic = _STATISTIC.search(key) and not (known_family(name) and re.search(r"(?i)[- ]max(?![a-z])", name))
-        marked = name in numbers and _MARKED.fullmatch(header_scale(name)[0])
-        says_so = is_criterion(name) or names_scores(name)
-        if not marked and _is_wording(name, key, name in numbers):
-            continue
-        if total or (is_measure(name) and not marked):
-            why[name] = phrase("by its name, a total or a measurement")
-        elif statistic or name.startswith(UNNAMED):
-            doubtful += [name] * (name in numbers)
-        elif name not in numbers:  # scores among much else are refused by their line, rather than left out
-            named += [name] * bool(says_so and cells and _has_scores(cells))
-        elif all(map(is_yes_or_no, cells)) and not marked:
-            flags += [name] * says_so
-        elif says_so:
-            named.append(name)
-        elif "item" in roles and _describes_items(numbers[name], table.rows[roles["item"]]):
-            why[name] = phrase("the same throughout each item")
-        elif numbers[name].median() <= 100:
-            plain.append(name)
+    kinds = {name: _by_header(table, roles, name, numbers.get(name)) for name in free}
+    named, plain, doubtful, flags = (
+        [name for name in numbers.columns if kinds[name] == kind] for kind in ("named", "plain", "doubtful", "flag")
+    )
     if sum(bool(_MARKED.fullmatch(header_scale(name)[0])) for name in named) > 1:
         plain = []
-    core = [name for name in named if name in numbers] or _likeliest(numbers[plain])
-    few = len(numbers) < _EVIDENCE
-    found = [
-        *named,
-        *(name for name in plain if few or name in core or (core and _alike(numbers[name], numbers[core]))),
-    ]
-    rest = numbers[[name for name in found if name in numbers]]
-    found += [
-        name for name in doubtful if not few and core and _alike(numbers[name], rest) and _follows(numbers[name], rest)
-    ]
-    for name in [name for name in found if name in numbers]:
-        if _is_derived(
-            numbers[name], numbers[[other for other in found if other in numbers and other != name]], name in doubtful
-        ):
+    core, found = named or _likeliest(numbers[plain]), named + plain
+    if len(numbers) >= _EVIDENCE:
+        found = [name for name in found if name in core or (core and _alike(numbers[name], numbers[core]))]
+        rest = numbers[found]
+        found += [name for name in doubtful if core and _alike(numbers[name], rest) and _follows(numbers[name], rest)]
+        if not (reading.scale or ("model" in roles and len(numbers) >= _OWN_SCALE)):
+            _refuse_mixed_scales(table, numbers[[name for name in named if header_scale(name)[0] == name]])
+    for name in found[::-1]:
+        if _is_derived(numbers[name], numbers[found].drop(columns=name), kinds[name]):
             found.remove(name)
-            why[name] = phrase("worked out from the other columns")
-    if not (few or reading.scale or ("model" in roles and len(numbers) >= _OWN_SCALE)):
-        _refuse_mixed_scales(
-            table,
-            numbers[[name for name in named if name in numbers and name in found and header_scale(name)[0] == name]],
-        )
-    found = [name for name in free if name in (found or flags)]
-    return found, {name: why.get(name) or phrase("unlike the scores") for name in numbers if name not in found}
+            kinds[name] = "derived"
+    # Scores among much else are refused by their line, rather than left out.
+    found = [name for name in free if name in (found or flags) or (kinds[name] == "named" and name not in numbers)]
+    return found, {name: _REASONS.get(kinds[name], _UNLIKE) for name in numbers.columns if name not in found}
+
+
+def _by_header(table: Table, roles: dict[str, str], name: str, values: pd.Series | None) -> str:
+    """How good a claim a column has, before it is held against the others."""
+    key, cells = _key(name), factorized(table.rows[name])[1]
+    marked = values is not None and _MARKED.fullmatch(header_scale(name)[0])
+    says_so = is_criterion(name) or names_scores(name)
+    if header_key(label(name)) in TOTALS or key.split("_")[0] in TOTALS or (is_measure(name) and not marked):
+        return "measure"
+    if not marked and _is_wording(name, key, values is not None):
+        return "other"
+    is_model = known_family(name) and re.search(r"(?i)[- ]max(?![a-z])", name)
+    if (_STATISTIC.search(key) and not is_model) or name.startswith(UNNAMED):
+        return "doubtful"
+    if values is None:
+        return "named" if says_so and cells and _has_scores(cells) else "other"
+    if all(map(is_yes_or_no, cells)) and not marked:
+        return "flag" if says_so else "other"
+    if says_so:
+        return "named"
+    if "item" in roles and _describes_items(values, table.rows[roles["item"]]):
+        return "field"
+    return "plain" if values.median() <= 100 else "other"
 
 
 def _is_wording(header: str, key: str, numeric: bool) -> bool:
@@ -181,22 +182,13 @@ def _follows(values: pd.Series, scores: pd.DataFrame) -> bool:
         )
 
 
-def _is_derived(values: pd.Series, others: pd.DataFrame, suspected: bool) -> bool:
-    """Whether it is the others' sum, highest, lowest or median. Short of that, means are told in `totals`."""
+def _is_derived(values: pd.Series, others: pd.DataFrame, kind: str) -> bool:
+    """Whether it is the others' sum, highest, lowest or median. Other sums and means are told in `totals`."""
     if len(others.columns) < 2 or others.eq(values, axis=0).all().any():
         return False
     ways = ["sum"] if re.search("overall|総合", header_key(values.name)) else []
-    ways += (
-        ["max", "min", "median"]
-        if suspected
-        or (
-            len(values) >= _OWN_SCALE
-            and len(others.columns) > 2
-            and not names_scores(str(values.name))
-            and not is_criterion(str(values.name))
-        )
-        else []
-    )
+    if kind == "doubtful" or (kind == "plain" and len(values) >= _OWN_SCALE and len(others.columns) > 2):
+        ways += ["max", "min", "median"]
     return any(np.allclose(others.agg(way, axis=1).fillna(0), values.fillna(0)) for way in ways)
 
 

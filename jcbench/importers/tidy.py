@@ -129,7 +129,7 @@ def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.Data
     refuse_rows(table, rated, rated["scale_low"] >= rated["scale_high"], lambda _: "scale_low is not below scale_high.")
     off = valid & ((rated["score"] < rated["scale_low"]) | (rated["score"] > rated["scale_high"]))
     if reading.off_scale == "refuse" and off.any():
-        row = rated.loc[off.idxmax()]
+        row = rated[off].iloc[0]
         cause = (
             f"score {row['score']:g} is outside the scale {row['scale_low']:g}-{row['scale_high']:g}. Pass "
             f"{option('scale', ('LOW', 'HIGH'))} if that is not the scale, or {option('off_scale', 'missing')} "

@@ -1,8 +1,8 @@
 """A tidy table's cells as names, numbers and texts, with errors that name the line."""
 
-import os
 import re
 from collections.abc import Callable, Collection
+from itertools import zip_longest
 from typing import Any, get_args
 
 import numpy as np
@@ -145,7 +145,7 @@ def refuse_rows(table: Table, rows: pd.DataFrame, wrong: pd.Series, cause: Calla
 def _where_they_differ(a: Any, b: Any) -> list[str]:
     if isinstance(a, float):
         return [f"{a:g}", f"{b:g}"]
-    start = max(0, len(os.path.commonprefix([a, b])) - 30)
+    start = max(0, next((at for at, (x, y) in enumerate(zip_longest(a, b)) if x != y), 0) - 30)
     return [repr("…" * bool(start) + text[start : start + 60]) for text in (a, b)]
 
 

@@ -46,7 +46,7 @@ def _totals(coded: pd.DataFrame, score: np.ndarray, role: str) -> pd.Index:
     decimals = sum(~np.isclose(score, score.round(digits), 0, 1e-9) for digits in range(4))
     by_name = pd.DataFrame({"decimals": decimals, "high": score, "low": score, "size": others > 1, "others": others})
     each = by_name.groupby(name).agg({"decimals": "max", "high": "max", "low": "min", "size": "sum", "others": "max"})
-    slack = np.where(each["decimals"] > 0, 0.501 * 10.0 ** -each["decimals"], 1e-9)[each.index.get_indexer(name)]
+    slack = np.where(each["decimals"] > 0, 0.501 * 10.0 ** -each["decimals"], 1e-9)[np.searchsorted(each.index, name)]
     with np.errstate(all="ignore"):
         # Beside a row of means, the total is part of the rest.
         sums = [abs(score - rest / (1 + extra)) <= slack + 0.05 * (extra > 0) for extra in (0 * rest, 1 / (others - 1))]

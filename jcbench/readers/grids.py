@@ -3,7 +3,7 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, chain, count, islice
+from itertools import chain, count, islice
 
 import numpy as np
 import pandas as pd
@@ -78,9 +78,11 @@ def _header(rows: list[list[str | None]], at: int) -> tuple[list[str | None], in
         return [i for i, name in enumerate(names) if (times[name] > 1 if name else row[i])]
 
     def spread(row: list[str | None]) -> list[str | None]:
-        return list(accumulate(row, lambda left, cell: cell or left))
+        last = None
+        return [last := cell or last for cell in row]
 
-    names, below = rows[at], rows[at + 1] if at + 1 < len(rows) else [None] * len(rows[at])
+    blank: list[str | None] = [None] * len(rows[at])
+    names, below = [*rows, blank][at : at + 2]
     first = next((i for i, name in enumerate(names) if name), 0)
     if any(i > first for i in unclear(names, below)) and below[first] in (None, names[first]):
         upper = [wide if low else name for name, wide, low in zip(names, spread(names), below, strict=True)]

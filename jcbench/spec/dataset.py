@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ class Dataset:
     lower_is_better: frozenset[str] = frozenset()  # criteria
     columns: dict[str, str] = field(default_factory=dict)  # a table's header for each role
     read_replies: Callable[[Sequence[str]], pd.DataFrame] | None = None  # a database's; they are too large to load
-    file: dict[str, str | None] = field(default_factory=dict)  # what tells one file from another: place, content...
+    file: dict[str, Any] = field(default_factory=dict)  # what tells one file from another: place, content...
     of_stored_answers: bool = False  # a rating sheet's items, models and answers are the database's
     hidden: pd.DataFrame | None = None  # item, model, judge: judged only under an earlier study file
 
