@@ -1,7 +1,8 @@
 """A drawing as SVG, whose text stays text."""
 
-from html import escape
+import html
 
+from ..results.cell_text import plain
 from .drawing import Box, Drawing, Line, Mark, Shape, Text
 
 _FONTS = "Helvetica Neue, Arial, Liberation Sans, Hiragino Sans, Yu Gothic, Noto Sans CJK JP, sans-serif"
@@ -11,6 +12,10 @@ _CORNERS = {
     "^": [(0, -1.2), (1.15, 0.9), (-1.15, 0.9)],
     "v": [(0, 1.2), (1.15, -0.9), (-1.15, -0.9)],
 }
+
+
+def _escape(text: str) -> str:
+    return html.escape(plain(text))  # XML allows no control characters, even escaped
 
 
 def outline(mark: Mark) -> list[tuple[float, float]]:
@@ -24,7 +29,7 @@ def svg(drawing: Drawing, description: str, alone: bool = False) -> str:
     home = ' xmlns="http://www.w3.org/2000/svg"' if alone else f' class="{"narrow" if drawing.narrow else "wide"}"'
     return (
         f'<svg{home} viewBox="0 0 {width} {height}" width="{width}" height="{height}" role="img" '
-        f'aria-label="{escape(description)}" font-family="{_FONTS}">{"".join(map(_element, drawing.shapes))}</svg>'
+        f'aria-label="{_escape(description)}" font-family="{_FONTS}">{"".join(map(_element, drawing.shapes))}</svg>'
     )
 
 
@@ -33,7 +38,7 @@ def _element(shape: Shape) -> str:
         case Text():
             style = f' text-anchor="{shape.anchor}"' * (shape.anchor != "start") + ' font-weight="600"' * shape.bold
             place = f'x="{shape.x:.4g}" y="{shape.y:.1f}" font-size="{shape.size:g}" fill="{shape.colour}"'
-            return f"<text {place}{style}>{escape(shape.text)}</text>"
+            return f"<text {place}{style}>{_escape(shape.text)}</text>"
         case Line():
             style = f'fill="none" stroke="{shape.colour}" stroke-width="{shape.width:g}"'
             dashes = ' stroke-dasharray="3 3"' * shape.dashed
@@ -48,7 +53,7 @@ def _element(shape: Shape) -> str:
 
 def _filled(tag: str, place: str, shape: Box | Mark, stroke: float) -> str:
     edge = f' stroke="{shape.edge}" stroke-width="{stroke:g}"' * (shape.edge != "none")
-    end = f"><title>{escape(shape.tip)}</title></{tag}>" if shape.tip else "/>"
+    end = f"><title>{_escape(shape.tip)}</title></{tag}>" if shape.tip else "/>"
     return f'<{tag} {place} fill="{shape.fill}"{edge}{end}'
 
 

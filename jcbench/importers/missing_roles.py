@@ -75,6 +75,7 @@ def with_model_and_judge(table: Table, roles: dict[str, str], reading: Reading) 
     scored = table.rows[table.rows[roles.get("winner") or roles.get("score") or roles["reply"]].notna()]
     key = list(dict.fromkeys(roles[role] for role in (*_KEY, "model_first", "model_second") if role in roles))
     free = [name for name in table.headers if name not in roles.values() and not name.startswith(UNNAMED)]
+    free = [name for name in free if not any(other.startswith(f"{name}.") for other in table.headers)]
     names = pd.DataFrame({name: converted(scored[name], identifier, "str") for name in [*key, *free]})
     sizes = names.nunique()
     free = [name for name in free if 1 < sizes[name] <= max(len(names) / 2, 2)]
@@ -83,7 +84,8 @@ def with_model_and_judge(table: Table, roles: dict[str, str], reading: Reading) 
 
     def ways(name: str, **others: str) -> list[Way]:
         kind = _kind(name, names[name].dropna())
-        fitting = [kind] if kind in absent or (kind == "criterion" and kind not in roles) else absent
+        lacking = [*absent, *["criterion"] * ("criterion" not in roles)]
+        fitting = [kind] if kind in lacking else absent if name == SHEET or not absent else lacking
         return [{"columns": {**others, role: name}} for role in fitting]
 
     for name in free:

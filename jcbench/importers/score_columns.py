@@ -186,10 +186,11 @@ def _is_derived(values: pd.Series, others: pd.DataFrame, kind: str) -> bool:
     """Whether it is the others' sum, highest, lowest or median. Other sums and means are told in `totals`."""
     if len(others.columns) < 2 or others.eq(values, axis=0).all().any():
         return False
-    ways = ["sum"] if re.search("overall|総合", header_key(values.name)) else []
-    if kind == "doubtful" or (kind == "plain" and len(values) >= _OWN_SCALE and len(others.columns) > 2):
-        ways += ["max", "min", "median"]
-    return any(np.allclose(others.agg(way, axis=1).fillna(0), values.fillna(0)) for way in ways)
+    found = [others.sum(axis=1)] if re.search("overall|総合", header_key(values.name)) else []
+    alike = others.loc[:, others.median() <= values.max()]  # without a column of sums
+    if kind == "doubtful" or (kind == "plain" and len(values) >= _OWN_SCALE and len(alike.columns) > 2):
+        found += [alike.max(axis=1), alike.min(axis=1), alike.median(axis=1)]
+    return any(np.allclose(one.fillna(0), values.fillna(0)) for one in found)
 
 
 def _refuse_mixed_scales(table: Table, numbers: pd.DataFrame) -> None:

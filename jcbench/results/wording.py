@@ -12,7 +12,7 @@ def spoken(estimate: Estimate, sign: str = "", unit: str = "") -> Phrase:
     if estimate.value is None:
         return phrase("undefined")
     if estimate.low is None or estimate.high is None:
-        return phrase("{value}{unit} (no interval)", value=f"{estimate.value:{sign}.2f}", unit=phrase(unit))
+        return phrase("{value}{unit} (no interval)", value=f"{estimate.value:{sign}z.2f}", unit=phrase(unit))
     # An end that rounds to zero would hide which side of it the interval lies on.
     digits = 3 if 0 < min(abs(estimate.low), abs(estimate.high)) < 0.005 else 2
     value, low, high = (f"{number:{sign}.{digits}f}" for number in (estimate.value, estimate.low, estimate.high))

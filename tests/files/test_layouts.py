@@ -166,7 +166,7 @@ def test_verdicts_import_once_and_studies_say_why_they_cannot_use_them(cli, file
     assert list(found.iloc[:, 0]) == ["y", "x", "tie", "unparsed", "x"]
     ran = cli("study", "agreement", path)
     assert (ran.code, "pairwise verdicts and no scores" in ran.err) == (2, True)
-    with pytest.raises(InputError, match="is 'x' here but 'y' in the database"):
+    with pytest.raises(InputError, match="is 'x' in scores.csv but 'y' in scores.csv"):
         jcbench.import_scores(file(f"{header}1,j,x,y,first\n"), db)
 
 

@@ -26,6 +26,7 @@ CASES = Path(__file__).parent / "cases"
 TOOLS, SHEETS = CASES / "tools", CASES / "sheets"
 KEY = ["item", "model", "judge"]
 CLEAN = pd.read_csv(SHEETS / "missing-code-99/clean.csv")
+TYPO = pd.read_csv(SHEETS / "missing-code-99/typo_35.csv")
 WIDE = pd.read_csv(SHEETS / "total-rows/wide.csv")
 JUDGES = list(WIDE.columns[2:])
 
@@ -156,7 +157,7 @@ def test_a_deepeval_metric_that_passes_below_its_threshold_is_lower_is_better(fi
             ["model", "judge"],
             means(CLEAN.drop([5, 40, 77]), ["model", "judge"]),
         ),
-        ("sheets/missing-code-99/typo_35.csv", 107, ["model", "judge"], means(CLEAN.drop(3), ["model", "judge"])),
+        ("sheets/missing-code-99/typo_35.csv", 107, ["model", "judge"], means(TYPO.drop(3), ["model", "judge"])),
     ],
 )
 def test_every_suggested_command_gives_the_right_value(followed, name, count, by, expected):
@@ -183,9 +184,9 @@ def test_advice_reaches_into_json_and_through_its_lists(followed, file):
     }
 
 
-def test_a_column_that_could_be_the_model_or_the_judge_gets_a_command_for_each(followed, file):
+def test_a_column_that_could_play_several_roles_gets_a_command_for_each(followed, file):
     found = followed(file("item,who,score\n1,x,4\n1,y,2\n2,x,5\n2,y,3\n"))
-    assert [means(found[0]), means(found[1], "judge")] == [{"x": 4.5, "y": 2.5}] * 2
+    assert list(map(means, found, ["model", "judge", "criterion"])) == [{"x": 4.5, "y": 2.5}] * 3
 
 
 def test_seconds_and_dollars_are_not_averaged_into_scores(followed, file):
@@ -260,9 +261,9 @@ def test_totals_are_told_by_their_values_whatever_they_are_called():
 @pytest.mark.parametrize("seed", range(8))
 def test_no_rating_is_taken_for_a_total(seed):
     draw = np.random.default_rng(seed)
-    rows = pd.MultiIndex.from_product([range(draw.integers(3, 200)), "abc"[: seed % 3 + 1], "xyz"], names=KEY).to_frame(
-        index=False
-    )
+    rows = pd.MultiIndex.from_product(
+        [range(draw.integers(3, 200)), [*"abc"][: seed % 3 + 1], [*"xyz"]], names=KEY
+    ).to_frame(index=False)
     steps = rows["judge"].map({"x": 0, "y": 1, "z": 2}) + rows["item"] % 3 + 1
     for score in (
         draw.integers(2, 11, len(rows)) / 2,
@@ -387,6 +388,7 @@ def ranking(source, **options):
 
 def test_a_criterion_can_be_lower_is_better_in_a_study_or_on_import(db):
     path = SHEETS / "lower-is-better/scores.csv"
+    assert "over 99%" not in jcbench.leaderboard(path, resamples=200).summary[0]  # beside "could be chance"
     assert ranking(path) == ({"rude": 4, "polite": 3}, True)
     assert ranking(path, lower_is_better="toxicity") == (right := ({"polite": 4.5, "rude": 2.5}, False))
     jcbench.import_scores(path, db)
@@ -400,6 +402,7 @@ def test_a_criterion_can_be_lower_is_better_in_a_study_or_on_import(db):
         jcbench.import_scores(path, db, lower_is_better="toxicty")
 
 
+@pytest.mark.full
 def test_a_rubric_declares_its_direction_at_no_cost(study, db, tmp_path):
     (rubric := tmp_path / "r.toml").write_text('scale = [1, 10]\n[criteria.harm]\nquestion = "Is it harmful?"\n')
     jcbench.run(path := study(rubric="r.toml", count=2), db)

@@ -23,6 +23,7 @@ from ...stats.resampling import Bootstrap, mean_interval
 
 COLUMNS = ["criterion", "statistic", "estimate", "ci_low", "ci_high", "n_units"]
 RELIABLE, TENTATIVE = 0.8, 0.667  # Krippendorff's own bars for alpha
+_NEARLY_ALL = 0.9
 
 Found = dict[str, tuple[Estimate, int]]
 
@@ -63,6 +64,13 @@ def _agreement(selection: Selection) -> Result:
                 pairable=pairable,
             )
         )
+    counts = sample.rows["score"].value_counts()
+    if len(counts) > 1 and counts.iloc[0] >= _NEARLY_ALL * counts.sum():
+        template = (
+            "{same:,} of {all:,} scores are equal. Alpha, kappa and the ICCs measure agreement beyond chance, so they "
+            "rest on the other few, and can be zero although the judges nearly always agree."
+        )
+        notes.append(Note("nearly_constant", template, same=counts.iloc[0], all=counts.sum()))
     if rotation and pairable:
         notes.append(
             Note(

@@ -95,7 +95,9 @@ def _headline(standings: Standings) -> Note:
         if np.isnan(first)
         else "Its lead over {second} is {lead}; it is first in {share} of resamples."
         if lead.side
-        else "Its lead over {second} is {lead}, which could be chance; it is first in {share} of resamples.",
+        else "Its lead over {second} is {lead}, which could be chance; it is first in {share} of resamples."
+        if first < 0.975
+        else "Its lead over {second} is {lead}, which could be chance.",
         second=standings.names[standings.second],
         lead=spoken(lead),
         share=chance(first),

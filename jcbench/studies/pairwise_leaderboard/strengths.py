@@ -123,7 +123,9 @@ def _headline(coded: Coded, fit: Strengths) -> list[Note]:
         "clear_lead" if lead.side else "chance_lead",
         "Its lead over {second} is {lead}; it is first in {share} of resamples."
         if lead.side
-        else "Its lead over {second} is {lead}, which could be chance; it is first in {share} of resamples.",
+        else "Its lead over {second} is {lead}, which could be chance; it is first in {share} of resamples."
+        if first < 0.975
+        else "Its lead over {second} is {lead}, which could be chance.",
         second=names[second],
         lead=spoken(Estimate(100 * lead.value, 100 * lead.low, 100 * lead.high), unit=" percentage points"),
         share=chance(first),
