@@ -36,6 +36,8 @@ def read_layout(table: Table, reading: Reading) -> Dataset:
             raise no_column(table, roles, role)
         return read_pairwise(*with_model_and_judge(table, roles, reading), reading)
     roles = assign_roles(others, chosen, [role for role in ROLES if role not in PAIRWISE])
+    if "error" in roles.keys() - chosen and (values := numbers_in(table, roles["error"], reading)) is not None:
+        roles = {role: header for role, header in roles.items() if role != "error" or not values.between(2, 100).any()}
     table, roles = _inferred_roles(table, roles, reading)
     if "item" not in roles and (
         "score" in roles or not (in_two_parts(table.headers) or "item" in (reading.wide or ""))
@@ -52,7 +54,10 @@ def read_layout(table: Table, reading: Reading) -> Dataset:
             raise no_column(table, roles, "score")
         if "prompt" in roles and not asked_for and not _holds_scores(roles, columns):
             return _items_alone(others, reading)
-        if columns:
+        key = [roles[role] for role in ("item", "model", "judge", "criterion", "repeat") if role in roles]
+        if len(columns) == 1 and not asked_for and key and table.rows[key].astype("str").duplicated().mean() > 0.3:
+            roles = roles | {"score": columns[0]}  # another column says what each is a score of
+        elif columns:
             table, roles = melted(table, roles, columns, reading)
     if "item" not in roles:
         raise no_column(table, roles, "item")

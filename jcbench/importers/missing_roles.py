@@ -1,6 +1,7 @@
 """What to do about a role that no header names: assume one model or judge, or find the column that could play it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import permutations
@@ -35,7 +36,11 @@ def no_column(table: Table, roles: dict[str, str], role: str, message: str = "")
     scores = [path for path, cells in free.items() if not is_measure(path) and _mostly(map(_is_score, cells))]
     ways: list[Way] = [{"columns": nested}] if {role, "prompt"} & set(nested := nested_roles(table, roles)) else []
     if role == "score":
-        likely = [path for path in scores if header_key(path).endswith(("score", "value"))] or scores
+        alike = defaultdict[bool, list[str]](list)  # columns of grades, or of yes and no, belong together
+        for path in scores:
+            alike[_mostly(number(cell) is None for cell in free[path])].append(path)
+        likely = [path for path in scores if header_key(path).endswith(("score", "value"))]
+        likely = likely or [*alike[False], *filter(None, [",".join(alike[True])])]
         ways = ways if role in nested else [{"columns": {role: path}} for path in likely]
     elif role == "item":
 
@@ -50,7 +55,7 @@ def no_column(table: Table, roles: dict[str, str], role: str, message: str = "")
 
 
 def _is_score(cell: object) -> bool:
-    return (score := score_of(cell)[0]) is not None and not abs(score) > 100
+    return cell in list("SABCDEF") or ((score := score_of(cell)[0]) is not None and not abs(score) > 100)
 
 
 def _mostly(truths: Iterable[object]) -> bool:
@@ -85,6 +90,8 @@ def with_model_and_judge(table: Table, roles: dict[str, str], reading: Reading) 
     def ways(name: str, **others: str) -> list[Way]:
         kind = _kind(name, names[name].dropna())
         lacking = [*absent, *["criterion"] * ("criterion" not in roles)]
+        if "repeat" not in roles and is_measure(name) and names[name].dropna().str.isdigit().all():
+            kind, lacking = "repeat", ["repeat"]
         fitting = [kind] if kind in lacking else absent if name == SHEET or not absent else lacking
         return [{"columns": {**others, role: name}} for role in fitting]
 

@@ -169,8 +169,8 @@ def _likeliest(numbers: pd.DataFrame) -> list[str]:
 
 def _alike(values: pd.Series, scores: pd.DataFrame) -> bool:
     (fine, top), (scores_fine, scores_top) = _shape(values), _shape(scores.melt()["value"])
-    reaches = values.max() > scores_top / 5
-    if top == scores_top and reaches and (scores_fine or not fine):
+    within = not fine and top <= scores_top and (values >= min(1, scores.min().min())).sum() == values.count()
+    if within or (top == scores_top and values.max() > top / 5 and (scores_fine or not fine)):
         return True
     return (top == scores_top or not fine) and top <= 100 and _follows(values, scores)
 

@@ -189,6 +189,20 @@ def test_a_column_that_could_play_several_roles_gets_a_command_for_each(followed
     assert list(map(means, found, ["model", "judge", "criterion"])) == [{"x": 4.5, "y": 2.5}] * 3
 
 
+def test_advice_keeps_columns_of_grades_together_and_finds_the_criteria_of_a_lone_value(followed, file):
+    [found] = followed(file("item,model,Ann,Bo\n1,m,A,B\n2,m,B,C\n3,m,C,C\n"))
+    assert means(found, "judge") == {"Ann": 2, "Bo": 1.333}
+    [found] = followed(file("item,model,name,value\n1,m,accuracy,4\n1,m,style,2\n2,m,accuracy,5\n2,m,style,3\n"))
+    assert means(found, "criterion") == {"accuracy": 4.5, "style": 2.5}
+
+
+def test_a_harsh_rater_and_a_criterion_called_error_are_scores():
+    table = WIDE[["item", "model"]].assign(
+        ann=2 * WIDE["gpt-4o"], bo=2 * WIDE["gemini-pro"], cy=1, error=WIDE["gpt-4o"]
+    )
+    assert set(read(table).scores["judge"]) == {"ann", "bo", "cy", "error"}
+
+
 def test_seconds_and_dollars_are_not_averaged_into_scores(followed, file):
     draw = np.random.default_rng(0)
     table = WIDE.assign(price_per_example=draw.uniform(0, 0.01, 36), time_per_example=draw.uniform(0.3, 2.5, 36))
