@@ -7,7 +7,7 @@ from ..errors import InputError, counted, option
 from ..language import Note
 from ..readers.cells import Table
 from ..readers.reading import Reading
-from ..spec.dataset import JUDGMENT, SCORE_COLUMNS, Dataset, group_codes
+from ..spec.dataset import JUDGMENT, SCORE_COLUMNS, UNNAMED_JUDGE, UNNAMED_MODEL, Dataset, group_codes
 from ..spec.rubric import Rubric
 from .advice import Unclear
 from .items_answers_models import answers_of, items_of, lookalikes, models_of, one_spelling
@@ -100,8 +100,14 @@ def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.Data
     rated = rated.assign(judgment=group_codes(rated, *JUDGMENT))
     codes, criteria = pd.factorize(rated["criterion"])
     if not pd.Index(rated["judgment"] * len(criteria) + codes).is_unique:
+        unnamed = rated["model"].iloc[0] == UNNAMED_MODEL or rated["judge"].iloc[0] == UNNAMED_JUDGE
+        way_out = (
+            "If both are meant, number them in a 'repeat' column"
+            + ", or name each row's model and judge" * unnamed
+            + "."
+        )
         for column in (column for column in ("score", "scale_low", "scale_high") if column in rated):
-            single_values(table, rated, key, column, "If both are meant, number them in a 'repeat' column.")
+            single_values(table, rated, key, column, way_out)
         single_values(table, rated, key, "status", "If one is a second try, number them in a 'repeat' column.")
         doubled = rated.duplicated(key)
         notes.append(duplicates_note(int(doubled.sum())))

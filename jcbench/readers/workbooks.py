@@ -1,17 +1,23 @@
 """The sheets of an Excel workbook that hold the table. Only filled cells are kept."""
 
+import io
 import warnings
+import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from openpyxl import load_workbook
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.stylesheet import apply_stylesheet
 from openpyxl.utils.escape import unescape
-from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from openpyxl.worksheet._reader import FORMULA_TAG, MERGE_TAG, ROW_TAG, WorkSheetParser
+from openpyxl.worksheet.cell_range import CellRange
+from openpyxl.xml.functions import iterparse
 
 from ..errors import InputError, counted, listing, option, suggestion
 from ..language import Note
@@ -21,20 +27,29 @@ from .cells import SHEET, Table
 from .grids import HEADER_WITHIN, HeaderTest, Row, grid_table, header_rank
 from .headers import WHOLE_TABLE
 
+_NAMESPACE = b'"http://schemas.openxmlformats.org/%b/2006'
+_DAMAGE = (ValueError, TypeError, LookupError, SyntaxError, OSError)
+
 
 class _Sheet(WorkSheetParser):
-    """openpyxl's public readers fill in a rectangle, which one stray cell makes gigabytes large."""
+    """openpyxl's public readers fill in a rectangle, which one stray cell makes gigabytes large, and stop at any
+    formatting that they do not know.
+    """
 
-    def __init__(self, place: str, sheet: Any) -> None:
-        book, self.place, self.size = sheet.parent, place, 0
-        self.cells, self.errors, self.uncalculated = defaultdict[int, dict[int, object]](dict), 0, list[str]()
-        with sheet._get_source() as source:
-            super().__init__(source, sheet._shared_strings, True, book.epoch, book._date_formats)
-            for _ in self.parse():
+    def __init__(self, place: str, book: Any, part: str) -> None:
+        super().__init__(None, book.shared_strings, True, book.wb.epoch, book.wb._date_formats)
+        self.place, self.size, self.errors, self.uncalculated = place, 0, 0, list[str]()
+        self.cells, merges = defaultdict[int, dict[int, object]](dict), []
+        for _, element in iterparse(book.archive.open(part)):
+            if element.tag == ROW_TAG:
+                self.parse_row(element)
+                element.clear()
                 limits.check_bytes(f"{place}: the text of its cells takes over", self.size, limits.FILE_BYTES)
+            elif element.tag == MERGE_TAG:
+                merges = [CellRange(merged.get("ref")) for merged in element]
         self.columns = sorted({column for row in self.cells.values() for column in row})
         limits.check_cells(place, len(self.cells), len(self.columns))
-        for merged in self.merged_cells.mergeCell if self.merged_cells else ():  # it holds for each of its rows
+        for merged in merges:  # it holds for each of its rows
             if (value := self.cells.get(merged.min_row, {}).get(merged.min_col)) is not None:
                 for line in filter(self.cells.__contains__, range(merged.min_row + 1, merged.max_row + 1)):
                     self.cells[line][merged.min_col] = value
@@ -99,16 +114,25 @@ def _sheets(path: Path, sheet: str | None) -> dict[str, _Sheet]:
     with open_archive(path) as archive:
         if "xl/workbook.xml" not in archive.names:
             raise InputError(f"{path}: a ZIP archive, but no Excel workbook. Save the table as .xlsx or CSV.")
-        for name in archive.names:  # holds each part to the size that the directory claims
-            archive.read(name)
+        with zipfile.ZipFile(copy := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as plain:
+            for name in archive.names:  # each part within its limit, and Strict Open XML under the usual namespaces
+                part = archive.read(name)
+                for kind in (b"spreadsheetml", b"officeDocument"):
+                    part = part.replace(b'"http://purl.oclc.org/ooxml/%b' % kind, _NAMESPACE % kind)
+                plain.writestr(name, part)
     try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            every = {found.title: found for found in load_workbook(file, read_only=True, keep_links=False).worksheets}
+        with warnings.catch_warnings(action="ignore"):
+            book = ExcelReader(copy, read_only=True, keep_links=False)
+            for step in (book.read_manifest, book.read_strings, book.read_workbook):
+                step()
+            with suppress(*_DAMAGE):  # styles only tell dates from numbers
+                apply_stylesheet(book.archive, book.wb)
+            every = {one.name: (one.state, link) for one, link in book.parser.find_sheets() if "worksheet" in link.Type}
             if sheet is not None and sheet not in every:
                 raise InputError(f"{path}: there is no sheet '{sheet}'. {suggestion(sheet, every)}")
-            shown = [sheet] if sheet else [name for name in every if every[name].sheet_state == "visible"]
-            return {name: _Sheet(f"{path}, sheet '{name}'", every[name]) for name in shown}
+            shown = [sheet] if sheet else [name for name in every if every[name][0] == "visible"]
+            return {name: _Sheet(f"{path}, sheet '{name}'", book, every[name][1].target) for name in shown}
     except InputError:
         raise
-    except (ValueError, TypeError, LookupError, SyntaxError, OSError) as error:
+    except _DAMAGE as error:
         raise InputError(f"{path}: the workbook is damaged ({error}). Save it again as .xlsx.") from None

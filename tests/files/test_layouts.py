@@ -195,6 +195,27 @@ def test_a_stray_cell_in_the_far_corner_takes_no_memory(workbook):
     assert read(workbook(lambda sheet: sheet.write("XFD1048576", 1), scores=[HEADER, *ROWS])) == ROWS
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {
+            f"schemas.openxmlformats.org/{k}/2006": f"purl.oclc.org/ooxml/{k}"
+            for k in ("spreadsheetml", "officeDocument")
+        },
+        {'<color theme="1"/>': '<color rgb="red"/>', "<sheetView ": '<sheetView synchVertical="1" '},
+    ],
+    ids=["strict", "odd formatting"],
+)
+def test_workbooks_of_other_programs(workbook, tmp_path, changes):
+    with zipfile.ZipFile(workbook(scores=[HEADER, *ROWS])) as usual, zipfile.ZipFile(tmp_path / "o.xlsx", "w") as other:
+        for name in usual.namelist():
+            text = usual.read(name).decode()
+            for old, new in changes.items():
+                text = text.replace(old, new)
+            other.writestr(name, text)
+    assert read(tmp_path / "o.xlsx") == ROWS
+
+
 def test_a_long_text_that_every_row_shares_is_held_to_the_limit(workbook, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 1_000_000)
     with pytest.raises(InputError, match="the text of its cells takes over 1 MB"):
