@@ -21,6 +21,7 @@ from ..store.records import Role
 from . import reuse, worklist
 from .current_setup import select
 from .hidden_work import would_hide
+from .model_families import planned_families
 from .outcome import caution
 from .relevance_filter import most_relevant
 from .resolved_study import STAGES, ResolvedStudy, resolve_study
@@ -54,7 +55,9 @@ def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
     if study.jamcqa and study.jamcqa.obstacle and resolved.answerers:
         summary = summary.then("JamC-QA is not counted, and the study cannot run yet.", study.jamcqa.obstacle)
     warnings = would_hide(resolved, ledger, database) if database and database.exists() and scope.only != "rate" else []
-    return Result("plan", table, notes=list(_notes(resolved, ledger, database)), summary=[summary, *warnings])
+    families, notes = planned_families(resolved, ledger)
+    notes = [*_notes(resolved, ledger, database), *notes]
+    return Result("plan", table, {"families": families}, notes, [summary, *warnings])
 
 
 def _total(table: pd.DataFrame) -> Note:

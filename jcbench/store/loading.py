@@ -114,7 +114,7 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         items=pd.DataFrame(
             [{**json.loads(fields), "item": item} for item, fields in items] or {"item": []}, dtype=object
         ),
-        models=frame("SELECT name, family, identity, base FROM current_models"),
+        models=frame("SELECT name, family, identity, base, model_id FROM current_models"),
         name=name,
         notes=repeated(Effective.of(load_changes(connection)).files),
         lower_is_better=frozenset(frame("FROM lower_is_better")["criterion"]),
