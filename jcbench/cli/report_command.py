@@ -39,11 +39,16 @@ def command(
     ] = None,
     **options: Unpack[StudyOptions],
 ) -> None:
-    write(source, output, lang, assets, **options)
+    write(source, output, lang, assets, pass_at, **options)
 
 
 def write(
-    source: Path, output: Path, lang: str = "en", assets: Path | None = None, **options: Unpack[StudyOptions]
+    source: Path,
+    output: Path,
+    lang: str = "en",
+    assets: Path | None = None,
+    pass_at: float | None = None,
+    **options: Unpack[StudyOptions],
 ) -> ResultSet:
     if output.resolve() == source.resolve():
         raise InputError(f"{output}: the report would overwrite its own source. Choose another name.")
