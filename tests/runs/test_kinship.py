@@ -70,17 +70,17 @@ def test_plan_and_the_audit_show_each_family_and_name_the_unplaced(study, db):
     audit = jcbench.self_preference(db, resamples=20)
     siblings = audit.details["relatives"].set_index("judge")["siblings"]
     assert [set(siblings[judge].split(", ")) for judge in judges] == [{"mine"}, {"small"}, {"q", "tuned", "again"}]
-    for result in (jcbench.plan(path), audit):
+    for result, detail in ((jcbench.plan(path), "families"), (audit, "kinship")):
         notes = {note.kind: note for note in result.notes}
         assert "known for stranger," in notes["family_unknown"] and "mentions anthropic" in notes["teacher_in_name"]
-        assert result.details["families"].set_index("name").at["again", "family"] == "qwen"
+        assert result.details[detail].set_index("name").at["again", "family"] == "qwen"
 
 
 def test_families_told_for_a_table_are_normalised_too():
     rows = [(item, model, "claude-3", item % 3 + 1) for item in range(4) for model in ("x", "y", "z")]
     scores = pd.DataFrame(rows, columns=["item", "model", "judge", "score"])
     audit = jcbench.self_preference(scores, family={"x": "ANTHROPIC", "y": "My Lab", "z": "my-lab"}, resamples=20)
-    assert audit.details["families"]["family"].tolist() == ["anthropic", "anthropic", "My Lab", "My Lab"]
+    assert audit.details["kinship"]["family"].tolist() == ["anthropic", "anthropic", "My Lab", "My Lab"]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 """The self-preference study of scores, put together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from ...analysis.grouping import by_group, pools_share_no_judge, sample_notes
@@ -69,8 +70,28 @@ def _study(asked: _Asked, selection: Selection) -> Result:
     found = outcome.result(asked.details)
     tables, warnings, notes = _details(selection, panel, outcome, asked.placebos) if asked.details else ({}, [], [])
     summary = found.summary + warnings + prompt_warnings(selection, panel, outcome.main)
+    if asked.margin is None and {"scale_guessed", "lowest_score_assumed"} & {n.kind for n in selection.dataset.notes}:
+        summary += _resting_on_scale(panel, outcome, found.table)
     notes = found.caveats + supporting_tables.independence_notes(panel, outcome.main) + notes + sample_notes(selection)
     return Result(NAME, found.table, details | found.details | tables, notes + unplaced, summary)
+
+
+def _resting_on_scale(panel: Panel, outcome: Outcome, table: pd.DataFrame) -> list[Note]:
+    """The margin is a share of the scale, so a scale that was guessed too wide can clear a judge."""
+
+    def margin(judge: str) -> float:
+        rows = panel.sample.rows[panel.sample.rows["judge"] == panel.sample.judges.index(judge)]
+        return float(
+            outcome.margin(judge) * np.ptp(rows["score"]) / np.ptp(rows[["scale_low", "scale_high"]].to_numpy())
+        )
+
+    words = ["verdict", "finding"]
+    changed = (replace(outcome, margin=margin).result(details=False).table[words] != table[words]).any(axis=1)
+    template = (
+        "The verdict on {judge} rests on the scale, which was guessed: on one only as wide as its scores, "
+        "the bias would not count as negligible. Pass --scale or --margin."
+    )
+    return [Note("verdict_rests_on_scale", template, judge=judge) for judge in table["judge"][changed]]
 
 
 def _details(
