@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse import csgraph
-from threadpoolctl import threadpool_limits
 
 from ..errors import counted
 from ..language import Note, Phrase, joined, phrase
+from ..results.details import Details
 from ..results.result import Result, frame, labelled
 from ..stats.means import model_effects
+from ..stats.threads import one_thread
 from .data_notes import data_notes, stale_notes
 from .selection import Selection
 
@@ -34,8 +36,7 @@ def by_group(
     pools: bool = False,
 ) -> Result:
     """With `pools`, models that no shared items and judges link are studied apart too."""
-    # Threads only slow down matrix products this small.
-    with threadpool_limits(1, "blas"):
+    with one_thread():
         groups = list(_groups(selection, split))
         results = [(labels, study(group)) for labels, group in (_pooled(groups) if pools else groups)]
     notes, statuses = data_notes(selection)
@@ -68,10 +69,10 @@ def by_group(
             return sentence
         return sentence.within(joined(map(_group_name, labels.items()), ", "))
 
-    details = {
-        key: stacked([(labels, result.details[key]) for labels, result in results if key in result.details])
-        for key in dict.fromkeys(key for _, result in results for key in result.details)
-    }
+    def detail(key: str) -> pd.DataFrame:
+        return stacked([(labels, result.details[key]) for labels, result in results if key in result.details])
+
+    details = Details({key: partial(detail, key) for _, result in results for key in result.details})
     simulated = [Note("simulated", "These scores are simulated.")] if selection.dataset.simulated else []
     return Result(
         name,

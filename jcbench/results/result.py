@@ -15,13 +15,17 @@ from ..language import Note, Phrase
 from ..stats.estimate import Estimate
 from . import markup, notebook, terminal
 from .cell_text import compact
+from .details import mapped
 
 _NUMBERS = {"estimate", "mean", "difference", "rho", "lead", "margin", "share_beyond", "reliability"}
 
 
 @dataclass
 class Result:
-    """`summary` holds the findings in plain sentences. They are also the first of the `notes`."""
+    """`summary` holds the findings in plain sentences. They are also the first of the `notes`.
+
+    `details` holds further tables by name. A costly one is computed when it is first read.
+    """
 
     study: str
     table: pd.DataFrame
@@ -67,7 +71,7 @@ class Result:
         return terminal.result_text(self.summary, self._shown(details), width)
 
     def _shown(self, details: bool) -> dict[str, pd.DataFrame]:
-        more = {name: compact(table) for name, table in self.details.items() if details}
+        more = {name: compact(table) for name, table in self.details.items()} if details else {}
         return {name: table for name, table in ({"": compact(self.table, self.omitted)} | more).items() if len(table)}
 
     def _repr_html_(self) -> str:
@@ -85,7 +89,7 @@ def for_users(result: Result) -> Result:
         worded = [name for name, column in table.items() if column.dtype == object and _has_phrases(column)]
         return table.astype(dict.fromkeys(worded, "str"))
 
-    return replace(result, table=plain(result.table), details={key: plain(one) for key, one in result.details.items()})
+    return replace(result, table=plain(result.table), details=mapped(result.details, plain))
 
 
 def _has_phrases(values: Iterable[object]) -> bool:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import pandas as pd
 
 from ..language import Note, joined, phrase
 from ..stats.estimate import Estimate
+from .details import mapped
 from .labels import column_label
 from .result import Result, rows_of
 
@@ -90,7 +91,7 @@ def _divided(result: Result, by: str | None) -> dict[str, Result]:
     found: dict[str, Result] = {}
     for labels in rows_of(result.table[keys].fillna("").drop_duplicates()):
         name = joined([_label(key, value) for key, value in labels.items() if value != ""], ", ")
-        details = {key: of(table, labels) for key, table in result.details.items()}
+        details = mapped(result.details, partial(of, labels=labels))
         found[name] = replace(result, table=of(result.table, labels), details=details)
     return found
 

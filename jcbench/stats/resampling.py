@@ -4,9 +4,9 @@ Ratings of one item share its difficulty, so items (or larger clusters) are resa
 column of counts, one per cluster, so a statistic built from per-cluster sums is a matrix product.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse, special
@@ -34,27 +34,28 @@ class Bootstrap:
 
     def replicates(self, statistic: Statistic, width: int = 0) -> FloatArray:
         """`statistic` on each resample. `width` is how many numbers it holds per resample at once."""
-        rng = np.random.default_rng(self.seed)
         block = max(8, _BLOCK_CELLS // max(width, self.clusters))
-        parts = []
-        for start in range(0, self.resamples, block):
-            size = min(block, self.resamples - start)
-            draws = rng.integers(self.clusters, size=(size, self.clusters), dtype=np.int32)
-            counts = np.empty((self.clusters, size))
-            for column, row in enumerate(draws):
-                counts[:, column] = np.bincount(row, minlength=self.clusters)
-            parts.append(statistic(counts))
-        return np.concatenate(parts, axis=-1)
+        return np.concatenate([statistic(counts) for counts in self._blocks(block)], axis=-1)
 
     def deviations(self, influence: FloatArray) -> FloatArray:
         """How far estimates move in each resample, from each cluster's influence (clusters x estimates)."""
         if self.clusters * self.resamples <= _KEPT_CELLS:
-            return influence.T @ self._excess
+            return influence.T @ _kept(self)[1]
         return self.replicates(lambda counts: influence.T @ (counts - 1))
 
-    @cached_property
-    def _excess(self) -> FloatArray:
-        return self.replicates(lambda counts: counts - 1)
+    def _blocks(self, size: int) -> Iterator[FloatArray]:
+        if self.clusters * self.resamples > _KEPT_CELLS:
+            return self._drawn(size)
+        return (_kept(self)[0][:, start : start + size].copy() for start in range(0, self.resamples, size))
+
+    def _drawn(self, size: int) -> Iterator[FloatArray]:
+        """The counts are the same whatever the size of a block."""
+        rng = np.random.default_rng(self.seed)
+        for start in range(0, self.resamples, size):
+            width = min(size, self.resamples - start)
+            draws = rng.integers(self.clusters, size=(width, self.clusters), dtype=np.int32)
+            cells = (draws * width + np.arange(width)[:, None]).ravel()
+            yield np.bincount(cells, minlength=len(cells)).reshape(-1, width).astype(float)
 
     def estimates(self, statistic: Statistic, clusters: int, undefined: str, width: int = 0) -> list[Estimate]:
         """An Estimate per row of a coefficient that cannot exceed 1 and rests on `clusters` clusters."""
@@ -65,6 +66,13 @@ class Bootstrap:
             else Estimate(reason=undefined)
             for value, row in zip(values, replicates, strict=True)
         ]
+
+
+@lru_cache(maxsize=2)
+def _kept(bootstrap: Bootstrap) -> tuple[FloatArray, FloatArray]:
+    """The counts, and the counts less one."""
+    counts = next(bootstrap._drawn(bootstrap.resamples))
+    return counts, counts - 1
 
 
 def widening(clusters: int) -> float:

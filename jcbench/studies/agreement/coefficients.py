@@ -11,6 +11,7 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted
 from ...language import Note, phrase
+from ...results.details import Details
 from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...stats import alpha, rater_pair
@@ -39,11 +40,16 @@ def _agreement(selection: Selection) -> Result:
         parts = sample.by_criterion()
     tables = {name: _scored(part) for name, part in parts.items()}
     found = {name: _coefficients(table, sample.bootstrap, bool(rotation)) for name, table in tables.items()}
-    within = {name: _within(table, sample.bootstrap) for name, table in tables.items()}
     first = next(iter(parts))
-    details, notes = {}, sample_notes(selection)
+    details, notes = Details(), sample_notes(selection)
     if len(sample.judges) > 1:
-        details = {"pairs": _pairs(sample, bool(rotation)), "judges": _judges(sample), "within_models": _rows(within)}
+        details = Details(
+            {
+                "pairs": lambda: _pairs(sample, bool(rotation)),
+                "judges": lambda: _judges(sample),
+                "within_models": lambda: _rows({name: _within(one, sample.bootstrap) for name, one in tables.items()}),
+            }
+        )
     notes += reasons(
         (
             statistic
@@ -87,7 +93,10 @@ def _agreement(selection: Selection) -> Result:
                 "averaged or continuous ones.",
             )
         )
-    if len(sample.models) > 1 and (inside := within[first]["alpha_interval"][0]).value is not None:
+    if (
+        len(sample.models) > 1
+        and (inside := _within(tables[first], sample.bootstrap)["alpha_interval"][0]).value is not None
+    ):
         notes.append(
             Note(
                 "agreement_within_models",

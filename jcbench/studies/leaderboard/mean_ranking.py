@@ -1,5 +1,7 @@
 """Which model is best, and how sure is the order?"""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from ...analysis.selection import Selection
 from ...analysis.standings import COLUMNS, Standings, held_note
 from ...errors import counted, listing
 from ...language import Note, phrase
+from ...results.details import Details
 from ...results.result import Result, stacked
 from ...results.wording import chance, reasons, spoken
 from ...stats.alpha import alpha
@@ -111,15 +114,13 @@ def _by_judge(sample: Sample) -> dict[str, Sample]:
     return {name: sample.part(sample.rows["judge"] == code) for code, name in enumerate(sample.judges)}
 
 
-def _breakdowns(selection: Selection) -> dict[str, pd.DataFrame]:
-    sample, found = selection.sample, {}
+def _breakdowns(selection: Selection) -> Details:
+    def table(column: str) -> pd.DataFrame:
+        return stacked({name: Standings.of(part).table() for name, part in parts[column].items()}, column)
+
     parts = {
-        "judge": _by_judge(sample),
-        "criterion": sample.by_criterion(),
+        "judge": _by_judge(selection.sample),
+        "criterion": selection.sample.by_criterion(),
         "axis": selection.with_exact().parts("axis"),
     }
-    for column, samples in parts.items():
-        if len(samples) > 1:
-            tables = {name: Standings.of(part).table() for name, part in samples.items()}
-            found[f"by_{column}"] = stacked(tables, column)
-    return found
+    return Details({f"by_{column}": partial(table, column) for column in parts if len(parts[column]) > 1})

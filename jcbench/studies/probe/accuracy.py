@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from ...analysis.options import Options
 from ...errors import InputError, listing, option, suggestion
 from ...language import Note, joined, phrase
 from ...lexical_probe.entries import counted_entries
 from ...results.result import Result, frame
+from ...stats.threads import one_thread
 from ...store.probing import Probed, load_probe
 from .group import Group, Rows
 from .reciprocal_rank import score
@@ -35,7 +35,7 @@ def probe_of(path: Path, options: Options, k: int = 5, strict: bool = False) -> 
     tables: dict[str, Rows] = defaultdict(list)
     summary: list[Note] = []
     notes: dict[Note, list[str]] = defaultdict(list)
-    with threadpool_limits(1, "blas"):
+    with one_thread():
         for labels, group in _groups(probed, runs, options, k):
             scored = score(group)
             for name, rows in scored.tables.items():

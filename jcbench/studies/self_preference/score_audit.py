@@ -12,6 +12,7 @@ from ...analysis.relatives import Relatives, family_notes
 from ...analysis.selection import Selection
 from ...errors import InputError, option
 from ...language import Note
+from ...results.details import Details
 from ...results.result import Result, frame
 from ..fair_ranking.recused_ranking import rank_scores
 from . import sentences, supporting_tables, text_checks
@@ -99,14 +100,14 @@ def _details(
 ) -> tuple[dict[str, pd.DataFrame], list[Note], list[Note]]:
     """More tables, sentences for the summary, and notes."""
     findings, main, notes = outcome.findings, outcome.main, list[Note]()
-    details = {"placebos": supporting_tables.placebo_table(panel, findings)} if placebos else {}
-    details["simpler_measures"] = supporting_tables.simpler_table(panel, main)
+    details = Details({"placebos": lambda: supporting_tables.placebo_table(panel, findings)} if placebos else {})
+    details |= Details({"simpler_measures": lambda: supporting_tables.simpler_table(panel, main)})
     axis = selection.column(selection.scores, "axis")
     axes = {name: panel.sample.part(axis == name) for name in sorted(axis.unique())}
     for column, parts in (("criterion", panel.sample.by_criterion()), ("axis", axes)):
         if len(parts) > 1:
-            details[f"by_{column}"], said = supporting_tables.part_table(panel, column, parts, list(findings))
-            notes += said
+            table, said = supporting_tables.part_table(panel, column, parts, list(findings))
+            details, notes = details | table, notes + said
     people, contradictions, said = against_people(selection, outcome.biases, main)
     details |= {"against_people": people} if len(people) else {}
     tables, on_ranking = consequences(panel, main[0].judge)

@@ -7,6 +7,7 @@ from ...analysis.panel import Panel, Target
 from ...analysis.sample import Sample
 from ...errors import listing
 from ...language import Note, joined, phrase
+from ...results.details import Details
 from ...results.result import cells, frame
 from ...stats.bias_bounds import LEVEL
 from ...stats.latent.conclusion import Finding
@@ -56,15 +57,19 @@ def simpler_table(panel: Panel, targets: list[Target]) -> pd.DataFrame:
 
 def part_table(
     panel: Panel, column: str, parts: dict[str, Sample], targets: list[Target]
-) -> tuple[pd.DataFrame, list[Note]]:
+) -> tuple[Details, list[Note]]:
     """The audit afresh on each criterion or axis, and a sentence on the part that shows or allows the most bias."""
     panels = {name: Panel(part, panel.relatives) for name, part in parts.items()}
     biases = {name: Biases.of(part) for name, part in panels.items()}
     bounds = {(name, target): biases[name].targets[target] for target in targets for name in parts}
-    table = frame(
-        {column: name, **target.cells(panels[name].finding(target)), **bias_cells(bound)}
-        for (name, target), bound in bounds.items()
-    )
+
+    def fitted() -> pd.DataFrame:
+        return frame(
+            {column: name, **target.cells(panels[name].finding(target)), **bias_cells(bound)}
+            for (name, target), bound in bounds.items()
+        )
+
+    table = Details({f"by_{column}": fitted})
     known = {key: bound.bias for key, bound in bounds.items() if bound.bias.value is not None}
     if not known:
         return table, []
