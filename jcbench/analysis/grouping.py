@@ -39,7 +39,8 @@ def by_group(
     with one_thread():
         groups = list(_groups(selection, split))
         results = [(labels, study(group)) for labels, group in (_pooled(groups) if pools else groups)]
-    notes, statuses = data_notes(selection)
+    said_of_data, statuses = selection.once(data_notes)
+    notes = list(said_of_data)
     if not results:
         return Result(
             name,
@@ -101,19 +102,32 @@ def _groups(selection: Selection, split: Split) -> Iterator[Group]:
     for labels, group in groups:
         if group.scores.empty:
             continue
-        scales = group.scales(group.scores)
-        mixed = scales.groupby(group.scores["judge"]).nunique().max() if split == "within_judge" else scales.nunique()
-        if split == "never" or mixed == 1:
+        if split == "never" or not _mixes_scales(group, split):
             yield labels, group
         else:
-            for scale in sorted(scales.unique()):
-                yield labels | {"scale": scale}, replace(group, scores=group.scores[scales == scale])
+            yield from ((labels | {"scale": scale}, part) for scale, part in group.once(_by_scale).items())
+
+
+def _mixes_scales(selection: Selection, split: Split) -> bool:
+    parts = selection.once(_by_scale).values()
+    if len(parts) == 1 or split != "within_judge":
+        return len(parts) > 1
+    return _overlap([set(part.scores["judge"].unique()) for part in parts])
+
+
+def _by_scale(selection: Selection) -> dict[str, Selection]:
+    scales = selection.scales(selection.scores)
+    return {scale: replace(selection, scores=selection.scores[scales == scale]) for scale in sorted(scales.unique())}
+
+
+def _overlap(judges: list[set[str]]) -> bool:
+    return sum(map(len, judges)) > len(set().union(*judges))
 
 
 def pools_share_no_judge(selection: Selection) -> bool:
     """Whether the models fall into pools, and each judge keeps to one."""
     judges = [set(pool.scores["judge"].unique()) for pool in _pools(selection)] if len(selection.scores) else []
-    return len(judges) > 1 and sum(map(len, judges)) == len(set().union(*judges))
+    return len(judges) > 1 and not _overlap(judges)
 
 
 def _pooled(groups: list[Group]) -> list[Group]:

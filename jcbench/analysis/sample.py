@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..spec.dataset import JUDGMENT, OVERALL
 from ..stats.estimate import BoolArray, FloatArray, IntArray
-from ..stats.ratings import Ratings
-from ..stats.resampling import Bootstrap
+from ..stats.ratings import Ratings, distinct
+from ..stats.resampling import Bootstrap, crossed
 from .options import Options
 
 _CODED = ("item", "model", "judge", "criterion", "repeat")
@@ -36,7 +36,7 @@ class Sample:
         """`scores` has the columns of the view, and `cluster`."""
         coded = {column: pd.factorize(scores[column], sort=True) for column in (*_CODED, "cluster")}
         rows = scores[["score", "scale_low", "scale_high"]].assign(**{key: found[0] for key, found in coded.items()})
-        rows = rows.sort_values(list(_CODED))
+        rows = rows.iloc[np.argsort(distinct(*(coded[column][0] for column in _CODED))[1], kind="stable")]
         rows["cluster"] = _by_content(rows)
         items, models, judges, criteria = (list(coded[column][1]) for column in _CODED[:4])
         bootstrap = Bootstrap(len(coded["cluster"][1]), options.resamples, options.seed)
@@ -62,26 +62,27 @@ class Sample:
     @cached_property
     def _judgments(self) -> pd.DataFrame:
         """A row per judgment: its mean over criteria, and how many criteria it has and should have."""
-        rows = self.rows
-        judgment = rows.groupby(["item", "model", "judge", "repeat"]).ngroup().to_numpy().astype(np.int64)
-        found = rows.iloc[np.unique(judgment, return_index=True)[1]].copy()
+        rows = {str(name): column.to_numpy() for name, column in self.rows.items()}
+        first, judgment = distinct(*(rows[name] for name in ("item", "model", "judge", "repeat")))
+        found = {name: column[first] for name, column in rows.items()}
         found["given"] = np.bincount(judgment)
         found["score"] = np.bincount(judgment, rows["score"]) / found["given"]
-        asked = asked_criteria(rows)
-        key = pd.MultiIndex.from_frame(found[["item", "judge"]])
-        found["asked"] = asked.groupby(["item", "judge"]).size().reindex(key).to_numpy()
+        # A criterion is asked if the item has it and the judge uses it.
+        item_has, judge_uses = (
+            crossed(rows[side], rows["criterion"], (len(names), len(self.criteria))) > 0
+            for side, names in (("item", self.items), ("judge", self.judges))
+        )
+        asked = item_has[found["item"]] & judge_uses[found["judge"]]
+        found["asked"] = asked.sum(axis=1)
         if (found["given"] < found["asked"]).any():
             # A judgment that lacks its hardest criterion must not look better for it.
-            offset = _criterion_offsets(rows, judgment, len(self.criteria))
-            asked["offset"] = offset[asked["judge"] * len(self.criteria) + asked["criterion"]]
-            due = asked.groupby(["item", "judge"])["offset"].mean().reindex(key).to_numpy()
-            had = np.bincount(judgment, offset[rows["judge"] * len(self.criteria) + rows["criterion"]])
+            offset = _criterion_offsets(self.rows, judgment, judge_uses.shape)
+            due = (offset[found["judge"]] * asked).sum(axis=1) / found["asked"]
+            had = np.bincount(judgment, offset[rows["judge"], rows["criterion"]])
             found["score"] = (found["score"] + due - had / found["given"]).clip(found["scale_low"], found["scale_high"])
         if self.total:
-            found[["score", "scale_low", "scale_high"]] = found[["score", "scale_low", "scale_high"]].mul(
-                found["asked"], axis=0
-            )
-        return found
+            found |= {name: found[name] * found["asked"] for name in ("score", "scale_low", "scale_high")}
+        return pd.DataFrame(found, self.rows.index[first], copy=False)
 
     @property
     def partial_judgments(self) -> int:
@@ -91,7 +92,7 @@ class Sample:
     def judges_differ_in_criteria(self) -> bool:
         return bool(self._judgments.groupby("item")["asked"].nunique().max() > 1)
 
-    @property
+    @cached_property
     def scale(self) -> tuple[float, float]:
         return float(self._judgments["scale_low"].min()), float(self._judgments["scale_high"].max())
 
@@ -121,11 +122,11 @@ class Sample:
     @cached_property
     def ratings(self) -> Ratings:
         """Overall scores, with repeats averaged."""
-        found = self._judgments.groupby(["item", "model", "judge", "cluster"], as_index=False)["score"].mean()
-        codes = (found[column].to_numpy(np.int64) for column in ("item", "model", "judge", "cluster"))
-        item, model, judge, cluster = codes
+        codes = [self._judgments[column].to_numpy(np.int64) for column in ("item", "model", "judge", "cluster")]
+        first, rating = distinct(*codes[:3])
+        item, model, judge, cluster = (column[first] for column in codes)
         # Rounded, so that scores that are equal on paper are one category whatever order they were added in.
-        score = found["score"].to_numpy().round(11)
+        score = (np.bincount(rating, self._judgments["score"]) / np.bincount(rating)).round(11)
         return Ratings(score, item, model, judge, cluster, len(self.models), len(self.judges), self.bootstrap.clusters)
 
 
@@ -135,15 +136,15 @@ def asked_criteria(rows: pd.DataFrame, *more: str) -> pd.DataFrame:
     return of_item.merge(of_judge)
 
 
-def _criterion_offsets(rows: pd.DataFrame, judgment: IntArray, criteria: int) -> FloatArray:
+def _criterion_offsets(rows: pd.DataFrame, judgment: IntArray, shape: tuple[int, ...]) -> FloatArray:
     """How far above its judgments' level each judge puts each criterion, by alternating least squares."""
-    cell, score = (rows["judge"] * criteria + rows["criterion"]).to_numpy(), rows["score"].to_numpy()
-    cell_size, judgment_size = np.maximum(np.bincount(cell), 1), np.bincount(judgment)
+    cell, score = (rows["judge"] * shape[1] + rows["criterion"]).to_numpy(), rows["score"].to_numpy()
+    cell_size, judgment_size = np.maximum(np.bincount(cell, minlength=shape[0] * shape[1]), 1), np.bincount(judgment)
     offset = np.zeros(len(cell_size))
     for _ in range(_BACKFITS):
         level = np.bincount(judgment, score - offset[cell]) / judgment_size
-        offset = np.bincount(cell, score - level[judgment]) / cell_size
-    return offset
+        offset = np.bincount(cell, score - level[judgment], len(offset)) / cell_size
+    return offset.reshape(shape)
 
 
 def _by_content(rows: pd.DataFrame) -> IntArray:

@@ -1,9 +1,10 @@
 """The part of a dataset that a study's options ask for."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,13 @@ from ..language import phrase
 from ..readers.cells import identifier
 from ..readers.headers import ROLES
 from ..spec.dataset import CORRECT, EXACT_MATCH, HUMAN, STALE, Dataset
+from ..stats.ratings import distinct
 from .options import Options
 from .sample import Sample, asked_criteria
 
 NO_VALUE = "(none)"
 ALL = "all"
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,17 @@ class Selection:
     def sample(self) -> Sample:
         return Sample.of(self.scores, self.options)
 
+    @cached_property
+    def _found(self) -> dict[Callable[..., Any], Any]:
+        return {}
+
+    def once(self, finding: Callable[["Selection"], T]) -> T:
+        """For what every study of a report asks of the same scores. The caller must not change it."""
+        if finding not in self._found:
+            self._found[finding] = finding(self)
+        found: T = self._found[finding]
+        return found
+
     def column(self, rows: pd.DataFrame, name: str, keyword: str = "") -> pd.Series:
         """A column of the scores, or an item field, for each of `rows`, as text."""
         if name in ("item", "model", "judge", "criterion", "repeat"):
@@ -50,7 +64,9 @@ class Selection:
                 f"{option(keyword)}: the scores have no column or item field '{name}'. {suggestion(name, known)}"
             )
         values = items[name].map(identifier) if name in items else pd.Series(None, index=items.index, dtype="str")
-        found = rows["item"].map(dict(zip(items["item"], values, strict=True))).astype("str").fillna(NO_VALUE)
+        codes, names = pd.factorize(rows["item"])
+        of_items = pd.Series(names).map(dict(zip(items["item"], values, strict=True))).astype("str").fillna(NO_VALUE)
+        found = pd.Series(of_items.array.take(codes), rows.index, name="item")
         if name == "axis" and "judge" in rows:
             found = found.mask((found == NO_VALUE) & (rows["judge"] == EXACT_MATCH), EXACT_MATCH)
         return found
@@ -83,14 +99,15 @@ class Selection:
         return self.with_exact() if self.options.by in ("axis", "judge") or self.scores.empty else self
 
     def only(self, scores: pd.DataFrame) -> "Selection":
-        return replace(self, scores=scores, exact=self.exact[:0])
+        same = scores is self.scores and self.exact.empty
+        return self if same else replace(self, scores=scores, exact=self.exact[:0])
 
     def parts(self, column: str, keyword: str = "") -> dict[str, Sample]:
         """The sample divided by a column's values. A value whose scores mix scales gives a part per scale."""
         labels, scales = self.column(self.scores, column, keyword), self.scales(self.scores)
         if set(labels.unique()) <= {NO_VALUE, EXACT_MATCH}:
             labels = labels.replace(NO_VALUE, ALL)
-        if (mixed := scales.groupby(labels).transform("nunique") > 1).any():
+        if scales.nunique() > 1 and (mixed := scales.groupby(labels).transform("nunique") > 1).any():
             labels = labels.mask(mixed, labels + " (" + scales.astype("str") + ")")
         return {label: self.sample.part(labels == label) for label in sorted(labels.unique())}
 
@@ -101,12 +118,12 @@ class Selection:
             key = ["item", "judge", "scale_low", "scale_high"]
             counts = asked_criteria(rows, *key[2:]).groupby(key).size()
             ends["count"] = counts.reindex(pd.MultiIndex.from_frame(rows[key])).to_numpy()
-        groups = ends.groupby(list(ends))
+        first, code = distinct(*(pd.factorize(column)[0] for _, column in ends.items()))
         labels = [
             phrase("{low} to {high}", low=f"{low * count:g}", high=f"{high * count:g}")
-            for low, high, count in groups.size().index
+            for low, high, count in ends.iloc[first].to_numpy()
         ]
-        return pd.Series(np.array(labels, dtype=object)[groups.ngroup()], rows.index, object)
+        return pd.Series(np.array(labels, dtype=object)[code], rows.index, object)
 
 
 def select_scores(dataset: Dataset, options: Options) -> Selection:

@@ -44,6 +44,7 @@ def _makers() -> dict[str, str]:
     return {spelling(name): family for family, row in _table().items() for name in (family, *row.get("makers", ()))}
 
 
+@cache
 def _mentions(name: str) -> list[tuple[int, int, str]]:
     """The tier, place and family of each model in a name, its base first. A checkpoint is named by its folder."""
     *folders, last = re.split(r"[/\\]", _plain(name).rstrip("/\\"))
@@ -106,6 +107,7 @@ def label_name(name: str) -> str:
     return re.sub(rf"^(?:(?:us|eu|apac|global)\.)?(?:{_VENDORS})\.|-v\d+:\d+$", "", last)
 
 
+@cache
 def bare_name(name: str) -> str:
     """A model's name without a cloud's decoration: `jp.anthropic.claude-x-v1:0` is `claude-x`, `x@2025` is `x-2025`."""
     last = re.sub(rf"^(?:[a-z-]{{2,6}}\.)?(?:{_VENDORS}|amazon|google|qwen)\.", "", label_name(name))

@@ -13,11 +13,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from ..language import phrase
 from .estimate import Estimate, FloatArray, IntArray, ratio
-from .resampling import Bootstrap, Statistic, centred_midranks, summing, tally
+from .ratings import distinct, present
+from .resampling import Bootstrap, Statistic, centred_midranks, crossed, packed, summing, tally
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 
@@ -28,52 +30,59 @@ MOST_RATIO_VALUES = 256  # the ratio level costs the square of this per resample
 
 @dataclass(frozen=True)
 class _Pairable:
-    """The units that have two or more ratings."""
+    """The units that have two or more ratings. An entry is a value that some of one unit's ratings have."""
 
-    ratings: FloatArray
     cluster: IntArray
     clusters: int
     size: FloatArray  # ratings per unit
     values: FloatArray  # the distinct ratings, sorted
-    codes: IntArray  # positions in `values`; -1 is missing
+    unit: IntArray  # per entry, in order
+    code: IntArray  # per entry: a position in `values`
+    count: IntArray  # per entry
 
     @classmethod
     def of(cls, ratings: FloatArray, cluster: IntArray, clusters: int) -> "_Pairable":
-        size = np.isfinite(ratings).sum(axis=1)
-        ratings, cluster = ratings[size > 1], cluster[size > 1]
-        present = np.isfinite(ratings)
-        codes = np.full(ratings.shape, -1)
-        values, codes[present] = np.unique(ratings[present], return_inverse=True)
-        return cls(ratings, cluster, clusters, size[size > 1].astype(float), values, codes)
+        given = np.isfinite(ratings)
+        size = given.sum(axis=1)
+        code, values = pd.factorize(ratings[given & (size > 1)[:, None]], sort=True)
+        cluster, size = cluster[size > 1], size[size > 1]
+        unit = np.arange(len(size)).repeat(size)
+        first, entry = distinct(unit, code)
+        return cls(
+            cluster, clusters, size.astype(float), np.asarray(values), unit[first], code[first], np.bincount(entry)
+        )
+
+    def summed(self, per_entry: FloatArray | IntArray) -> FloatArray:
+        """Over each unit's ratings."""
+        return np.bincount(self.unit, self.count * per_entry).astype(float)
 
     def tallies(self, weight: FloatArray) -> sparse.csr_array:
         """Values x clusters: how often each value occurs, with each unit's ratings counted `weight` times."""
-        unit, rater = np.nonzero(self.codes >= 0)
         shape = (len(self.values), self.clusters)
-        return tally(self.codes[unit, rater], self.cluster[unit], weight[unit], shape)
+        return tally(self.code, self.cluster[self.unit], self.count * weight[self.unit], shape)
 
     def squared_totals(self, weight: FloatArray) -> Statistic:
         """The sum over values of their squared frequency."""
         sums = self.tallies(weight)
         # Continuous scores seldom recur, and a value seen in one cluster needs no row of its own.
         lone = np.diff(sums.indptr) == 1
-        shared, squares = sums[~lone], sums[lone].power(2).sum(axis=0)
+        shared, squares = packed(sums[~lone]), sums[lone].power(2).sum(axis=0)
         return lambda counts: ((shared @ counts) ** 2).sum(axis=0) + squares @ counts**2
 
     def coincidences(self) -> tuple[IntArray, IntArray, Statistic]:
         """The pairs of unequal values that meet in some unit, and how often, in both orders."""
-        left, right = np.triu_indices(self.codes.shape[1], 1)
-        low = np.minimum(self.codes[:, left], self.codes[:, right])
-        high = np.maximum(self.codes[:, left], self.codes[:, right])
-        unit, pair = np.nonzero((low >= 0) & (low != high))
-        keys, row = np.unique(low[unit, pair] * len(self.values) + high[unit, pair], return_inverse=True)
-        sums = tally(row, self.cluster[unit], 2 / (self.size[unit] - 1), (len(keys), self.clusters))
-        return keys // len(self.values), keys % len(self.values), lambda counts: sums @ counts
+        entries = np.arange(len(self.unit))
+        later = np.searchsorted(self.unit, self.unit, "right") - entries - 1
+        low = entries.repeat(later)
+        high = low + 1 + np.arange(len(low)) - (np.cumsum(later) - later)[low]
+        (first, row), unit = distinct(self.code[low], self.code[high]), self.unit[low]
+        weight = 2 * self.count[low] * self.count[high] / (self.size[unit] - 1)
+        sums = packed(tally(row, self.cluster[unit], weight, (len(first), self.clusters)))
+        return self.code[low[first]], self.code[high[first]], lambda counts: sums @ counts
 
     def unequal_pairs(self) -> FloatArray:
         """Per unit, the ordered pairs of ratings that differ."""
-        equal = sum((self.ratings == column[:, None]).sum(axis=1) for column in self.ratings.T)
-        return self.size**2 - equal
+        return self.size**2 - self.summed(self.count)
 
     def per_cluster(self, *columns: FloatArray) -> FloatArray:
         return np.asarray(summing(self.cluster, self.clusters) @ np.column_stack(columns)).T
@@ -92,7 +101,7 @@ def _nominal(units: _Pairable) -> Statistic:
 
 def _ordinal(units: _Pairable) -> Statistic:
     """Krippendorff's ordinal distance is the difference of midranks, which each resample has its own of."""
-    totals = units.tallies(np.ones(len(units.size)))
+    totals = packed(units.tallies(np.ones(len(units.size))))
     disagreement = _by_value_pair(units) if len(units.values) ** 2 < 4 * len(units.size) else _by_unit(units)
 
     def statistic(counts: FloatArray) -> FloatArray:
@@ -116,10 +125,9 @@ def _by_value_pair(units: _Pairable) -> _Disagreement:
 
 def _by_unit(units: _Pairable) -> _Disagreement:
     """The same from each unit's sum of ranks and of their squares, which is cheaper for many values."""
-    unit, rater = np.nonzero(units.codes >= 0)
-    share = 1 / np.sqrt(units.size[unit] - 1)
-    summed = tally(unit, units.codes[unit, rater], share, (len(units.size), len(units.values)))
-    weighted = units.tallies(units.size / (units.size - 1))
+    share = units.count / np.sqrt(units.size[units.unit] - 1)
+    summed = packed(tally(units.unit, units.code, share, (len(units.size), len(units.values))))
+    weighted = packed(units.tallies(units.size / (units.size - 1)))
     by_cluster = summing(units.cluster, units.clusters)
 
     def disagreement(counts: FloatArray, ranks: FloatArray, squares: FloatArray) -> FloatArray:
@@ -132,11 +140,12 @@ def _by_unit(units: _Pairable) -> _Disagreement:
 def _interval(units: _Pairable, group: IntArray | None = None) -> Statistic:
     """1 − (observed / 2n) / (spread / (n − groups)), where spread is the sum of squares within each `group`."""
     group = np.zeros(len(units.size), dtype=np.int64) if group is None else group
-    scaled = (units.ratings - np.nanmean(units.ratings)) / (np.ptp(units.values) or 1)
-    total, squares = np.nansum(scaled, axis=1), np.nansum(scaled**2, axis=1)
+    scaled = units.values[units.code]
+    scaled = (scaled - np.average(scaled, weights=units.count)) / (np.ptp(units.values) or 1)
+    total, squares = units.summed(scaled), units.summed(scaled**2)
     sums = units.per_cluster((units.size * squares - total**2) / (units.size - 1), squares)
     shape = (int(group.max()) + 1, units.clusters)
-    sizes, totals = tally(group, units.cluster, units.size, shape), tally(group, units.cluster, total, shape)
+    sizes, totals = (crossed(group, units.cluster, shape, each) for each in (units.size, total))
 
     def statistic(counts: FloatArray) -> FloatArray:
         (observed, square), size = sums @ counts, sizes @ counts
@@ -148,7 +157,7 @@ def _interval(units: _Pairable, group: IntArray | None = None) -> Statistic:
 
 
 def _ratio(units: _Pairable) -> Statistic:
-    totals = units.tallies(np.ones(len(units.size)))
+    totals = packed(units.tallies(np.ones(len(units.size))))
     low, high, met = units.coincidences()
     column = units.values[:, None]
     distance = np.nan_to_num(ratio(column - units.values, column + units.values)) ** 2
@@ -179,12 +188,12 @@ def _estimate(
     if not len((units := _Pairable.of(ratings, cluster, bootstrap.clusters)).size):
         return Estimate(reason=NO_PAIRS)
     width = len(units.values) if wide else 0  # a wide statistic holds a number per distinct value
-    return bootstrap.estimates(build(units), len(np.unique(units.cluster)), NO_VARIATION, width)[0]
+    return bootstrap.estimates(build(units), len(present(units.cluster)), NO_VARIATION, width)[0]
 
 
 def has_ratio_level(ratings: FloatArray) -> bool:
-    values = np.unique(ratings[np.isfinite(ratings)])
-    return 0 < len(values) <= MOST_RATIO_VALUES and bool(values[0] >= 0)
+    values = pd.unique(ratings[np.isfinite(ratings)])
+    return 0 < len(values) <= MOST_RATIO_VALUES and bool(values.min() >= 0)
 
 
 def alpha(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap, level: Level) -> Estimate:

@@ -5,13 +5,12 @@ from functools import cache
 from itertools import permutations
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 from scipy import special
 
 from ..language import phrase
 from .estimate import TAIL, Estimate, FloatArray, ratio, t_p_value
-from .resampling import widening
+from .resampling import percentiles, rank_range, widening
 
 MOST_EXACT = 9
 RANDOM_PERMUTATIONS = 99_999
@@ -26,7 +25,8 @@ class Correlation:
 
 
 def _centred_ranks(values: FloatArray) -> FloatArray:
-    return np.asarray(scipy.stats.rankdata(values.round(9), axis=0)) - (len(values) + 1) / 2
+    low, high = rank_range(values.round(9))
+    return np.where(np.isnan(values).any(axis=0), np.nan, (low + high - len(values) - 1) / 2)
 
 
 def rho(x: FloatArray, y: FloatArray) -> FloatArray:
@@ -71,7 +71,7 @@ def resampled_correlation(value: float, x: FloatArray, y: FloatArray, clusters: 
     replicates = replicates[np.isfinite(replicates)]
     if clusters < 2 or not len(replicates):
         return Estimate(value, reason=phrase("there is only one item to resample"))
-    low, middle, high = np.quantile(replicates, [TAIL, 0.5, 1 - TAIL])
+    low, middle, high = percentiles(replicates)
     # Rho is bounded and moves in steps, so the shorter arm may be short for those reasons alone.
     arm, drift = widening(clusters) * max(middle - low, high - middle), 2 * (replicates.mean() - value)
     return Estimate(value, float(max(value - arm - max(drift, 0), -1)), float(min(value + arm - min(drift, 0), 1)))

@@ -8,13 +8,18 @@ For n units and k raters, their mean squares BMS, WMS, JMS and EMS are `between`
 """
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from ..language import phrase
 from .alpha import NO_VARIATION
-from .estimate import Estimate, FloatArray, IntArray, ratio
-from .resampling import Bootstrap, summing
+from .estimate import BoolArray, Estimate, FloatArray, IntArray, ratio
+from .ratings import distinct, present
+from .resampling import Bootstrap, packed, summing
 
 NAMES = ("icc1_1", "icc2_1", "icc3_1", "icc1_k", "icc2_k", "icc3_k")
+_EXACT = 1e-20  # a squared residual, as a share of the sum of squares
+_ROUNDS_PER_RATER = 10  # one would do, but for rounding
 
 
 def intraclass(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> dict[str, Estimate]:
@@ -50,7 +55,7 @@ def intraclass(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> 
         )
 
     undefined = NO_VARIATION if np.ptp(ratings) == 0 else phrase("the answers' mean scores do not differ enough")
-    return dict(zip(NAMES, bootstrap.estimates(statistic, len(np.unique(cluster)), undefined), strict=True))
+    return dict(zip(NAMES, bootstrap.estimates(statistic, len(present(cluster)), undefined), strict=True))
 
 
 def rotated_intraclass(ratings: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> dict[str, Estimate]:
@@ -69,22 +74,24 @@ def rotated_intraclass(ratings: FloatArray, cluster: IntArray, bootstrap: Bootst
     size, by_cluster = given.sum(axis=1), summing(cluster, bootstrap.clusters)
     means = scaled.sum(axis=1) / size
     columns = [size**0, size, size**2, 1 / size, (scaled**2).sum(axis=1), size * means**2]
-    sums = (by_cluster @ np.column_stack([*columns, given, scaled, scaled - given * means[:, None]])).T
-    met = np.hstack([by_cluster @ (given * (given[:, [rater]] / size[:, None])) for rater in range(k)]).T
+    sums = (by_cluster @ np.column_stack(columns)).T
+    by_rater = packed(
+        sparse.csr_array(np.hstack([by_cluster @ one for one in (given, scaled, scaled - given * means[:, None])]).T)
+    )
+    first, team = distinct(cluster, *np.packbits(given > 0, axis=1).T.astype(np.int64))
+    teams, share = sparse.csr_array(given[first]), np.bincount(team, 1 / size)
 
     def statistic(counts: FloatArray) -> FloatArray:
-        resampled = sums @ counts
-        n, scores, size_squares, inverse_sizes, squares, unit_squares = resampled[:6]
-        rated, totals, excess = np.split(resampled[6:], 3)
-        values, vectors = np.linalg.eigh(rated.T[:, None] * np.eye(k) - (met @ counts).T.reshape(-1, k, k))
-        rank, present = (values > 1e-7).sum(axis=1), (rated > 0).sum(axis=0)
-        turned = np.einsum("bjv,jb->bv", vectors, excess)
-        raters = (turned**2 / np.where(values > 1e-7, values, np.inf)).sum(axis=1)
+        n, scores, size_squares, inverse_sizes, squares, unit_squares = sums @ counts
+        rated, totals, excess = np.split(by_rater @ counts, 3)
+        weight = share[:, None] * counts[cluster[first]]
+        raters, rank = _rater_squares(teams, weight, rated, excess), k - _unlinked(teams, weight > 0)
+        there = (rated > 0).sum(axis=0)
         residual, within = squares - unit_squares - raters, ratio(squares - unit_squares, scores - n)
         error = ratio(residual, scores - n - rank)
         leniency = ratio(raters - rank * error, scores - n)
         about_raters = squares - np.nansum(ratio(totals**2, rated), axis=0)
-        unit = ratio(about_raters - residual - (n + rank - present) * error, scores - present)
+        unit = ratio(about_raters - residual - (n + rank - there) * error, scores - there)
         between = unit_squares - ratio(totals.sum(axis=0) ** 2, scores)
         one_way = ratio(between - (n - 1) * within, scores - ratio(size_squares, scores))
         forms = [(one_way, within), (unit, leniency + error), (unit, error)]
@@ -92,4 +99,38 @@ def rotated_intraclass(ratings: FloatArray, cluster: IntArray, bootstrap: Bootst
         return np.array([ratio(own, np.maximum(own + noise * share, 0)) for share in shares for own, noise in forms])
 
     undefined = phrase("the answers' mean scores do not differ enough") if scaled.any() else NO_VARIATION
-    return dict(zip(NAMES, bootstrap.estimates(statistic, len(np.unique(cluster)), undefined, k * k), strict=True))
+    return dict(
+        zip(
+            NAMES, bootstrap.estimates(statistic, len(present(cluster)), undefined, 3 * max(k, len(first))), strict=True
+        )
+    )
+
+
+def _rater_squares(teams: sparse.csr_array, weight: FloatArray, rated: FloatArray, excess: FloatArray) -> FloatArray:
+    """excessᵀ·L⁻·excess in each resample, where L = diag(rated) − teamsᵀ·diag(weight)·teams.
+
+    A team is the raters who met on some of a cluster's units. Conjugate gradients (Hestenes and Stiefel 1952) take
+    time in proportion to the teams, where an inverse would take the cube of the raters.
+    """
+    forth, back, scale = packed(teams), packed(teams.T.tocsr()), 1 / np.maximum(rated, 1)
+    found, residual, direction = np.zeros(rated.shape[1]), excess, excess * scale
+    left = np.einsum("jb,jb->b", residual, direction)
+    for _ in range(_ROUNDS_PER_RATER * len(rated)):
+        if not (going := left > _EXACT * (1 + found)).any():
+            break
+        moved = rated * direction - back @ (weight * (forth @ direction))
+        step = np.divide(left, np.einsum("jb,jb->b", direction, moved), out=0 * left, where=going)
+        found, residual = found + step * left, residual - step * moved
+        before, left = left, np.einsum("jb,jb->b", residual, scaled := residual * scale)
+        direction = scaled + np.divide(left, before, out=0 * left, where=going) * direction
+    return found
+
+
+def _unlinked(teams: sparse.csr_array, drawn: BoolArray) -> IntArray:
+    """How many groups of raters no team links, in each resample. One who is absent is a group."""
+    (team, rater), k, resamples = teams.nonzero(), teams.shape[1], drawn.shape[1]
+    resample, at = np.nonzero(drawn[team[1:]].T & (team[1:] == team[:-1]))
+    ends = resample * k + rater[at], resample * k + rater[at + 1]
+    links = sparse.coo_array((np.ones(len(at)), ends), shape=(resamples * k, resamples * k))
+    group = csgraph.connected_components(links, directed=False)[1]
+    return np.bincount(distinct(group)[0] // k)

@@ -19,8 +19,8 @@ from scipy import linalg, sparse
 from scipy.sparse import csgraph
 
 from .estimate import BoolArray, FloatArray, IntArray
-from .pairwise.verdicts import Verdicts, distinct
-from .ratings import Ratings
+from .pairwise.verdicts import Verdicts
+from .ratings import Ratings, distinct
 from .resampling import summing
 
 _LINK = 1e-6  # lets judges that share no answer be compared by their plain means, and changes nothing else

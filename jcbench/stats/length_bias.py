@@ -18,7 +18,7 @@ from scipy import linalg
 from ..language import phrase
 from .estimate import Estimate, FloatArray, IntArray, mean_of, ratio, t_estimate
 from .latent.identification import FEWEST_ITEMS, TRACKING_Z
-from .ratings import AnswerTable
+from .ratings import AnswerTable, present
 from .resampling import Bootstrap, Statistic, summing
 
 _LENGTH, _JUDGE, _ANCHOR, _INSTRUMENT = range(4)
@@ -96,7 +96,7 @@ def length_effect(
     panel each anchor has few of the judge's items, so without an instrument they all serve as one.
     """
     score = np.where(np.isfinite(doublings), answers.scores[:, judge], np.nan)
-    items = len(np.unique(answers.item[np.isfinite(score)]))
+    items = len(present(answers.item[np.isfinite(score)]))
     alone = _Moments.of(answers, [doublings, score], bootstrap.clusters)
     if alone is None:
         reason = phrase(

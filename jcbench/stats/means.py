@@ -3,15 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from scipy import linalg, sparse, special
 from scipy.sparse import csgraph
 from scipy.spatial import distance
 
 from ..language import phrase
 from .estimate import TAIL, Estimate, FloatArray, IntArray
-from .ratings import Ratings
-from .resampling import summing, widening
+from .ratings import Ratings, distinct, present
+from .resampling import crossed, rank_range, summing, widening
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def model_means(ratings: Ratings) -> Means:
 
 
 def _is_complete(ratings: Ratings) -> bool:
-    sizes = [len(np.unique(codes)) for codes in (ratings.item, ratings.model, ratings.judge)]
+    sizes = [len(present(codes)) for codes in (ratings.item, ratings.model, ratings.judge)]
     return bool(len(ratings.score) == np.prod(sizes))
 
 
@@ -65,45 +64,51 @@ def model_effects(ratings: Ratings, covariate: FloatArray | None = None) -> Effe
 
     With a `covariate`, a value for each rating, the differences are those at equal values of it.
     """
-    present, influence = np.unique(ratings.model), np.zeros((ratings.clusters, ratings.models))
+    scored, influence = present(ratings.model), np.zeros((ratings.clusters, ratings.models))
     found = Effects(np.full(ratings.models, np.nan), influence, np.full(ratings.models, -1))
-    if len(present):
+    if len(scored):
         adjust = covariate is not None or not _is_complete(ratings)
-        found.value[present], influence[:, present], found.pool[present] = _additive(ratings, adjust, covariate)
+        found.value[scored], influence[:, scored], found.pool[scored] = _additive(ratings, adjust, covariate)
     return found
 
 
 def _indicators(codes: IntArray) -> sparse.csr_array:
-    present, dense = np.unique(codes, return_inverse=True)
-    return summing(dense, len(present)).T.tocsr()
+    first, dense = distinct(codes)
+    return summing(dense, len(first)).T.tocsr()
 
 
 def _additive(ratings: Ratings, adjust: bool, covariate: FloatArray | None) -> tuple[FloatArray, FloatArray, IntArray]:
-    design, by_cluster = _indicators(ratings.model), summing(ratings.cluster, ratings.clusters)
-    score, models = ratings.score, design.shape[1]
+    model, score = distinct(ratings.model)[1], ratings.score
+    models = int(model.max()) + 1
     if not adjust:
-        value = design.T @ score / design.sum(axis=0)
-        influence = (by_cluster.multiply(score - design @ value) @ design).toarray() / design.sum(axis=0)
+        value = np.bincount(model, score) / (count := np.bincount(model))
+        influence = crossed(ratings.cluster, model, (ratings.clusters, models), score - value[model]) / count
         return value, influence, np.zeros(models, dtype=np.int64)
-    by_judge, by_item = _indicators(ratings.judge), _indicators(ratings.item)
-    more = [] if covariate is None else [sparse.csr_array(covariate[:, None])]
-    design, size = sparse.hstack([design, by_judge, *more], format="csr"), by_item.sum(axis=0)
+    judge, item = distinct(ratings.judge)[1], distinct(ratings.item)[1]
+    size, judges, ones = np.bincount(item), int(judge.max()) + 1, np.ones(len(score))
+    terms = [(model, ones), (models + judge, ones)]
+    terms += [] if covariate is None else [(np.full(len(score), models + judges), covariate)]
+    columns, values = (np.column_stack(part).ravel() for part in zip(*terms, strict=True))
+    design = sparse.csr_array((values, columns, np.arange(len(score) + 1) * len(terms)))
     # Item effects are swept out, so the equations stay as small as models + judges.
-    item_design, item_score = sparse.diags_array(1 / size) @ by_item.T @ design, by_item.T @ score / size
-    score = score - by_item @ item_score
-    normal = (design.T @ design - item_design.T @ (by_item.T @ design)).toarray()
+    item_design, item_score = summing(item, len(size), 1 / size[item]) @ design, np.bincount(item, score) / size
+    score = score - item_score[item]
+    normal = (design.T @ design - item_design.T @ item_design.multiply(size[:, None])).toarray()
     inverse = linalg.pinvh(normal, atol=1e-7, rtol=1e-12)
     unidentified = np.eye(len(normal)) - inverse @ normal
     target = np.eye(models, len(normal)) - item_design.sum(axis=0) / len(size)
-    target[:, models : models + by_judge.shape[1]] += 1 / by_judge.shape[1]
+    target[:, models : models + judges] += 1 / judges
     if covariate is not None or not np.allclose(target @ unidentified, 0, atol=1e-6):
         target[:, models:] = 0  # where judges go with items, each counts by its share of them
 
     effects = inverse @ (design.T @ score)
-    residual = score - design @ effects + by_item @ (item_design @ effects)
+    residual = score - design @ effects + (item_design @ effects)[item]
     difficulty = item_score - item_design @ effects
-    of_items = by_cluster @ (by_item @ ((difficulty - difficulty.mean()) / size / len(size)))
-    influence = of_items[:, None] + (by_cluster.multiply(residual) @ design).toarray() @ inverse @ target.T
+    of_items = np.bincount(
+        ratings.cluster, ((difficulty - difficulty.mean()) / size / len(size))[item], ratings.clusters
+    )
+    by_cluster = (summing(ratings.cluster, ratings.clusters, residual) @ design).toarray()
+    influence = of_items[:, None] + by_cluster @ (inverse @ target.T)
     apart = distance.squareform(distance.pdist(unidentified[:models])) > 1e-6
     return target @ effects + item_score.mean(), influence, np.unique(apart.argmin(axis=1), return_inverse=True)[1]
 
@@ -130,13 +135,13 @@ class Ranking:
 
 def ranking(value: FloatArray, deviations: FloatArray, clusters: IntArray) -> Ranking:
     """Ranks with intervals, from the same resamples for all models, widened as the means' intervals are."""
-    rank = pd.Series(-value.round(9)).rank(method="min").to_numpy(np.int64)
+    rank = rank_range(-value.round(9))[0]
     low, high, first = np.full(len(value), np.nan), np.full(len(value), np.nan), np.full(deviations.shape, np.nan)
     known = clusters > 1
     if known.any():
         factor = np.array([widening(int(count)) for count in clusters[known]])
         resampled = (value[known, None] + factor[:, None] * deviations[known]).round(9)
-        best, worst = (pd.DataFrame(-resampled).rank(method=ties).to_numpy() for ties in ("min", "max"))
+        best, worst = rank_range(-resampled)
         low[known] = np.minimum(np.quantile(best, TAIL, axis=1, method="lower"), rank[known])
         # Any of the models that cannot be resampled might be better.
         high[known] = np.maximum(np.quantile(worst, 1 - TAIL, axis=1, method="higher") + (~known).sum(), rank[known])

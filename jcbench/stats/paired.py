@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 from scipy import special
 
 from .estimate import FloatArray, IntArray
+from .ratings import distinct
 
 MOST_EXACT = 50
 _MOST_RANK_SUM = 50_000  # the exact count takes memory and time in proportion
@@ -28,10 +28,11 @@ def signed_rank(differences: FloatArray, cluster: IntArray | None = None) -> Sig
     # Means of criteria that are equal on paper differ in the last bit, which would break their ties.
     differences = differences.round(9)
     kept = differences != 0
-    ranks = scipy.stats.rankdata(np.abs(differences[kept]))
+    _, size, ties = np.unique(np.abs(differences[kept]), return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(ties) - (ties - 1) / 2)[size]
     signed = ranks * np.sign(differences[kept])
     if cluster is not None:
-        signed = np.bincount(np.unique(cluster[kept], return_inverse=True)[1], signed)
+        signed = np.bincount(distinct(cluster[kept])[1], signed)
     if not signed.any():
         return SignedRank(1.0, 0.0, 0.0)
     z = signed.sum() / np.sqrt(signed @ signed)

@@ -5,7 +5,8 @@ from scipy import sparse
 
 from ..language import phrase
 from .estimate import Estimate, FloatArray, IntArray, ratio
-from .resampling import Bootstrap, centred_midranks, clustered_mean, summing, tally
+from .ratings import present
+from .resampling import Bootstrap, centred_midranks, clustered_mean, packed, summing, tally
 
 
 def weighted_kappa(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> Estimate:
@@ -22,7 +23,7 @@ def weighted_kappa(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: B
         n, sum_x, sum_y, squares, observed = sums @ counts
         return 1 - ratio(n * observed, n * squares - 2 * sum_x * sum_y)[None]
 
-    return bootstrap.estimates(statistic, len(np.unique(cluster)), phrase("both judges gave one score throughout"))[0]
+    return bootstrap.estimates(statistic, len(present(cluster)), phrase("both judges gave one score throughout"))[0]
 
 
 def spearman(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: Bootstrap) -> Estimate:
@@ -31,20 +32,21 @@ def spearman(x: FloatArray, y: FloatArray, cluster: IntArray, bootstrap: Bootstr
     cells, cell = np.unique(x_code * len(y_values) + y_code, return_inverse=True)
     seen = tally(cell, cluster, np.ones(len(x)), (len(cells), bootstrap.clusters))
     x_cell, y_cell = np.divmod(cells, len(y_values))
-    x_seen, y_seen = summing(x_cell, len(x_values)) @ seen, summing(y_cell, len(y_values)) @ seen
+    x_seen, y_seen = packed(summing(x_cell, len(x_values)) @ seen), packed(summing(y_cell, len(y_values)) @ seen)
+    both_seen = packed(seen)
 
-    def ranked(sums: sparse.csr_array, counts: FloatArray) -> tuple[FloatArray, FloatArray]:
+    def ranked(sums: sparse.csr_array | FloatArray, counts: FloatArray) -> tuple[FloatArray, FloatArray]:
         each = sums @ counts
         ranks = centred_midranks(each)[0]
         return ranks, np.einsum("vb,vb,vb->b", each, ranks, ranks)
 
     def statistic(counts: FloatArray) -> FloatArray:
         (x_ranks, x_squares), (y_ranks, y_squares) = ranked(x_seen, counts), ranked(y_seen, counts)
-        product = np.einsum("cb,cb,cb->b", seen @ counts, x_ranks[x_cell], y_ranks[y_cell])
+        product = np.einsum("cb,cb,cb->b", both_seen @ counts, x_ranks[x_cell], y_ranks[y_cell])
         return ratio(product, np.sqrt(x_squares * y_squares))[None]
 
     undefined = phrase("one of the judges gave one score throughout")
-    found = bootstrap.estimates(statistic, len(np.unique(cluster)), undefined, len(cells))[0]
+    found = bootstrap.estimates(statistic, len(present(cluster)), undefined, len(cells))[0]
     return found if found.low is None else Estimate(found.value, max(found.low, -1.0), found.high)
 
 

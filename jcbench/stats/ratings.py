@@ -6,6 +6,8 @@ import numpy as np
 
 from .estimate import BoolArray, FloatArray, IntArray
 
+_SPARSEST = 8  # with more possible codes to a row, sorting is quicker than marking
+
 
 @dataclass(frozen=True)
 class Ratings:
@@ -25,14 +27,14 @@ class Ratings:
         return replace(self, **{name: getattr(self, name)[keep] for name in columns})
 
     def by_answer(self) -> "AnswerTable":
-        _, first, answer = np.unique(self.item * self.models + self.model, return_index=True, return_inverse=True)
+        first, answer = distinct(self.item, self.model)
         scores = np.full((len(first), self.judges), np.nan)
         scores[answer, self.judge] = self.score
         return AnswerTable(scores, self.item[first], self.model[first], self.cluster[first])
 
     def distinct_per_model(self, codes: IntArray) -> IntArray:
         """How many different `codes` (items, judges or clusters) each model has."""
-        return np.bincount(np.unique(codes * self.models + self.model) % self.models, minlength=self.models)
+        return np.bincount(self.model[distinct(codes, self.model)[0]], minlength=self.models)
 
 
 @dataclass(frozen=True)
@@ -46,3 +48,26 @@ class AnswerTable:
 
     def where(self, keep: BoolArray | np.bool_) -> "AnswerTable":
         return AnswerTable(self.scores[keep], self.item[keep], self.model[keep], self.cluster[keep])
+
+
+def distinct(*columns: IntArray) -> tuple[IntArray, IntArray]:
+    """The first row of each distinct combination of the columns, in their order, and each row's number among them."""
+    codes, size = np.zeros(len(columns[0]), dtype=np.int64), 1
+    for column in columns:
+        low = int(column.min(initial=0))
+        span = int(column.max(initial=0)) - low + 1
+        if size * span > 2**62:
+            codes, size = np.unique(codes, return_inverse=True)[1], len(codes)
+        codes, size = codes * span + column - low, size * span
+    if size > _SPARSEST * len(codes):
+        _, rows, number = np.unique(codes, return_index=True, return_inverse=True)
+        return rows, number
+    first = np.full(size, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    seen = first < len(codes)
+    return first[seen], (np.cumsum(seen) - 1)[codes]
+
+
+def present(codes: IntArray) -> IntArray:
+    """The codes that occur, in order. This is many times quicker than `np.unique`."""
+    return np.flatnonzero(np.bincount(codes))

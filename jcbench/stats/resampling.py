@@ -6,19 +6,21 @@ column of counts, one per cluster, so a statistic built from per-cluster sums is
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy import sparse, special
 
 from ..language import phrase
 from .estimate import TAIL, Estimate, FloatArray, IntArray, t_critical
+from .ratings import present
 
 Statistic = Callable[[FloatArray], FloatArray]
 """Takes counts (clusters x resamples); returns values with the resamples on the last axis."""
 
 _BLOCK_CELLS = 100_000  # keeps a block of resamples in the processor's cache
 _KEPT_CELLS = 1_000_000  # so few counts are drawn once, and kept
+_FILLED = 0.1  # the share of its cells at which a matrix is quicker dense than sparse
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,16 @@ def _kept(bootstrap: Bootstrap) -> tuple[FloatArray, FloatArray]:
     return counts, counts - 1
 
 
+@cache
 def widening(clusters: int) -> float:
     """How much too narrow a percentile interval is with n clusters: √(n / (n − 1))·t(n − 1) / z (Hesterberg 2015)."""
     return float(np.sqrt(clusters / (clusters - 1)) * t_critical(clusters - 1) / special.ndtri(1 - TAIL))
+
+
+def percentiles(replicates: FloatArray) -> FloatArray:
+    """An interval's ends, and the median between them: those of `np.quantile`, which is far slower."""
+    places = np.array([TAIL, 0.5, 1 - TAIL]) * (len(replicates) - 1)
+    return np.asarray(np.interp(places, np.arange(len(replicates)), np.sort(replicates)))
 
 
 def interval(
@@ -99,7 +108,7 @@ def interval(
     defined = replicates[np.isfinite(replicates)]
     if len(defined) < 0.8 * len(replicates):
         return Estimate(value, reason=phrase("it is undefined in over a fifth of the resamples"))
-    low, middle, high = np.quantile(defined, [TAIL, 0.5, 1 - TAIL])
+    low, middle, high = percentiles(defined)
     if high - low < 1e-10:
         return Estimate(value, reason=phrase("every resample gives the same value"))
     centre, factor = middle if recentre else value, widening(clusters)
@@ -127,18 +136,40 @@ def clustered_mean(
 ) -> Estimate:
     """The plain mean of values that lie within `bounds`, with its interval."""
     influence = np.bincount(cluster, values - values.mean(), bootstrap.clusters)[:, None] / len(values)
-    return mean_interval(values.mean(), bootstrap.deviations(influence)[0], len(np.unique(cluster)), bounds)
+    return mean_interval(values.mean(), bootstrap.deviations(influence)[0], len(present(cluster)), bounds)
 
 
 def summing(groups: IntArray, size: int, values: FloatArray | None = None) -> sparse.csr_array:
     """The matrix that sums rows (times `values`) within each of `size` groups."""
     data = np.ones(len(groups)) if values is None else values
-    return sparse.csr_array((data, (groups, np.arange(len(groups)))), shape=(size, len(groups)))
+    return sparse.csc_array((data, groups, np.arange(len(groups) + 1)), shape=(size, len(groups))).tocsr()
+
+
+def crossed(rows: IntArray, columns: IntArray, shape: tuple[int, int], values: FloatArray | None = None) -> FloatArray:
+    """The sum of the values in each cell of a table, or their number."""
+    return np.bincount(rows * shape[1] + columns, values, shape[0] * shape[1]).reshape(shape).astype(float)
 
 
 def tally(rows: IntArray, cluster: IntArray, values: FloatArray, shape: tuple[int, int]) -> sparse.csr_array:
     """Per-cluster sums of `values`, one row per code in `rows`: times the counts, it gives resampled sums."""
     return sparse.csr_array((values, (rows, cluster)), shape=shape)
+
+
+def packed(sums: sparse.csr_array) -> sparse.csr_array | FloatArray:
+    """In the form that is quicker to multiply by."""
+    return sums.toarray() if sums.nnz > _FILLED * sums.shape[0] * sums.shape[1] else sums
+
+
+def rank_range(values: FloatArray) -> tuple[IntArray, IntArray]:
+    """The lowest and the highest rank that each value shares with its ties, within its column."""
+    order = np.argsort(values.T)
+    ordered, place = np.take_along_axis(values.T, order, -1), np.arange(1, len(values) + 1)
+    starts = np.diff(ordered, prepend=np.nan) != 0
+    low, high = np.empty_like(order), np.empty_like(order)
+    np.put_along_axis(low, order, np.maximum.accumulate(starts * place, -1), -1)
+    ends = np.where(np.roll(starts, -1, -1), place, len(values))
+    np.put_along_axis(high, order[..., ::-1], np.minimum.accumulate(ends[..., ::-1], -1), -1)
+    return low.T, high.T
 
 
 def centred_midranks(frequencies: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -20,7 +20,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from ..language import phrase
 from .alpha import ordinal_alpha
@@ -120,7 +120,7 @@ def _measures(arm: AnswerTable, paired: Paired, clusters: int) -> Iterator[tuple
     if (twice := seen.sum(axis=1) > 1).any():
         yield ALPHA, ordinal_alpha(arm.scores, arm.cluster, clusters), twice
     if (rated := np.isfinite(paired.people)).sum() > 2:
-        x, y = (stats.rankdata(values[rated]) / rated.sum() for values in (panel, paired.people))
+        x, y = (scipy.stats.rankdata(values[rated]) / rated.sum() for values in (panel, paired.people))
         yield PEOPLE, _correlation(x, y, arm.cluster[rated], clusters), rated
     if (rivalled := np.bincount(arm.item)[arm.item] > 1).any():
         yield SEPARATION, _separation(arm.where(rivalled), panel[rivalled], clusters), rivalled

@@ -22,7 +22,7 @@ from ..language import phrase
 from .balanced_orders import balanced_orders
 from .estimate import TAIL, BoolArray, Estimate, FloatArray, IntArray, ratio
 from .length_bias import two_way_residuals
-from .ratings import AnswerTable, Ratings
+from .ratings import AnswerTable, Ratings, present
 from .resampling import Bootstrap, interval, widening
 
 _MOST_SIGNS = 2_000_000  # pairs of models x resamples, held at once
@@ -96,7 +96,7 @@ class FullPanel:
     def __init__(self, ratings: Ratings, bootstrap: Bootstrap) -> None:
         self.ratings, self.levels, self._bootstrap = ratings, Levels.of(ratings), bootstrap
         self.first, self.second = np.nonzero(np.triu(self.levels.pool[:, None] == self.levels.pool, 1))
-        self._clusters = len(np.unique(ratings.cluster))
+        self._clusters = len(present(ratings.cluster))
         self._resampled = self._resample(self.levels)
 
     @property

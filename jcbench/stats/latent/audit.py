@@ -8,7 +8,7 @@ import numpy as np
 from ...language import phrase
 from ..estimate import Estimate, FloatArray, IntArray
 from ..placebo import SWITCHED_OFF
-from ..ratings import AnswerTable
+from ..ratings import AnswerTable, present
 from .conclusion import Finding
 from .fitting import Fit, fit
 from .identification import Kinship, ScoreEvidence
@@ -83,7 +83,7 @@ class Audit:
 
     def finding(self, shift: Shift, placebos: bool = True) -> Finding:
         evidence, answers = self.evidence, self.evidence.answers
-        items = len(np.unique(answers.item[evidence.scored[:, shift.judge] & np.isin(answers.model, shift.models)]))
+        items = len(present(answers.item[evidence.scored[:, shift.judge] & np.isin(answers.model, shift.models)]))
         if reason := evidence.why_unidentified(shift):
             return Finding(Estimate(reason=reason), items=items)
         if self._fit is None:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
 from ...language import phrase
 from ..estimate import Estimate, FloatArray, t_estimate
+from ..ratings import present
 from .layout import Layout, Shift
 from .likelihood import Evaluation, Grid, Likelihood
 
@@ -16,6 +17,7 @@ ROUGH_NODES, NODES, FINE_NODES = 7, 17, 81
 RUNAWAY_SLOPE = 25.0
 HELD_SLOPE = 4.0  # a reliability of 0.94 within models
 MOST_PRIOR_SHARE = 0.2  # of an estimate's variance; beyond it the prior speaks, not the data
+_FLATTEST = 1e-9
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class Fit:
         """How many clusters hold answers of these models that the judge scored."""
         answers = self.layout.answers
         rows = self.layout.rated[:, shift.judge] & np.isin(answers.model, shift.models)
-        return len(np.unique(answers.cluster[rows]))
+        return len(present(answers.cluster[rows]))
 
     def effect(self, shift: Shift) -> Estimate:
         """A fitted shift in score points, with its delta-method interval."""
@@ -116,8 +118,8 @@ def _borrowed(layout: Layout, start: FloatArray, earlier: Sequence[Fit]) -> Floa
 def _newton(likelihood: Likelihood, parameters: FloatArray, grid: Grid, steepest: float) -> Fit | None:
     layout = likelihood.layout
     grid = likelihood(parameters, grid).posterior
+    here = likelihood(parameters, grid, derivatives=True)
     for _ in range(MOST_STEPS):
-        here = likelihood(parameters, grid, derivatives=True)
         assert here.scores is not None and here.information is not None
         gradient = here.scores.sum(axis=0) - layout.penalty @ parameters
         information = here.information + layout.penalty
@@ -126,32 +128,41 @@ def _newton(likelihood: Likelihood, parameters: FloatArray, grid: Grid, steepest
             return None
         held = layout.slope[slopes >= steepest]
         information[held, held] += 1e12
-        # Away from the maximum some curvatures are negative; their absolute values still point uphill.
-        scale = 1 / np.sqrt(np.abs(np.diag(information)) + 1e-9)
-        curvature, axes = np.linalg.eigh(information * scale * scale[:, None])
-        axes = axes * scale[:, None]
-        inverse = axes / np.maximum(np.abs(curvature), 1e-9) @ axes.T
+        inverse, concave = _inverse(information)
         step = inverse @ gradient
         step[held] = 0
         gain = gradient @ step
         if gain < 1e-7 and grid.nodes > ROUGH_NODES:
-            return Fit(layout, parameters + step, grid, here.scores, inverse) if curvature[0] > 0 else None
+            return Fit(layout, parameters + step, grid, here.scores, inverse) if concave else None
         rising = step[layout.slope] > 0
         room = (steepest + 1e-9 - slopes[rising]) / step[layout.slope][rising]
         step = step * room.min(initial=1.0)
-        moved = _line_search(likelihood, parameters, step, grid, here)
+        settled = gain <= 1e-2  # a grid that kept moving would keep moving the maximum
+        nodes = max(grid.nodes, NODES) if gain < 10 else grid.nodes  # far from it, a rough grid points the way as well
+        same_grid = settled and nodes == grid.nodes
+        moved = _line_search(likelihood, parameters, step, grid, here, same_grid)
         if moved is None:
             return None
-        parameters, there = moved
-        if gain > 1e-2:  # a grid that kept moving would keep moving the maximum
-            grid = there.posterior
-        if gain < 10:  # far from the maximum, a rough grid points the way as well
-            grid = replace(grid, nodes=max(grid.nodes, NODES))
+        parameters, here = moved
+        if not same_grid:
+            grid = replace(grid if settled else here.posterior, nodes=nodes)
+            here = likelihood(parameters, grid, derivatives=True)
     return None
 
 
+def _inverse(information: FloatArray) -> tuple[FloatArray, bool]:
+    """And whether all curvatures are positive. Away from the maximum some are not; their sizes still point uphill."""
+    scale = 1 / np.sqrt(np.abs(np.diag(information)) + 1e-9)
+    scale = scale * scale[:, None]
+    root, failed = linalg.lapack.dpotrf(information * scale)
+    if not failed and np.trace(half := linalg.lapack.dpotri(root)[0]) < 1 / _FLATTEST:
+        return (half + np.triu(half, 1).T) * scale, True
+    curvature, axes = np.linalg.eigh(information * scale)
+    return axes / np.maximum(np.abs(curvature), _FLATTEST) @ axes.T * scale, bool(curvature[0] > 0)
+
+
 def _line_search(
-    likelihood: Likelihood, parameters: FloatArray, step: FloatArray, grid: Grid, here: Evaluation
+    likelihood: Likelihood, parameters: FloatArray, step: FloatArray, grid: Grid, here: Evaluation, derivatives: bool
 ) -> tuple[FloatArray, Evaluation] | None:
     layout = likelihood.layout
     height = here.log_likelihood - parameters @ layout.penalty @ parameters / 2
@@ -159,7 +170,7 @@ def _line_search(
     for _ in range(25):
         trial = parameters + step
         if all((np.diff(trial[cuts]) > 0).all() for cuts in layout.thresholds):
-            there = likelihood(trial, grid)
+            there = likelihood(trial, grid, derivatives)
             if there.log_likelihood - trial @ layout.penalty @ trial / 2 >= height - 1e-12 * abs(height):
                 return trial, there
         step = step / 2

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...language import Phrase, phrase
 from ..estimate import BoolArray, FloatArray, IntArray
-from ..ratings import AnswerTable
+from ..ratings import AnswerTable, present
 from .categories import FEWEST_RATINGS, categorise
 from .layout import Shift
 
@@ -90,7 +90,7 @@ class ScoreEvidence:
         if not self.scored[target][:, outside].any():
             return phrase("no judge outside its family scored these answers")
         shared = target & self.scored[:, judge] & self.scored[:, outside].any(axis=1)
-        if (items := len(np.unique(answers.cluster[shared]))) < FEWEST_ITEMS:
+        if (items := len(present(answers.cluster[shared]))) < FEWEST_ITEMS:
             return phrase(
                 "too few items or clusters: it and a reference judge share {items}, and {fewest} are needed",
                 items=items,
@@ -104,7 +104,7 @@ class ScoreEvidence:
         if not anchors.any() or (self.single_anchor(judge) and not self.tracks[judge]):
             return phrase("the panel does not track quality: the judges' scores do not clearly rise and fall together")
         shared &= self.usable[:, judge] & self.usable[:, anchors].any(axis=1)
-        if len(np.unique(answers.cluster[shared])) < FEWEST_ITEMS or not self.comparable(judge).any():
+        if len(present(answers.cluster[shared])) < FEWEST_ITEMS or not self.comparable(judge).any():
             return phrase("too few items were scored by both it and a reference judge that tracks quality")
         if self.single_anchor(judge) and not _separated(answers.where(self.comparable(judge)), int(anchors.argmax())):
             return phrase(

@@ -39,9 +39,13 @@ class Design:
     terms: FloatArray  # answers x terms x J: what each term's parameter is multiplied by
 
     def quantities(self, parameters: FloatArray) -> FloatArray:
-        values, cuts = np.append(parameters, 0.0)[self.columns], 2 * self.seats.shape[1]
-        own, terms = np.split(values, [3 * self.seats.shape[1] + 2], axis=1)
-        own[:, :cuts] += np.tile((terms.reshape(self.terms.shape) * self.terms).sum(axis=1), 2)
+        values, seats = np.append(parameters, 0.0)[self.columns], self.seats.shape[1]
+        own, moved = (
+            values[:, : 3 * seats + 2],
+            np.einsum("atj,atj->aj", values[:, 3 * seats + 2 :].reshape(self.terms.shape), self.terms),
+        )
+        own[:, :seats] += moved
+        own[:, seats : 2 * seats] += moved
         return own
 
     def chained(self, score: FloatArray, hessian: FloatArray) -> tuple[FloatArray, FloatArray]:

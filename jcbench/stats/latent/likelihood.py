@@ -19,16 +19,19 @@ Hessian plus the posterior covariance of the complete-data score.
 """
 
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from ..estimate import FloatArray
+from ..estimate import FloatArray, IntArray
+from ..ratings import distinct
 from .layout import Design, Layout
 
 _REACH = 5.5  # of the grid, in posterior standard deviations
 _FAR = 30.0  # stands for an infinite cut; the normal density there is still above zero
-_BLOCK_RATINGS = 4096
+_BLOCK_RATINGS = 1200  # keeps a block's arrays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -50,17 +53,35 @@ class Evaluation:
     information: FloatArray | None = None
 
 
+class _Part(NamedTuple):
+    """Some distinct answers, and how many answers each stands for. Each of those has its `row` here and a `cluster`."""
+
+    design: Design
+    answers: IntArray
+    row: IntArray
+    cluster: IntArray
+
+
 class Likelihood:
     def __init__(self, layout: Layout, placebos: bool = False) -> None:
         self.layout = layout
         self.clusters = int(layout.answers.cluster.max()) + 1
+        # Answers that the model cannot tell apart are computed once.
+        scores = np.where(layout.rated, layout.code, -1).T
+        lengths = (np.unique(column, return_inverse=True)[1] for column in layout.covariates.T)
+        first, pattern = distinct(layout.answers.model, *scores, *lengths)
+        self._first = first[pattern]
         # Answers with equally many judges go together, as do those with a shift: what is absent then costs nothing.
         shifted = (layout.rated & (layout.shift_of[layout.answers.model] >= 0)).any(axis=1)
-        raters, self.designs = layout.rated.sum(axis=1), list[Design]()
-        for kind in np.unique(kinds := 2 * raters + shifted):
-            alike = np.flatnonzero(kinds == kind)
-            parts = np.array_split(alike, 1 + raters[alike].sum() // _BLOCK_RATINGS)
-            self.designs += [layout.design(rows, placebos) for rows in parts]
+        raters, self._parts = layout.rated.sum(axis=1), list[_Part]()
+        for kind in np.unique(kinds := (2 * raters + shifted)[first]):
+            alike = np.sort(first[kinds == kind])
+            for rows in np.array_split(alike, min(len(alike), 1 + raters[alike].sum() // _BLOCK_RATINGS)):
+                members = np.isin(self._first, rows)
+                row = np.searchsorted(rows, self._first[members])
+                self._parts.append(
+                    _Part(layout.design(rows, placebos), np.bincount(row), row, layout.answers.cluster[members])
+                )
         self.size = layout.size + placebos * layout.judges * layout.models
 
     def __call__(self, parameters: FloatArray, grid: Grid, derivatives: bool = False) -> Evaluation:
@@ -68,74 +89,81 @@ class Likelihood:
         total, centres, widths = 0.0, grid.centre.copy(), grid.width.copy()
         # One more column, the first, takes the derivatives by what is no parameter.
         scores, hessian = (np.zeros((rows * derivatives, size)) for rows in (self.clusters, size))
-        for design in self.designs:
-            rows, block = design.rows, _Block(self.layout, design, design.quantities(parameters), grid)
-            total += block.log_likelihood
-            centres[rows] = centre = (block.weight * block.theta).sum(axis=1)
-            width = np.sqrt((block.weight * (block.theta - centre[:, None]) ** 2).sum(axis=1))
-            widths[rows] = np.maximum(width, 0.3 * grid.width[rows])  # a grid may not collapse onto one node
+        for design, count, row, cluster in self._parts:
+            rows, block = design.rows, _Block(design, design.quantities(parameters), grid)
+            total += float(block.log_likelihood @ count)
+            centre = block.weight @ block.nodes
+            width = np.sqrt(np.abs(block.weight @ block.nodes**2 - centre**2))
+            centres[rows] += centre * grid.width[rows]
+            widths[rows] *= np.maximum(width, 0.3)  # a grid may not collapse onto one node
             if derivatives:
-                (score, curvature), at = design.chained(*block.derivatives()), design.columns + 1
-                cluster = self.layout.answers.cluster[rows, None]
-                np.add.at(scores.ravel(), (cluster * size + at).ravel(), score.ravel())
+                (score, curvature), at = design.chained(*block.derivatives(count)), design.columns + 1
+                np.add.at(scores.ravel(), (cluster[:, None] * size + at[row]).ravel(), score[row].ravel())
                 np.add.at(hessian.ravel(), (at[:, :, None] * size + at[:, None]).ravel(), curvature.ravel())
         found = (scores[:, 1:], -hessian[1:, 1:]) if derivatives else (None, None)
-        return Evaluation(total, Grid(centres, widths, grid.nodes), *found)
+        return Evaluation(total, Grid(centres[self._first], widths[self._first], grid.nodes), *found)
 
 
 class _Block:
-    """Some answers at every node. Arrays are answers x seats x nodes, or answers x nodes."""
+    """Some answers at every node. Arrays are answers x nodes, or seats x answers x nodes; `cuts` has two such."""
 
-    def __init__(self, layout: Layout, design: Design, local: FloatArray, grid: Grid) -> None:
-        rows, seated = design.rows, (design.rows[:, None], design.seats)
-        self.judges = judges = design.seats.shape[1]
-        nodes = np.linspace(-_REACH, _REACH, grid.nodes)
+    def __init__(self, design: Design, local: FloatArray, grid: Grid) -> None:
+        rows, judges = design.rows, design.seats.shape[1]
+        self.nodes = nodes = _nodes(grid.nodes)
         self.theta = grid.centre[rows, None] + grid.width[rows, None] * nodes
-        upper = np.where(layout.has_upper[seated], local[:, :judges], np.inf)
-        lower = np.where(layout.has_lower[seated], local[:, judges : 2 * judges], -np.inf)
-        signal = local[:, 2 * judges : 3 * judges, None] * self.theta[:, None, :]
-        self.upper = np.clip(upper[:, :, None] - signal, 1 - _FAR, _FAR)
-        self.lower = np.clip(lower[:, :, None] - signal, -_FAR, _FAR - 1)
-        flip = np.where(self.lower > 0, -1.0, 1.0)  # the lower tail is the one that floats resolve
-        between = flip * (special.ndtr(flip * self.upper) - special.ndtr(flip * self.lower))
-        self.chance = np.maximum(between, 1e-300)
+        upper, lower, slope = local.T[: 3 * judges].reshape(3, judges, -1)
+        given = design.columns.T[: 2 * judges].reshape(2, judges, -1) >= 0
+        ends = np.where(given, np.array([upper, lower]) - slope * grid.centre[rows], [[[np.inf]], [[-np.inf]]])
+        self.cuts = cuts = ends[..., None] - (slope * grid.width[rows])[..., None] * nodes
+        cuts[0].clip(1 - _FAR, _FAR, out=cuts[0])
+        cuts[1].clip(-_FAR, _FAR - 1, out=cuts[1])
+        below = special.ndtr(cuts * np.copysign(1.0, -cuts[1]))  # the lower tail is the one that floats resolve
+        self.chance = np.maximum(np.abs(below[0] - below[1]), 1e-300)
 
         self.spread = np.exp(local[:, -1:])
         self.z = (self.theta - local[:, -2:-1]) / self.spread
-        joint = np.log(self.chance).sum(axis=1) - self.z**2 / 2
+        joint = np.log(self.chance).sum(axis=0) - self.z**2 / 2
         peak = joint.max(axis=1, keepdims=True)
         self.weight = np.exp(joint - peak)
         mass = self.weight.sum(axis=1, keepdims=True)
         self.weight /= mass
         node_mass = grid.width[rows, None] * (nodes[1] - nodes[0]) / np.sqrt(2 * np.pi) / self.spread
-        self.log_likelihood = float((peak + np.log(mass * node_mass)).sum())
+        self.log_likelihood = (peak + np.log(mass * node_mass))[:, 0]
 
-    def derivatives(self) -> tuple[FloatArray, FloatArray]:
-        """Each answer's score and Hessian in its own 3J + 2 quantities."""
-        scale = 1 / (np.sqrt(2 * np.pi) * self.chance)
-        up, down = np.exp(-(self.upper**2) / 2) * scale, -np.exp(-(self.lower**2) / 2) * scale
-        theta, z, weight = self.theta[:, None, :], self.z[:, None, :], self.weight[:, :, None]
-        complete = np.concatenate([up, down, -theta * (up + down), z / self.spread[:, None], z**2 - 1], axis=1)
-        score = (complete @ weight)[:, :, 0]
-        centred = complete - score[:, :, None]
-        hessian = (centred * self.weight[:, None, :]) @ centred.transpose(0, 2, 1)
+    def derivatives(self, count: IntArray) -> tuple[FloatArray, FloatArray]:
+        """Each answer's score in its own 3J + 2 quantities, and `count` times its Hessian.
 
-        def add(row: slice, column: slice, second: FloatArray) -> None:
-            mean, at = (second @ weight)[:, :, 0], np.arange(hessian.shape[1])
-            hessian[:, at[row], at[column]] += mean
-            if row != column:
-                hessian[:, at[column], at[row]] += mean
+        With c the complete-data score, that is E[c·cᵀ] − score·scoreᵀ, but within a seat, where E[chance″ / chance]
+        takes the place of the first term; and likewise for the density of quality.
+        """
+        judges, theta, z, spread = len(self.chance), self.theta, self.z, self.spread[:, 0]
+        complete = np.empty((3 * judges + 2, *z.shape))
+        by_cut = complete[: 2 * judges].reshape(self.cuts.shape)
+        np.exp(-0.5 * self.cuts**2, out=by_cut)
+        by_cut /= np.sqrt(2 * np.pi) * self.chance
+        by_cut[1] *= -1
+        np.multiply(by_cut[0] + by_cut[1], -theta, out=complete[2 * judges : -2])
+        complete[-2], complete[-1] = z / self.spread, z**2 - 1
+        weight = self.weight * count[:, None]
+        weighted = np.multiply(complete.transpose(1, 2, 0), weight[:, :, None], order="C")
+        hessian = complete.transpose(1, 0, 2) @ weighted
+        score = (complete.transpose(1, 0, 2) @ self.weight[:, :, None])[:, :, 0]
 
-        upper, lower, slope = (slice(part * self.judges, (part + 1) * self.judges) for part in range(3))
-        mean, spread = slice(-2, -1), slice(-1, None)
-        up_up, up_down, down_down = -up * (self.upper + up), -up * down, -down * (self.lower + down)
-        add(upper, upper, up_up)
-        add(upper, lower, up_down)
-        add(lower, lower, down_down)
-        add(upper, slope, -theta * (up_up + up_down))
-        add(lower, slope, -theta * (up_down + down_down))
-        add(slope, slope, theta**2 * (up_up + 2 * up_down + down_down))
-        add(mean, mean, np.broadcast_to(-(self.spread[:, None] ** -2), z.shape))
-        add(mean, spread, -2 * z / self.spread[:, None])
-        add(spread, spread, -2 * z**2)
+        powers = np.stack([-weight, weight * theta, -weight * theta**2], axis=2)
+        second = (self.cuts * by_cut).reshape(2 * judges, *z.shape).transpose(1, 0, 2) @ powers
+        cut, seat = np.arange(2 * judges), np.arange(judges)
+        slope = 2 * judges + cut % judges
+        hessian[:, cut, cut] = second[:, :, 0]
+        hessian[:, seat, judges + seat] = hessian[:, judges + seat, seat] = 0
+        hessian[:, cut, slope] = hessian[:, slope, cut] = second[:, :, 1]
+        hessian[:, slope[seat], slope[seat]] = second[:, :judges, 2] + second[:, judges:, 2]
+        hessian[:, -2, -2] -= count / spread**2
+        hessian[:, [-2, -1], [-1, -2]] -= 2 * (count * score[:, -2])[:, None]
+        hessian[:, -1, -1] -= 2 * count * (score[:, -1] + 1)
+        hessian -= np.einsum("ak,al->akl", score * count[:, None], score)
         return score, hessian
+
+
+@cache
+def _nodes(count: int) -> FloatArray:
+    return np.linspace(-_REACH, _REACH, count)

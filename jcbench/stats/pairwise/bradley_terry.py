@@ -14,9 +14,10 @@ from scipy.sparse import csgraph
 
 from ..estimate import BoolArray, Estimate, FloatArray, IntArray
 from ..means import Ranking, ranking
+from ..ratings import distinct
 from ..resampling import Bootstrap, interval, mean_interval, tally
 from .shares import share_interval
-from .verdicts import Verdicts, distinct, unidentified
+from .verdicts import Verdicts, unidentified
 
 PRIOR = 10.0  # a standard deviation in log-odds: it moves nothing but a strength that would be infinite
 FEWEST_VERDICTS = 20

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from ..estimate import FloatArray, IntArray
-from .verdicts import Verdicts, distinct
+from ..ratings import distinct
+from .verdicts import Verdicts
 
 _LENGTH_STEPS = 4  # per standard deviation
 

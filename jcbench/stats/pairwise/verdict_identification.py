@@ -9,8 +9,9 @@ from ...language import phrase
 from ..estimate import BoolArray, ratio
 from ..latent.identification import FEWEST_ITEMS, TRACKING_Z, Kinship
 from ..latent.layout import Shift
+from ..ratings import distinct
 from .showings import showings
-from .verdicts import Verdicts, distinct, unidentified
+from .verdicts import Verdicts, unidentified
 
 _SEPARATION_P = 0.001
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..estimate import BoolArray, FloatArray, IntArray
+from ..ratings import distinct
 
 
 @dataclass(frozen=True)
@@ -41,19 +42,6 @@ class Verdicts:
     def distinct_per_model(self, codes: IntArray) -> IntArray:
         seen = np.unique(np.append(codes * self.models + self.first, codes * self.models + self.second))
         return np.bincount(seen % self.models, minlength=self.models)
-
-
-def distinct(*columns: IntArray) -> tuple[IntArray, IntArray]:
-    """A row for each distinct combination of the columns, and each row's number among them."""
-    codes, size = np.zeros(len(columns[0]), dtype=np.int64), 1
-    for column in columns:
-        low = int(column.min(initial=0))
-        span = int(column.max(initial=0)) - low + 1
-        if size * span > 2**62:
-            codes, size = np.unique(codes, return_inverse=True)[1], len(codes)
-        codes, size = codes * span + column - low, size * span
-    _, rows, number = np.unique(codes, return_index=True, return_inverse=True)
-    return rows, number
 
 
 def unidentified(design: FloatArray) -> FloatArray:

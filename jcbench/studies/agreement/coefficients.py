@@ -34,7 +34,7 @@ def coefficients_of(selection: Selection) -> Result:
 
 
 def _agreement(selection: Selection) -> Result:
-    sample, rotation = selection.sample, rotation_size(selection)
+    sample, rotation = selection.sample, selection.once(rotation_size)
     parts = sample.overall_and_criteria()
     if selection.options.by == "criterion" or (selection.options.criterion and len(sample.criteria) == 1):
         parts = sample.by_criterion()

@@ -16,6 +16,7 @@ from ...spec.dataset import EXACT_MATCH, OVERALL
 from ...stats.estimate import Estimate
 from ...stats.means import Means, judge_severity
 from ...stats.paired import holm, signed_rank
+from ...stats.ratings import present
 from ...stats.resampling import mean_interval, summing
 
 COLUMNS = ["model_a", "model_b", "axis", "criterion", "difference", "ci_low", "ci_high", "p_value", "p_holm"]
@@ -76,7 +77,8 @@ def _compare(selection: Selection, asked: list[Pair]) -> Result:
         for criterion, part in parts.items():
             severities.append(judge_severity(part.ratings))
             for (a, b), estimate, more in _differences(part, pairs, severities[-1]):
-                sentences.setdefault((a, b), _sentence(a, b, axis, estimate))
+                if len(pairs) <= 3:
+                    sentences.setdefault((a, b), _sentence(a, b, axis, estimate))
                 rows.append(
                     {
                         "model_a": a,
@@ -113,7 +115,7 @@ def _compare(selection: Selection, asked: list[Pair]) -> Result:
                 "Not every judge scored every answer, so answers' scores are adjusted for their judges' leniency.",
             )
         )
-    summary = list(sentences.values()) if len(pairs) <= 3 else []
+    summary = list(sentences.values())
     if not rows:
         summary = [Note("needs_data", "A comparison needs two models with scores on the same items.")]
     return Result("compare", frame(rows, COLUMNS), {}, notes + sample_notes(selection), summary)
@@ -162,7 +164,7 @@ def _differences(sample: Sample, pairs: list[Pair], severity: Means) -> list[tup
             influence[:, at] -= severity.influence @ (share[code[a]] - share[code[b]])[paired[at]].mean(axis=0)
         deviations = bootstrap.deviations(influence)
         for at, pair in enumerate(block):
-            clusters = len(np.unique(cluster[paired[at]]))
+            clusters = len(present(cluster[paired[at]]))
             test = vars(signed_rank(gaps[at, paired[at]], cluster[paired[at]])) if clusters > 1 else {}
             estimate = mean_interval(means[at], deviations[at], clusters, (-span, span))
             found.append((pair, estimate, {**test, "n_items": int(items[at])}))

@@ -61,7 +61,7 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
                 )
             )
     sample, axes, rows = selection.sample, {}, []
-    rotation = rotation_size(selection)
+    rotation = selection.once(rotation_size)
     for name, part in selection.parts(across, "across" * (across != "axis")).items():
         means = model_means(part.ratings)
         resampled = means.value[:, None] + sample.bootstrap.deviations(means.influence)

@@ -75,7 +75,7 @@ def _humans(selection: Selection, epsilon: float, pass_at: float | None, precisi
             results = [judges_errors(verdicts, rated.panel), pass_rates(correction), *rest]
         results.append(budget(correction, precision))
     results.append(disagreements(selection, comparison, verdicts))
-    if size := rotation_size(selection):
+    if size := selection.once(rotation_size):
         notes.append(
             Note(
                 "rotated_judges",

@@ -36,7 +36,7 @@ def _items(selection: Selection) -> Result:
     sample = selection.sample
     codes, scores = levelled(sample.ratings)
     names = [sample.items[code] for code in codes]
-    rotation = rotation_size(selection)
+    rotation = selection.once(rotation_size)
     differing, apart = disagreement(scores, bool(rotation)), separation(scores, sample.ratings)
     table = overlaps(selection, names, apart.best).assign(
         item=names,

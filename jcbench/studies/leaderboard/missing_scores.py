@@ -93,6 +93,6 @@ def _what_is_missing(selection: Selection) -> Note:
             all=absent.sum() + len(ratings.score),
             where=listing(phrase("{name} {count:,}", name=sample.models[at], count=absent[at]) for at in most),
         )
-    if rotation_size(selection):
+    if selection.once(rotation_size):
         return Note("rotation", "Not every judge scored every item, but on each item all models met the same judges.")
     return Note("partial_design", "The models did not all meet the same items and judges.")

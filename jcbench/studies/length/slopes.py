@@ -38,7 +38,7 @@ def _study(relatives: Relatives, selection: Selection) -> Result:
         )
         return Result("length", frame([], COLUMNS), {}, [], [needs])
     doublings = np.log2(np.where(chars > 0, chars, np.nan))
-    effects, notes, rotation = {}, [], rotation_size(selection)
+    effects, notes, rotation = {}, [], selection.once(rotation_size)
     for judge, name in enumerate(names):
         effects[name], remarks = _effect(panel, judge, doublings, bool(rotation))
         notes += remarks

@@ -16,7 +16,7 @@ from ...spec.dataset import Dataset
 from ...stats.estimate import BoolArray, Estimate
 from ...stats.pairwise.bradley_terry import Strengths, bradley_terry
 from ...stats.pairwise.shares import shares
-from ...stats.pairwise.verdicts import distinct
+from ...stats.ratings import distinct
 
 COLUMNS = [*standings.COLUMNS, "strength", "strength_low", "strength_high"]
 _MOST_JUDGES = 20  # a crowd gets no leaderboard per voter

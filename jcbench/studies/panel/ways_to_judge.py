@@ -221,7 +221,7 @@ def _notes(selection: Selection, full: FullPanel, prices: dict[str, float], pric
         if unpriced := [name for name in sample.judges if name not in prices]:
             note = note.then(phrase("No price is known for {judges}; --price gives one.", judges=listing(unpriced, 4)))
         notes.append(note)
-    if size := rotation_size(selection):
+    if size := selection.once(rotation_size):
         notes.append(
             Note(
                 "already_rotated",
