@@ -4,13 +4,14 @@ import re
 import unicodedata
 from functools import lru_cache
 
-GRAM = 3
+import numpy as np
 
 
 @lru_cache(maxsize=256)
-def _grams(text: str) -> frozenset[str]:
+def _grams(text: str) -> frozenset[int]:
     plain = re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
-    return frozenset(plain[at : at + GRAM] for at in range(max(len(plain) - GRAM + 1, bool(plain))))
+    codes = np.frombuffer(plain.ljust(3 * bool(plain), "\0").encode("utf-32-le"), "<u4").astype(np.int64)
+    return frozenset((codes[:-2] << 42 | codes[1:-1] << 21 | codes[2:]).tolist())  # a character takes 21 bits
 
 
 def overlap(answer: str, reference: str) -> float:

@@ -12,7 +12,7 @@ from ..stats.latent.audit import Audit
 from ..stats.latent.conclusion import Finding
 from ..stats.latent.fitting import Fit
 from ..stats.latent.identification import UNSCORED, Kinship
-from ..stats.latent.independence import Groups, independent_groups, merged
+from ..stats.latent.independence import Groups, distances, independent_groups, merged
 from ..stats.latent.layout import Shift
 from ..stats.ratings import AnswerTable
 from .relatives import Relatives
@@ -80,9 +80,13 @@ class Panel:
         chars = self.answers.set_index(["item", "model"])["chars"]
         return chars.reindex(pd.MultiIndex.from_arrays(names)).to_numpy(float)
 
+    @cached_property
+    def _apart(self) -> FloatArray:
+        return distances(self.table, self.kinship)
+
     def groups(self, judge: int) -> Groups:
         if judge not in self._groups:
-            self._groups[judge] = independent_groups(self.table, self.kinship, judge)
+            self._groups[judge] = independent_groups(self.table, self.kinship, self._apart, judge)
         return self._groups[judge]
 
     @cached_property

@@ -14,6 +14,7 @@ TOTALS = (
     *("合計", "平均", "総計", "合計点", "平均点", "平均値", "総得点", "総点"),
 )
 _ROLES = ("item", "model", "judge", "criterion")
+_ROUNDED = 0.501  # of the last decimal
 _EVIDENCE = 8  # scores, where their digits and sizes alone say nothing
 
 
@@ -43,15 +44,20 @@ def _totals(coded: pd.DataFrame, score: np.ndarray, role: str) -> pd.Index:
         return pd.Index([])
     group = group_codes(coded, *(other for other in coded.columns if other != role))
     rest, others = np.bincount(group, score)[group] - score, np.bincount(group)[group] - 1
+    with np.errstate(all="ignore"):
+        # Beside a row of means, the total is part of the rest.
+        from_sum = np.fmin(abs(score - rest), abs(score - rest / (1 + 1 / (others - 1))) - 0.05 * (others > 0))
+        from_mean = np.fmin(*(abs(score - rest / count) for count in (others, 2 * (others - 1))))
+    could_be = np.fmin(from_sum, from_mean) <= _ROUNDED / 10
+    if np.isin(name, name[~could_be]).all():  # the usual case
+        return pd.Index([])
     decimals = sum(~np.isclose(score, score.round(digits), 0, 1e-9) for digits in range(4))
     by_name = pd.DataFrame({"decimals": decimals, "high": score, "low": score, "size": others > 1, "others": others})
     each = by_name.groupby(name).agg({"decimals": "max", "high": "max", "low": "min", "size": "sum", "others": "max"})
-    slack = np.where(each["decimals"] > 0, 0.501 * 10.0 ** -each["decimals"], 1e-9)[np.searchsorted(each.index, name)]
-    with np.errstate(all="ignore"):
-        # Beside a row of means, the total is part of the rest.
-        sums = [abs(score - rest / (1 + extra)) <= slack + 0.05 * (extra > 0) for extra in (0 * rest, 1 / (others - 1))]
-        means = [abs(score - rest / count) <= slack for count in (others, 2 * (others - 1))]
-    fits = pd.DataFrame({"sum": sums[0] | sums[1], "mean": means[0] | means[1]}).groupby(name).all()
+    slack = np.where(each["decimals"] > 0, _ROUNDED * 10.0 ** -each["decimals"], 1e-9)[
+        np.searchsorted(each.index, name)
+    ]
+    fits = pd.DataFrame({"sum": from_sum <= slack, "mean": from_mean <= slack}).groupby(name).all()
     summed, averaged = fits["sum"] & (each["size"] > 0), fits["mean"] & (each["size"] > 0)
     summed &= (each["high"] > max(5, each["high"][~summed].max())) & (
         (each["low"] < each["high"]) | (each["others"] > 3)

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-import clevercsv
 import pandas as pd
 
 from ..errors import InputError
@@ -27,6 +26,8 @@ def guarded(text: str) -> str:
 
 
 def delimited_table(name: str, text: str, is_header: HeaderTest) -> Table:
+    import clevercsv  # slow to load, and a database needs none of it
+
     text = text.rstrip("\x1a\r\n")
     # Only the header line is sniffed, since answers and replies are full of commas, and of tables of their own.
     top = islice(filter(str.strip, text[:_TOP].splitlines()), HEADER_WITHIN)

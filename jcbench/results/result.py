@@ -131,7 +131,8 @@ def frame(rows: Iterable[Mapping[str, object]], columns: list[str] | None = None
     for name in [name for name in table.columns if table[name].dtype == "str"]:
         table[name] = _column([row.get(name) for row in rows], table.index)
     numeric = [name for name in table.columns if name in _NUMBERS or name.startswith(("p_", "ci_"))]
-    return table.astype(dict.fromkeys(numeric, float))
+    others = [name for name in numeric if table[name].dtype != float]
+    return table.astype(dict.fromkeys(others, float)) if others else table
 
 
 def _column(texts: Sequence[object], index: pd.Index) -> pd.Series:

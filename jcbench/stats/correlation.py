@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cache
-from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,7 +78,9 @@ def resampled_correlation(value: float, x: FloatArray, y: FloatArray, clusters: 
 
 @cache
 def _all_orders(n: int) -> NDArray[np.int8]:
-    return np.array(list(permutations(range(n))), dtype=np.int8)
+    if n == 1:
+        return np.zeros((1, 1), dtype=np.int8)
+    return np.vstack([np.insert(_all_orders(n - 1), place, n - 1, axis=1) for place in range(n)])
 
 
 def _permutation_p(x: FloatArray, y: FloatArray, seed: int) -> float:

@@ -53,8 +53,7 @@ def t_estimate(value: float, error: float, df: float) -> Estimate:
 
 def ratio(top: FloatArray, bottom: FloatArray) -> FloatArray:
     """top / bottom, and NaN where bottom is zero to within rounding."""
-    top, bottom = np.broadcast_arrays(top, bottom)
-    return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=np.abs(bottom) > 1e-9)
+    return np.asarray(top / np.where(np.abs(bottom) > 1e-9, bottom, np.nan))
 
 
 def mean_of(values: FloatArray, axis: int) -> FloatArray:

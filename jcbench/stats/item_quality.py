@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 from scipy import special
 
 from .estimate import TAIL, BoolArray, FloatArray, IntArray, mean_of, ratio
 from .means import judge_severity, model_means
 from .ratings import Ratings
+from .resampling import rank_range
 
+_LEAST_SKEW = 1.6e-5  # below it, the distribution is the normal one
 MOST_BEST = 4
 _FEWEST_PER_MODEL = 20
 
@@ -78,7 +79,7 @@ def disagreement(scores: FloatArray, rotated: bool = False) -> Disagreement:
     total, count = np.nansum(variances, axis=1), known.sum(axis=1)
     spread = np.sqrt(variance)
     skew = np.maximum(np.nan_to_num(ratio(third, spread**3)), 0)
-    p_value = np.where(spread > 1e-9, scipy.stats.pearson3.sf(ratio(total - expected, spread), skew), 1.0)
+    p_value = np.where(spread > 1e-9, _pearson_tail(ratio(total - expected, spread), skew), 1.0)
     value = np.sqrt(ratio(total, count))
     # Never more degrees of freedom than normal scores would give.
     df = np.minimum(ratio(2 * expected**2, variance), np.where(known, judges - 1, 0).sum(axis=1))
@@ -110,7 +111,7 @@ def separation(scores: FloatArray, ratings: Ratings) -> Separation:
     x, y = (np.where(np.isfinite(elsewhere), side, np.nan) for side in (panel, elsewhere))
     x, y = x - mean_of(x, 1)[:, None], y - mean_of(y, 1)[:, None]
     correlation = ratio(np.nansum(x * y, axis=1), np.sqrt(np.nansum(x**2, axis=1) * np.nansum(y**2, axis=1)))
-    rank = scipy.stats.rankdata(-elsewhere, method="min", axis=1, nan_policy="omit")
+    rank = np.where(np.isnan(elsewhere), np.inf, rank_range(-elsewhere.T)[0].T)
     best = rank <= np.clip((models + 1) // 2, 2, MOST_BEST)[:, None]
     discrimination = np.where(np.isfinite(elsewhere).sum(axis=1) > 2, correlation, np.nan)
     best_mean = mean_of(np.where(best, panel, np.nan), 1)
@@ -122,5 +123,13 @@ def false_discovery(p_values: FloatArray) -> FloatArray:
     """Benjamini and Hochberg (1995): the i-th smallest of m defined values becomes the least m·p_j / j for j ≥ i."""
     adjusted, known = np.full(len(p_values), np.nan), np.isfinite(p_values)
     if known.any():
-        adjusted[known] = scipy.stats.false_discovery_control(p_values[known])
+        order = np.argsort(p_values)[: known.sum()][::-1]
+        adjusted[order] = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
     return adjusted
+
+
+def _pearson_tail(z: FloatArray, skew: FloatArray) -> FloatArray:
+    """Of Pearson's type III distribution. `scipy.stats` has it too, but takes longer to load than this study to run."""
+    shape = 4 / np.maximum(skew, _LEAST_SKEW) ** 2
+    gamma = special.gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0))
+    return np.where(skew < _LEAST_SKEW, special.ndtr(-z), gamma)

@@ -23,8 +23,8 @@ class Ratings:
     clusters: int
 
     def where(self, keep: BoolArray) -> "Ratings":
-        columns = ("score", "item", "model", "judge", "cluster")
-        return replace(self, **{name: getattr(self, name)[keep] for name in columns})
+        columns, rows = ("score", "item", "model", "judge", "cluster"), np.flatnonzero(keep)
+        return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
     def by_answer(self) -> "AnswerTable":
         first, answer = distinct(self.item, self.model)

@@ -13,7 +13,7 @@ Two rankings are compared by Kendall's (1945) tau-b = Σ a·b / √(Σ a²·Σ b
 differences within each pair of models. Only pairs that the full panel can compare count.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +23,7 @@ from .balanced_orders import balanced_orders
 from .estimate import TAIL, BoolArray, Estimate, FloatArray, IntArray, ratio
 from .length_bias import two_way_residuals
 from .ratings import AnswerTable, Ratings, present
-from .resampling import Bootstrap, interval, widening
+from .resampling import Bootstrap, crossed, interval, widening
 
 _MOST_SIGNS = 2_000_000  # pairs of models x resamples, held at once
 
@@ -64,30 +64,34 @@ class Levels:
 
     value: FloatArray
     pool: IntArray
-    influence: FloatArray  # clusters x models
+    influence: Callable[[], FloatArray]  # clusters x models
 
     @classmethod
     def of(cls, ratings: Ratings) -> "Levels":
         """The leaderboard's least squares, in a form that is quick enough to repeat for each draw of a rotation."""
-        models, size = ratings.models, ratings.models + ratings.judges
-        item, items = ratings.item, int(ratings.item.max(initial=0)) + 1
+        models, item, items = ratings.models, ratings.item, int(ratings.item.max(initial=0)) + 1
 
-        def crossed(rows: IntArray, count: int, values: FloatArray | None = None) -> FloatArray:
-            cells = (rows * size + codes for codes in (ratings.model, models + ratings.judge))
-            return np.add(*(np.bincount(at, values, count * size) for at in cells)).reshape(count, size).astype(float)
+        def by_term(rows: IntArray, count: int, values: FloatArray | None = None) -> FloatArray:
+            sides = (ratings.model, models), (ratings.judge, ratings.judges)
+            return np.hstack([crossed(rows, codes, (count, width), values) for codes, width in sides])
 
         scores = np.maximum(np.bincount(item, minlength=items), 1)
-        share = crossed(item, items) / scores[:, None]
-        normal = crossed(ratings.model, size) + crossed(models + ratings.judge, size)
+        share = by_term(item, items) / scores[:, None]
+        met = crossed(ratings.model, ratings.judge, (models, ratings.judges))
+        normal = np.block([[np.diag(met.sum(axis=1)), met], [met.T, np.diag(met.sum(axis=0))]])
         values, vectors = np.linalg.eigh(normal - share.T @ (share * scores[:, None]))
         known = values > 1e-7
         inverse = (vectors[:, known] / values[known]) @ vectors[:, known].T
         centred = ratings.score - (np.bincount(item, ratings.score, items) / scores)[item]
-        effects = inverse @ crossed(item * 0, 1, centred)[0]
-        residual = centred - effects[ratings.model] - effects[models + ratings.judge] + (share @ effects)[item]
+        effects = inverse @ by_term(item * 0, 1, centred)[0]
+
+        def influence() -> FloatArray:
+            residual = centred - effects[ratings.model] - effects[models + ratings.judge] + (share @ effects)[item]
+            return by_term(ratings.cluster, ratings.clusters, residual) @ inverse[:, :models]
+
         free = vectors[:models, ~known]  # a difference is estimable if nothing that is left free moves it
         pool = (np.abs(free[:, None] - free).sum(axis=2) < 1e-6).argmax(axis=1)
-        return cls(effects[:models], pool, crossed(ratings.cluster, ratings.clusters, residual) @ inverse[:, :models])
+        return cls(effects[:models], pool, influence)
 
 
 class FullPanel:
@@ -106,7 +110,7 @@ class FullPanel:
 
     def _resample(self, levels: Levels) -> FloatArray:
         factor = widening(self._clusters) if self._clusters > 1 else 0
-        return levels.value[:, None] + factor * self._bootstrap.deviations(levels.influence)
+        return levels.value[:, None] + factor * self._bootstrap.deviations(levels.influence())
 
     def _signs(self, values: FloatArray) -> FloatArray:
         return np.sign((values[self.first] - values[self.second]).round(9))

@@ -64,7 +64,7 @@ def test_with_gaps_the_levels_are_the_leaderboards():
     ratings = Inputs.read(scores().sample(frac=0.6, random_state=0), {}).scores.sample.ratings
     ours, theirs = Levels.of(ratings), model_means(ratings)
     assert np.diff(ours.value) == pytest.approx(np.diff(theirs.value))
-    assert np.diff(ours.influence) == pytest.approx(np.diff(theirs.influence))
+    assert np.diff(ours.influence()) == pytest.approx(np.diff(theirs.influence))
 
 
 @pytest.mark.parametrize(("shared", "size"), [(0, 4), (0.5, 4), (0.5, 2), (1, 4)])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..estimate import FloatArray, IntArray
+from ..ratings import distinct
 
 FEWEST_RATINGS = 12
 MOST_CATEGORIES = 24
@@ -23,11 +24,12 @@ def categorise(scores: FloatArray) -> Categories:
         # Equal widths, not quantiles: a leading model would fill the top quantile and hide any shift within it.
         low, high = np.quantile(scores, [0.005, 0.995])
         position = ((scores - low) / ((high - low) or 1) * (MOST_CATEGORIES - 1)).round(9)
-        code = np.unique(np.clip(np.floor(position + 0.5), 0, MOST_CATEGORIES - 1), return_inverse=True)[1]
-    sizes = np.bincount(code)
-    while len(sizes) > 1 and sizes.min() < FEWEST_RATINGS:
-        thin = int(sizes.argmin())
+        code = distinct(np.clip(np.floor(position + 0.5), 0, MOST_CATEGORIES - 1).astype(np.int64))[1]
+    sizes, category = np.bincount(code).tolist(), np.arange(code.max(initial=0) + 1)
+    while len(sizes) > 1 and min(sizes) < FEWEST_RATINGS:
+        thin = sizes.index(min(sizes))
         upward = thin == 0 or (thin < len(sizes) - 1 and sizes[thin + 1] < sizes[thin - 1])
-        code = code - (code > (thin if upward else thin - 1))
-        sizes = np.bincount(code)
-    return Categories(code, np.bincount(code, scores) / sizes)
+        lower = thin if upward else thin - 1
+        category -= category > lower
+        sizes[lower : lower + 2] = [sum(sizes[lower : lower + 2])]
+    return Categories(category[code], np.bincount(category[code], scores) / sizes)

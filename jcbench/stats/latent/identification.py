@@ -60,9 +60,10 @@ class ScoreEvidence:
         """The judges that clearly agree with some other, on answers that neither is related to."""
         tracks = np.zeros(len(self.varies), dtype=bool)
         for a, b in zip(*np.triu_indices(len(tracks), 1), strict=True):
-            rows = self.neutral[:, a] & self.neutral[:, b]
-            pair = self.answers.scores[rows][:, [a, b]]
-            if self.varies[[a, b]].all() and _correlated(pair, self.answers.cluster[rows]):
+            if (tracks[a] and tracks[b]) or not (self.varies[a] and self.varies[b]):
+                continue
+            rows = np.flatnonzero(self.neutral[:, a] & self.neutral[:, b])
+            if _correlated(self.answers.scores[rows[:, None], [a, b]], self.answers.cluster[rows]):
                 tracks[[a, b]] = True
         return tracks
 

@@ -5,8 +5,6 @@ errors too, which can hide a bias or invent one. So the audited judge's relative
 anchors are averaged into one.
 """
 
-from itertools import combinations
-
 import numpy as np
 import pandas as pd
 from scipy.sparse import csgraph
@@ -22,19 +20,25 @@ COPY_RATIO = 1 / 3  # of the disagreement that either has with its next closest 
 SAME_JUDGE = 0.002  # 1 - r
 
 
-def independent_groups(answers: AnswerTable, kinship: Kinship, judge: int) -> Groups:
+def distances(answers: AnswerTable, kinship: Kinship) -> FloatArray:
+    """1 − r for each two judges, on the answers related to neither; infinite where those are few."""
+    neutral = pd.DataFrame(np.where(kinship.related[answers.model], np.nan, answers.scores))
+    return np.nan_to_num(1 - neutral.corr(min_periods=3 * FEWEST_SHARED).to_numpy(), nan=np.inf)
+
+
+def independent_groups(answers: AnswerTable, kinship: Kinship, apart: FloatArray, judge: int) -> Groups:
     """The judges to fit, in groups that each count as one. The audited judge is a group of its own."""
     family, scored = kinship.judge_family, np.isfinite(answers.scores).astype(float)
-    neutral = pd.DataFrame(np.where(kinship.related[answers.model], np.nan, answers.scores))
-    apart = np.nan_to_num(1 - neutral.corr(min_periods=3 * FEWEST_SHARED).to_numpy(), nan=np.inf)
     outside = family != family[judge]
     distinct = outside & (apart[judge] > SAME_JUDGE)
     # Its own double is an anchor only if there is no other: the two may simply both be right.
     others = np.flatnonzero(distinct if distinct.any() else outside).tolist()
     linked = (family[:, None] == family) & (scored.T @ scored >= FEWEST_SHARED)
-    for a, b in combinations(others, 2):
-        rest = apart[np.ix_([a, b], [c for c in (judge, *others) if c not in (a, b)])].min()
-        linked[a, b] |= apart[a, b] < COPY_RATIO * min(rest, 0.5) - 1e-9
+    in_fit = np.isin(np.arange(len(family)), [judge, *others])
+    around = np.where(in_fit & ~np.eye(len(family), dtype=bool), apart, np.inf).clip(max=0.5)
+    closest = np.sort(np.column_stack([around, around.diagonal()]), axis=1)
+    third = np.where(around == closest[:, :1], closest[:, 1:2], closest[:, :1])  # a's closest judge but for b
+    linked |= apart < COPY_RATIO * np.minimum(third, third.T) - 1e-9
     label = csgraph.connected_components(linked[np.ix_(others, others)], directed=False)[1] if others else []
     groups = [tuple(other for other, at in zip(others, label, strict=True) if at == one) for one in set(label)]
     return tuple(sorted([(judge,), *groups]))

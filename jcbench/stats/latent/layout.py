@@ -36,29 +36,24 @@ class Design:
     rows: IntArray
     seats: IntArray  # answers x J: the judges
     columns: IntArray  # the own quantities' parameters, then the terms'; -1 where there is none
-    terms: FloatArray  # answers x terms x J: what each term's parameter is multiplied by
+    term_seats: IntArray  # answers x terms
+    terms: FloatArray  # answers x terms: what each term's parameter is multiplied by
 
     def quantities(self, parameters: FloatArray) -> FloatArray:
-        values, seats = np.append(parameters, 0.0)[self.columns], self.seats.shape[1]
-        own, moved = (
-            values[:, : 3 * seats + 2],
-            np.einsum("atj,atj->aj", values[:, 3 * seats + 2 :].reshape(self.terms.shape), self.terms),
-        )
-        own[:, :seats] += moved
-        own[:, seats : 2 * seats] += moved
+        """Quantities x answers."""
+        values, (answers, seats) = np.append(parameters, 0.0)[self.columns.T], self.seats.shape
+        own, terms = values[: 3 * seats + 2], values[3 * seats + 2 :] * self.terms.T
+        cells = self.term_seats.T * answers + np.arange(answers)
+        moved = np.bincount(cells.ravel(), terms.ravel(), seats * answers).reshape(seats, answers)
+        own[:seats] += moved
+        own[seats : 2 * seats] += moved
         return own
 
-    def chained(self, score: FloatArray, hessian: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """From each answer's derivatives by its own quantities, to those by the parameters in `columns`."""
-        (answers, size), own, seats = self.columns.shape, score.shape[1], self.seats.shape[1]
-        if size == own:
-            return score, hessian
-        linear = np.zeros((answers, own, size))
-        linear[:, range(own), range(own)] = 1
-        seat = np.arange(size - own) % seats
-        for cut in (seat, seats + seat):
-            linear[:, cut, range(own, size)] = self.terms.reshape(answers, -1)
-        return (score[:, None] @ linear)[:, 0], linear.swapaxes(1, 2) @ (hessian @ linear)
+    def chained(self, by_own: FloatArray) -> FloatArray:
+        """From derivatives by the own quantities (answers x quantities x anything), to those by the terms."""
+        answer = np.arange(len(by_own))[:, None]
+        both_cuts = by_own[answer, self.term_seats] + by_own[answer, self.seats.shape[1] + self.term_seats]
+        return both_cuts * self.terms[:, :, None]
 
 
 class Layout:
@@ -129,8 +124,10 @@ class Layout:
         cut = np.array([cuts[0] for cuts in self.thresholds])[seats] + self.code[seated]
         own = [np.where(self.has_upper[seated], cut, -1), np.where(self.has_lower[seated], cut - 1, -1)]
         own += [self.slope[seats], self.mean[model], self.log_spread[model]]
-        terms = [shift] if ((shift := self.shift_of[model, seats]) >= 0).any() else []
-        terms += [self.placebo(seats, model)] * placebos
-        values = np.hstack([np.ones((len(rows), len(terms))), self.covariates[rows]])
-        columns = np.hstack([*own, *terms, *self.covariate.T[:, seats]])
-        return Design(rows, seats, columns, -values[:, :, None].repeat(seats.shape[1], axis=2))
+        shift = self.shift_of[model, seats]
+        shifted = np.argsort(shift < 0, axis=1, kind="stable")[:, : (shift >= 0).sum(axis=1).max()]
+        on_every_seat = [*[self.placebo(seats, model)] * placebos, *self.covariate.T[:, seats]]
+        columns = np.hstack([*own, np.take_along_axis(shift, shifted, 1), *on_every_seat])
+        term_seats = np.hstack([shifted, np.tile(np.arange(seats.shape[1]), (len(rows), len(on_every_seat)))])
+        values = np.hstack([np.ones((len(rows), placebos * 1)), self.covariates[rows]]).repeat(seats.shape[1], axis=1)
+        return Design(rows, seats, columns, term_seats, -np.hstack([np.ones(shifted.shape), values]))

@@ -26,12 +26,13 @@ import numpy as np
 from scipy import special
 
 from ..estimate import FloatArray, IntArray
-from ..ratings import distinct
+from ..ratings import distinct, present
 from .layout import Design, Layout
 
 _REACH = 5.5  # of the grid, in posterior standard deviations
-_FAR = 30.0  # stands for an infinite cut; the normal density there is still above zero
-_BLOCK_RATINGS = 1200  # keeps a block's arrays in the processor's cache
+_OPEN = 1e9  # stands for an infinite cut
+_FAR = 30.0  # no cut is further out than this, where the normal density is still above zero
+_BLOCK_RATINGS = 1500  # keeps a block's arrays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,10 @@ class Likelihood:
         lengths = (np.unique(column, return_inverse=True)[1] for column in layout.covariates.T)
         first, pattern = distinct(layout.answers.model, *scores, *lengths)
         self._first = first[pattern]
-        # Answers with equally many judges go together, as do those with a shift: what is absent then costs nothing.
-        shifted = (layout.rated & (layout.shift_of[layout.answers.model] >= 0)).any(axis=1)
+        # Answers with equally many judges go together: what is absent then costs nothing.
         raters, self._parts = layout.rated.sum(axis=1), list[_Part]()
-        for kind in np.unique(kinds := (2 * raters + shifted)[first]):
-            alike = np.sort(first[kinds == kind])
+        for count in present(raters):
+            alike = np.sort(first[raters[first] == count])
             for rows in np.array_split(alike, min(len(alike), 1 + raters[alike].sum() // _BLOCK_RATINGS)):
                 members = np.isin(self._first, rows)
                 row = np.searchsorted(rows, self._first[members])
@@ -88,7 +88,7 @@ class Likelihood:
         parameters, size = np.pad(parameters, (0, self.size - len(parameters))), self.size + 1
         total, centres, widths = 0.0, grid.centre.copy(), grid.width.copy()
         # One more column, the first, takes the derivatives by what is no parameter.
-        scores, hessian = (np.zeros((rows * derivatives, size)) for rows in (self.clusters, size))
+        scores, hessian, mixed = (np.zeros((rows * derivatives, size)) for rows in (self.clusters, size, size))
         for design, count, row, cluster in self._parts:
             rows, block = design.rows, _Block(design, design.quantities(parameters), grid)
             total += float(block.log_likelihood @ count)
@@ -97,11 +97,20 @@ class Likelihood:
             centres[rows] += centre * grid.width[rows]
             widths[rows] *= np.maximum(width, 0.3)  # a grid may not collapse onto one node
             if derivatives:
-                (score, curvature), at = design.chained(*block.derivatives(count)), design.columns + 1
-                np.add.at(scores.ravel(), (cluster[:, None] * size + at[row]).ravel(), score[row].ravel())
-                np.add.at(hessian.ravel(), (at[:, :, None] * size + at[:, None]).ravel(), curvature.ravel())
-        found = (scores[:, 1:], -hessian[1:, 1:]) if derivatives else (None, None)
+                (score, curvature), at = block.derivatives(count), design.columns + 1
+                own, terms, across = at[:, : score.shape[1]], at[:, score.shape[1] :], design.chained(curvature)
+                _add(scores, cluster[:, None], at[row], np.hstack([score, design.chained(score)])[row])
+                _add(hessian, own, own, curvature)
+                _add(mixed, terms, own, across)
+                _add(hessian, terms, terms, design.chained(across.transpose(0, 2, 1)))
+        found = (scores[:, 1:], -(hessian + mixed + mixed.T)[1:, 1:]) if derivatives else (None, None)
         return Evaluation(total, Grid(centres[self._first], widths[self._first], grid.nodes), *found)
+
+
+def _add(total: FloatArray, rows: IntArray, columns: IntArray, values: FloatArray) -> None:
+    """Each answer's values go to its own rows and columns."""
+    cells = (rows * total.shape[1]).repeat(columns.shape[1], axis=1) + np.tile(columns, rows.shape[1])
+    np.add.at(total.ravel(), cells.ravel(), values.ravel())
 
 
 class _Block:
@@ -110,18 +119,18 @@ class _Block:
     def __init__(self, design: Design, local: FloatArray, grid: Grid) -> None:
         rows, judges = design.rows, design.seats.shape[1]
         self.nodes = nodes = _nodes(grid.nodes)
-        self.theta = grid.centre[rows, None] + grid.width[rows, None] * nodes
-        upper, lower, slope = local.T[: 3 * judges].reshape(3, judges, -1)
+        self.theta = _lines(grid.centre[rows], grid.width[rows], nodes)
+        upper, lower, slope = local[: 3 * judges].reshape(3, judges, -1)
         given = design.columns.T[: 2 * judges].reshape(2, judges, -1) >= 0
-        ends = np.where(given, np.array([upper, lower]) - slope * grid.centre[rows], [[[np.inf]], [[-np.inf]]])
-        self.cuts = cuts = ends[..., None] - (slope * grid.width[rows])[..., None] * nodes
+        ends = np.where(given, np.array([upper, lower]) - slope * grid.centre[rows], [[[_OPEN]], [[-_OPEN]]])
+        self.cuts = cuts = _lines(ends, -slope * grid.width[rows], nodes)
         cuts[0].clip(1 - _FAR, _FAR, out=cuts[0])
         cuts[1].clip(-_FAR, _FAR - 1, out=cuts[1])
         below = special.ndtr(cuts * np.copysign(1.0, -cuts[1]))  # the lower tail is the one that floats resolve
         self.chance = np.maximum(np.abs(below[0] - below[1]), 1e-300)
 
-        self.spread = np.exp(local[:, -1:])
-        self.z = (self.theta - local[:, -2:-1]) / self.spread
+        self.spread = np.exp(local[-1, :, None])
+        self.z = (self.theta - local[-2, :, None]) / self.spread
         joint = np.log(self.chance).sum(axis=0) - self.z**2 / 2
         peak = joint.max(axis=1, keepdims=True)
         self.weight = np.exp(joint - peak)
@@ -131,7 +140,7 @@ class _Block:
         self.log_likelihood = (peak + np.log(mass * node_mass))[:, 0]
 
     def derivatives(self, count: IntArray) -> tuple[FloatArray, FloatArray]:
-        """Each answer's score in its own 3J + 2 quantities, and `count` times its Hessian.
+        """Each answer's score (a column) in its own 3J + 2 quantities, and `count` times its Hessian.
 
         With c the complete-data score, that is E[c·cᵀ] − score·scoreᵀ, but within a seat, where E[chance″ / chance]
         takes the place of the first term; and likewise for the density of quality.
@@ -161,7 +170,13 @@ class _Block:
         hessian[:, [-2, -1], [-1, -2]] -= 2 * (count * score[:, -2])[:, None]
         hessian[:, -1, -1] -= 2 * count * (score[:, -1] + 1)
         hessian -= np.einsum("ak,al->akl", score * count[:, None], score)
-        return score, hessian
+        return score[:, :, None], hessian
+
+
+def _lines(middle: FloatArray, rise: FloatArray, nodes: FloatArray) -> FloatArray:
+    """middle + rise·nodes, along a new last axis. As a matrix product it is several times quicker than broadcast."""
+    both = np.column_stack([middle.ravel(), np.broadcast_to(rise, middle.shape).ravel()])
+    return (both @ np.array([nodes**0, nodes])).reshape(*middle.shape, -1)
 
 
 @cache

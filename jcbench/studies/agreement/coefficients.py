@@ -1,6 +1,6 @@
 """Do the judges agree with each other?"""
 
-from itertools import combinations
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -162,16 +162,15 @@ def _pairs(sample: Sample, rotated: bool) -> pd.DataFrame:
     table = ratings.by_answer()
     own = [ratings.where(ratings.judge == judge) for judge in range(ratings.judges)]
     alone = [] if rotated else [_resampled_means(one, bootstrap) for one in own]
-    for a, b in combinations(range(ratings.judges), 2):
-        both = table.where(np.isfinite(table.scores[:, [a, b]]).all(axis=1))
-        if not len(both.item):
-            continue
+    given = np.isfinite(table.scores)
+    for a, b in np.argwhere(np.triu(given.T.astype(float) @ given, 1)):
+        both = replace(table, scores=table.scores[:, [a, b]]).where(given[:, a] & given[:, b])
         # Rankings from different items would differ for that reason too.
         (first, first_resampled), (second, second_resampled) = (
             _resampled_means(own[at].where(np.isin(own[at].item, both.item)), bootstrap) if rotated else alone[at]
             for at in (a, b)
         )
-        x, y, shared = both.scores[:, a], both.scores[:, b], (first.clusters > 0) & (second.clusters > 0)
+        x, y, shared = both.scores[:, 0], both.scores[:, 1], (first.clusters > 0) & (second.clusters > 0)
         found = {
             "weighted_kappa": rater_pair.weighted_kappa(x, y, both.cluster, bootstrap),
             "spearman": rater_pair.spearman(x, y, both.cluster, bootstrap),

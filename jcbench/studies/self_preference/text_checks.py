@@ -95,7 +95,7 @@ def _breakage(answers: pd.DataFrame) -> pd.Series:
 
 
 def broken_answers(selection: Selection, panel: Panel, estimates: dict[Target, Estimate]) -> Findings:
-    unscored = set(selection.exact["item"]) - set(selection.scores["item"])
+    unscored = set(selection.exact["item"].unique()) - set(selection.scores["item"].unique())
     answers = selection.answers[~selection.answers["item"].isin(unscored)]
     kinds = _breakage(answers)
     kinds = kinds.mask(kinds.isna() & (answers["chars"] == 0) & (answers["status"] == "ok"), "empty")
@@ -108,6 +108,8 @@ def broken_answers(selection: Selection, panel: Panel, estimates: dict[Target, E
         ]
     counts = pd.DataFrame({kind: kinds == kind for kind in KINDS}).assign(answers=1).groupby(answers["model"]).sum()
     details = {"broken_answers": counts[["answers", *KINDS]].reset_index()}
+    if kinds.isna().all():
+        return details, []
     keys = pd.MultiIndex.from_frame(answers.loc[kinds.notna(), ["item", "model"]])
     broken = pd.MultiIndex.from_frame(selection.scores[["item", "model"]]).isin(keys)
     if not broken.any() or broken.all():
