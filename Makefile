@@ -42,5 +42,5 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet --no-compile --no-deps $(PINS) torch uv
 	@# uv is several times quicker, but does not read pip's settings, such as a mirror.
 	$(BIN)/uv pip install --quiet --python $(BIN)/python $(PROJECT) || $(BIN)/pip install --quiet --no-compile $(PROJECT)
-	$(BIN)/python -c 'import jcbench.api, jcbench.cli, jcbench.backends.api.library as api; api.litellm()'
+	$(BIN)/python -c 'import jcbench.api, jcbench.cli, jcbench.backends.api.lazy_litellm as api; api.litellm()'
 	touch $@
