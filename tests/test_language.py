@@ -57,7 +57,7 @@ def calls(*functions):
 
 def test_every_phrase_that_a_report_can_show_has_its_japanese():
     missing = []
-    for file, call in calls("phrase", "Note"):
+    for file, call in calls("phrase", "Note", "Caution"):
         template = call.args[-1]
         assert not isinstance(template, ast.JoinedStr), f"{file}:{call.lineno}: an f-string is no template"
         if call.func.id == "phrase" or not {*file.parts} & ENGLISH_ONLY:
@@ -68,7 +68,7 @@ def test_every_phrase_that_a_report_can_show_has_its_japanese():
 def test_every_kind_that_the_code_asks_for_is_one_that_a_note_has():
     source = "".join(file.read_text(encoding="utf-8") for file in PACKAGE.rglob("*.py"))
     asked = re.findall(r'(?:says\(|\bnote.kind [!=]= |\bhere\(|_said\(results, group, )"(\w+)"', source)
-    given = {kind for _, call in calls("Note") for kind in literals(call.args[0])}
+    given = {kind for _, call in calls("Note", "Caution") for kind in literals(call.args[0])}
     assert len(asked) > 15 and {*asked, *_WARNINGS} - given == set()
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..errors import listing
-from ..language import Note, phrase
+from ..language import Caution, Note, phrase
 from ..results.result import stacked
 from ..spec.dataset import EXACT_MATCH
 from ..spec.thinking import has_thinking
@@ -27,7 +27,7 @@ def without_broken_choices(selection: Selection) -> tuple[dict[str, pd.DataFrame
         for label, part in (("with", rows), ("without", rows[~broken]))
         if len(part)
     }
-    note = Note(
+    note = Caution(
         "broken_choices",
         "Some multiple-choice replies were empty or held thinking, so that their recorded choice is no answer: "
         "{counts}. They count as recorded; choices_with_and_without_broken shows the results both ways.",

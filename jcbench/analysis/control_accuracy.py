@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..errors import listing
-from ..language import Note
+from ..language import Caution, Note
 from ..spec.dataset import Dataset
 from ..spec.experiments import CONTROLS, MISMATCHED, REFERENCE
 from ..stats.discrimination import conclusion, share_above
@@ -44,7 +44,7 @@ def failed_control_notes(dataset: Dataset, judges: set[str]) -> list[Note]:
     if not (failed := [judge for judge, share in found.items() if conclusion(share) == "cannot_tell"]):
         return []
     return [
-        Note(
+        Caution(
             "controls_failed",
             "These results lean on {judges}, which in the controls could not be shown to tell the reference from "
             "another item's answer. Such scores may say little about quality; --judges chooses the panel.",

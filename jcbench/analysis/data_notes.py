@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..errors import counted, listing
-from ..language import Note, joined, phrase
+from ..language import Caution, Note, joined, phrase
 from ..spec.dataset import HUMAN
 from ..spec.references import REPLACED, WRITER, writer_warnings
 from .control_accuracy import control_notes
@@ -28,13 +28,13 @@ def data_notes(selection: Selection) -> tuple[list[Note], pd.DataFrame]:
         )
     ]
     statuses = pd.concat(counts, ignore_index=True)[["role", "name", "status", "count"]]
-    notes = [*selection.dataset.notes, *_failure_notes(statuses)]
+    notes = [*map(Caution.of, selection.dataset.notes), *_failure_notes(statuses)]
     if len(unanswered := unanswered_choices(selection.dataset, selection.answers).groupby("model").size()):
         counts_by_model = listing(
             phrase("{name} {count:,}", name=model, count=count) for model, count in unanswered.items()
         )
         notes.append(
-            Note(
+            Caution(
                 "unanswered_choices",
                 "Multiple-choice replies that were unreadable, cut off or refused count as wrong: {counts}.",
                 counts=counts_by_model,
@@ -64,7 +64,7 @@ def stale_notes(selection: Selection) -> list[Note]:
     """It goes before a result's findings."""
     if (stale := selection.stale).empty:
         return []
-    note = Note(
+    note = Caution(
         "stale_scores",
         "Left out as stale: {judgments} by {judges}, imported before the references of {items} were mended. Judge "
         "those answers again, or put the old references back.",
@@ -89,7 +89,7 @@ def _failure_notes(statuses: pd.DataFrame) -> list[Note]:
                 for name, status, count in failed[["name", "status", "count"]].to_numpy()
             )
             notes.append(
-                Note(
+                Caution(
                     "failed_answers" if role == "answerer" else "failed_judgments",
                     "{failed:,} of {all} failed and were not judged: {kinds}."
                     if role == "answerer"
@@ -111,7 +111,7 @@ def _panel_notes(selection: Selection) -> list[Note]:
     found = found[(found["size"] >= _FEWEST_FOR_TWINS) & (found["values"] > 1)]
     if len(twins := found.index[found["hash"].duplicated(keep=False)]):
         notes.append(
-            Note(
+            Caution(
                 "identical_judges",
                 "Some judges give identical scores throughout: {judges}. If they are one judge under two names, it "
                 "counts twice and agreement is overstated; --judges chooses the panel.",
@@ -124,7 +124,7 @@ def _panel_notes(selection: Selection) -> list[Note]:
         groups = mixed[mixed["item"] == mixed["item"].min()].groupby("rubric")["judge"]
         camps = joined(sorted(listing(sorted(names)) for _, names in groups), " | ")
         notes.append(
-            Note(
+            Caution(
                 "prompts_differ",
                 "The judges' prompts differ, or may ({camps}). Judges that share a prompt share errors, which can "
                 "make another look biased. The self-preference study says which, and how to rule that out.",
@@ -145,7 +145,7 @@ def _hidden_notes(selection: Selection) -> list[Note]:
         "Judgments that were made under another rubric, setting or version of the item are left out, and have not "
         "been made again: {counts}. Finish the latest run, or run the earlier study file to get them back."
     )
-    return [Note("judgments_hidden", template, counts=listing(counts))] if counts else []
+    return [Caution("judgments_hidden", template, counts=listing(counts))] if counts else []
 
 
 def _reference_notes(selection: Selection) -> list[Note]:
@@ -156,7 +156,7 @@ def _reference_notes(selection: Selection) -> list[Note]:
     unknown = [item for item, old in replaced.to_numpy() if "reference" not in old]
     if len(unsure := judged[judged["rubric"].isna() & judged["item"].isin(unknown)]):
         notes.append(
-            Note(
+            Caution(
                 "references_replaced",
                 "The references of {items} were added after the imported scores of {judges} were made. If that judge "
                 "saw others, their effect will look like its own bias.",

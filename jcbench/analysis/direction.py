@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import listing
-from ..language import Note
+from ..language import Caution, Note
 from ..spec.dataset import Dataset
 from .selection import Selection, matching
 
@@ -51,4 +51,4 @@ def opposed_criteria_notes(selection: Selection) -> list[Note]:
         "The criteria {a} and {b} pull against each other (r = {r:.2f}), and are averaged. If low scores are good on "
         "one, say so with --lower-is-better; --by criterion keeps them apart."
     )
-    return [Note("criteria_opposed", template, a=a, b=b, r=clear.min())]
+    return [Caution("criteria_opposed", template, a=a, b=b, r=clear.min())]

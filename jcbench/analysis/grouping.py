@@ -11,7 +11,7 @@ from scipy.sparse import csgraph
 from threadpoolctl import threadpool_limits
 
 from ..errors import counted
-from ..language import Note, Phrase, joined, phrase
+from ..language import Caution, Note, Phrase, joined, phrase
 from ..results.result import Result, frame, labelled
 from ..stats.means import model_effects
 from .data_notes import data_notes, stale_notes
@@ -49,10 +49,10 @@ def by_group(
         )
     if any("scale" in labels for labels, _ in results):
         notes.append(
-            Note("several_scales", "Scores on different scales are never pooled: each scale has its own rows.")
+            Caution("several_scales", "Scores on different scales are never pooled: each scale has its own rows.")
         )
     named = {labels["pool"] for labels, _ in results if pools and "pool" in labels}
-    apart = Note(
+    apart = Caution(
         "pools",
         "The models fall into {count} pools that no shared items and judges link. Each is ranked on its own.",
         count=len(named),
@@ -72,7 +72,7 @@ def by_group(
         key: stacked([(labels, result.details[key]) for labels, result in results if key in result.details])
         for key in dict.fromkeys(key for _, result in results for key in result.details)
     }
-    simulated = [Note("simulated", "These scores are simulated.")] if selection.dataset.simulated else []
+    simulated = [Caution("simulated", "These scores are simulated.")] if selection.dataset.simulated else []
     return Result(
         name,
         stacked([(labels, result.table) for labels, result in results]),
@@ -153,7 +153,7 @@ def sample_notes(selection: Selection) -> list[Note]:
     sample, notes = selection.sample, list[Note]()
     if partial := sample.partial_judgments:
         notes.append(
-            Note(
+            Caution(
                 "partial_judgments",
                 "{judgments} lacked some criteria. Their overall score allows for how the judge usually scores the "
                 "missing ones.",
@@ -162,7 +162,7 @@ def sample_notes(selection: Selection) -> list[Note]:
         )
     if sample.judges_differ_in_criteria:
         notes.append(
-            Note(
+            Caution(
                 "criteria_differ",
                 "Some judges never scored some criteria, so their overall scores are not of the same things.",
             )
@@ -173,7 +173,7 @@ def sample_notes(selection: Selection) -> list[Note]:
 
 
 def few_clusters_notes(clusters: int) -> list[Note]:
-    note = Note(
+    note = Caution(
         "few_items", "With only {clusters} items or clusters to resample, intervals are rough.", clusters=clusters
     )
     return [note] if 1 < clusters < _FEW_CLUSTERS else []

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing, option, suggestion
-from ..language import Note
+from ..language import Caution, Note
 from ..spec.dataset import HUMAN, Dataset
 from ..spec.families import bare_name, declared_family, known_family, served_alike, spelling, teachers
 from ..stats.latent.identification import Kinship
@@ -108,7 +108,7 @@ def family_notes(table: pd.DataFrame) -> list[Note]:
             "No family is known for {names}, so a relative may be missed. Declare it with --family, or with family "
             "in the study file."
         )
-        notes.append(Note("family_unknown", template, names=listing(unplaced, 20)))
+        notes.append(Caution("family_unknown", template, names=listing(unplaced, 20)))
     return notes
 
 

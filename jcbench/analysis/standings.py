@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import listing
-from ..language import Note
+from ..language import Caution, Note
 from ..results.result import cells, frame
 from ..stats.estimate import Estimate, FloatArray, IntArray
 from ..stats.means import Means, Ranking, model_means, ranking
@@ -94,4 +94,4 @@ class Standings:
 
 def held_note(names: list[str]) -> list[Note]:
     template = "{models} would be first on the figures, but answered too few of the items to be put there."
-    return [Note("too_few_to_lead", template, models=listing(names, 3))] if names else []
+    return [Caution("too_few_to_lead", template, models=listing(names, 3))] if names else []

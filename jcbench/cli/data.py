@@ -82,5 +82,5 @@ def simulate(context: Context, output: flags.Output, **settings: Any) -> None:
         write_file(output, text)
     print(
         f"Wrote {len(table):,} simulated scores to {output}. After rounding and clipping, sim-model-1 gives its own "
-        f"answers {table.attrs['true_bias']:+.3f} points of planted bias."
+        f"answers {table.attrs['true_bias']:+z.3f} points of planted bias."
     )

@@ -3,7 +3,7 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
@@ -17,6 +17,7 @@ from typer import Exit
 from ..pipeline.sending import Progress
 from ..readers.delimited import guarded
 from ..results import markup, terminal
+from ..results.brief import brief
 from ..results.cell_text import plain
 from ..results.result import Result, records
 from .flags import Format
@@ -72,6 +73,13 @@ def print_result(result: Result, form: Format, details: bool = False) -> None:
         print(result.to_markdown() if form is Format.markdown else result.to_latex())
     for text in {Format.table: result.caveats, Format.csv: result.notes}.get(form, []):
         note(markup.one_line(text), "- ")
+
+
+def print_brief(result: Result, minor: Collection[str], top: int | None = None, by: str | None = None) -> None:
+    short, rest = brief(result, minor, top, by)
+    print_result(short, Format.table)
+    if rest:
+        note("\n" * (not short.caveats) + rest, wrap=False)
 
 
 @contextmanager

@@ -1,9 +1,7 @@
 """The command that writes the report."""
 
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
-from textwrap import indent
 from typing import Annotated, Unpack
 
 from typer import Option
@@ -11,18 +9,17 @@ from typer import Option
 from ..analysis.options import StudyOptions
 from ..analysis.signatures import parameters_of
 from ..errors import InputError
-from ..language import in_language, joined, phrase
+from ..language import Caution, in_language, phrase
 from ..report.assets import INDEX
 from ..report.first_screen import findings, warning
 from ..report.writing import report_files
+from ..results.brief import ROWS
 from ..results.result_set import ResultSet
 from ..results.terminal import table_text
 from ..studies import declared
 from . import flags
 from .declared_flags import as_flag, with_flags
 from .printing import note, say, working
-
-_ALWAYS_PRINTED = ("self-preference", "leaderboard")  # of the others, only the page says why they could not run
 
 
 @with_flags(map(as_flag, parameters_of(StudyOptions)))
@@ -37,9 +34,10 @@ def command(
     pass_at: Annotated[
         float | None, Option(metavar="SCORE", help="The lowest score that passes, for people's section.")
     ] = None,
+    details: flags.EveryStudy = False,
     **options: Unpack[StudyOptions],
 ) -> None:
-    write(source, output, lang, assets, pass_at, **options)
+    write(source, output, lang, assets, pass_at, details, **options)
 
 
 def write(
@@ -48,13 +46,16 @@ def write(
     lang: str = "en",
     assets: Path | None = None,
     pass_at: float | None = None,
+    details: bool = False,
     **options: Unpack[StudyOptions],
 ) -> ResultSet:
     if output.resolve() == source.resolve():
         raise InputError(f"{output}: the report would overwrite its own source. Choose another name.")
     with working("Computing the studies"), warnings.catch_warnings(record=True) as caught:
         results = report_files(source, output, lang, assets, options, pass_at)
-    _print_findings(results, lang)
+    if details:
+        _print_studies(results, lang)
+    _print_first_screen(results, lang)
     for problem in caught:
         note(str(problem.message), "- ")
     print(f"Report: {output}")
@@ -63,27 +64,29 @@ def write(
     return results
 
 
-def _print_findings(results: ResultSet, lang: str) -> None:
-    """Each study's findings, and last, where the eye ends, the report's first screen."""
-
-    def block(heading: str, sentences: Sequence[str]) -> None:
-        say(in_language(heading, lang))
-        for sentence in sentences:
+def _print_studies(results: ResultSet, lang: str) -> None:
+    for result in results.all:
+        say(in_language(declared()[result.study].question, lang))
+        for sentence in results.summary(result.study):
             say(in_language(sentence, lang), "  ")
+        print()
 
-    simulated = [phrase("These scores are simulated.")] * results.says("simulated")
-    for result in (result for result in results.all if len(result.table) or result.study in _ALWAYS_PRINTED):
+
+def _print_first_screen(results: ResultSet, lang: str) -> None:
+    """A line for each question and more on the first, then the tables that a run was made for, then the cautions."""
+    lines = [phrase("These scores are simulated.")] * results.says("simulated") + [warning(results)]
+    for line in filter(None, lines):
+        say(in_language(line, lang))
+    for place, finding in enumerate(findings(results)):
+        headline, *more = filter(None, [finding.answer.headline, *finding.answer.sentences])
+        say(in_language(phrase("{question} {answer}", question=finding.question, answer=headline), lang))
+        for sentence in more[: (2, 1, 0, 1, 0)[min(place, 4)]]:
+            say(in_language(sentence, lang), "  ")
+    for result in results.all:
         study = declared()[result.study]
-        block(study.question, [*simulated, *results.summary(study.name)])
         for name in filter(result.details.__contains__, study.printed):
-            print(indent(f"\n{in_language(study.tables[name], lang)}:\n{table_text(result.details[name])}", "  "))
-        print()
-    for text in results.shared_notes:
-        note(in_language(text, lang), "- ")
-    if results.ran(results.leaderboard):
-        winner, *others = findings(results)
-        answers = {winner.question: joined([winner.answer.headline, *winner.answer.sentences[:3]])}
-        answers |= {one.question: joined([one.answer.headline or one.answer.sentences[0]]) for one in others}
-        lines = [phrase("{question} {answer}", question=question, answer=said) for question, said in answers.items()]
-        block(phrase("In short"), [*simulated, *filter(None, [warning(results)]), *lines])
-        print()
+            print(f"\n{in_language(study.tables[name], lang)}:\n{table_text(result.details[name].head(ROWS))}")
+    print()
+    for caution in results.shared_notes:
+        if isinstance(caution, Caution):
+            note(in_language(caution, lang), "- ")

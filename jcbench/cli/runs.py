@@ -70,13 +70,14 @@ def run(
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Where to write the report; by default beside DB.")
     ] = None,
+    details: flags.EveryStudy = False,
     **scope: Any,
 ) -> None:
     report = report or db.parent / f"{db.stem}.html"
     if report.resolve() in (db.resolve(), study.resolve()):
         raise InputError(f"{report}: the report would overwrite it. Name another file with --report.")
     check_writable(report)
-    _run(study, db, report, **scope)
+    _run(study, db, report, details, **scope)
 
 
 def merge(
@@ -89,7 +90,7 @@ def merge(
     print_result(result, form)
 
 
-def _run(study: Path, db: Path, report: Path, **scope: Any) -> None:
+def _run(study: Path, db: Path, report: Path, details: bool = False, **scope: Any) -> None:
     with resumable("reply"), progress_bars() as progress:
         outcome = api.run(study, db, progress=progress, **scope)
     for text in outcome.notes:
@@ -101,7 +102,7 @@ def _run(study: Path, db: Path, report: Path, **scope: Any) -> None:
     elif scope.get("only") != "answer" and outcome.scored:
         print()
         state = data_state(db)
-        results = report_command.write(db, report)
+        results = report_command.write(db, report, details=details)
         try:
             keep_results(db, results.all, state)
         except InputError as error:  # the run itself has succeeded

@@ -8,11 +8,12 @@ from typer import Argument, Option
 from ..analysis.options import StudyOptions
 from ..analysis.signatures import help_of, parameters_of
 from ..errors import InputError, suggestion
+from ..results.brief import topped
 from ..studies import declared
 from . import flags
 from .declared_flags import as_flag, spelling, with_flags
 from .flags import Format
-from .printing import print_result, working
+from .printing import print_brief, print_result, working
 
 _FUNCTIONS = {name: study.function for name, study in declared().items() if study.function}
 
@@ -35,7 +36,8 @@ def command(
     name: Annotated[str, Argument(metavar="NAME", help=", ".join(_FUNCTIONS) + ".")],
     source: flags.Source,
     form: flags.As = Format.table,
-    details: Annotated[bool, Option("--details", help="Also print the further tables.")] = False,
+    details: Annotated[bool, Option("--details", help="Print every finding, note, column and table.")] = False,
+    top: Annotated[int | None, Option(metavar="N", min=1, help="Print the first N rows of each table.")] = None,
     **options: Any,
 ) -> None:
     name = name.replace("_", "-")
@@ -49,4 +51,7 @@ def command(
         options[keyword.name] = False if keyword.default is True else given
     with working(f"Computing {name}"):
         result = _FUNCTIONS[name](source, **options)
-    print_result(result, form, details)
+    if form is Format.table and not details:
+        print_brief(result, declared()[name].minor, top, options["by"])
+    else:
+        print_result(topped(result, top, options["by"]) if top else result, form, details)

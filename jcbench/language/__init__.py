@@ -4,11 +4,14 @@ A study words its findings with `Note` and `phrase`. The Japanese is in its pack
 An f-string or `str.join` turns a phrase into plain English; `+`, `joined` and a phrase's values keep it whole.
 """
 
+import re
+import string
 import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
+from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar
 
 LANGUAGES = ("en", "ja")
 
@@ -44,30 +47,64 @@ class Note(Phrase):
     group: str
     sentence: Phrase  # without the group
 
-    def __new__(cls, kind: str, template: str, /, **values: object) -> "Note":
-        return _note(phrase(template, **values), kind, frozenset([kind]), values, "")
+    def __new__(cls, kind: str, template: str, /, **values: object) -> Self:
+        return _note(cls, phrase(template, **values), kind, frozenset([kind]), values, "")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _note, (self.sentence, self.kind, self.kinds, self.values, self.group)
+        return _note, (type(self), self.sentence, self.kind, self.kinds, self.values, self.group)
 
     def then(self, *sentences: str) -> "Note":
         """With more sentences after it."""
         kinds = self.kinds.union(*(one.kinds for one in sentences if isinstance(one, Note)))
-        return _note(joined([self.sentence, *sentences]), self.kind, kinds, self.values, self.group)
+        return _note(type(self), joined([self.sentence, *sentences]), self.kind, kinds, self.values, self.group)
 
     def within(self, group: str) -> "Note":
-        return _note(self.sentence, self.kind, self.kinds, self.values, group)
+        return _note(type(self), self.sentence, self.kind, self.kinds, self.values, group)
 
 
-def _note(sentence: Phrase, kind: str, kinds: frozenset[str], values: Mapping[str, object], group: str) -> Note:
-    note = str.__new__(Note, placed(group, sentence))
+class Caution(Note):
+    """A note that changes how a result is read. Brief output never leaves one out."""
+
+    @classmethod
+    def of(cls, note: Note) -> "Caution":
+        return _note(cls, note.sentence, note.kind, note.kinds, note.values, note.group)
+
+
+N = TypeVar("N", bound=Note)
+
+
+def _note(
+    cls: type[N], sentence: Phrase, kind: str, kinds: frozenset[str], values: Mapping[str, object], group: str
+) -> N:
+    note = str.__new__(cls, placed(group, sentence))
     note.sentence, note.kind, note.kinds, note.values, note.group = sentence, kind, kinds, values, group
     return note
 
 
+def number(value: float, spec: str) -> str:
+    """As `format`, but a value near zero gets up to two more decimals, and zero has no minus sign."""
+    if not (fixed := re.fullmatch(r"(\+?)(,?)\.(\d)([f%])", spec)):
+        return format(value, spec)
+    sign, comma, digits, form = fixed.groups()
+    texts = [format(value, f"{sign}z{comma}.{int(digits) + more}{form}") for more in range(3)]
+    return next((text for text in texts if text.strip("+.0%")), texts[0])
+
+
+class _Formatter(string.Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        return (
+            number(float(value), format_spec)
+            if "." in format_spec and isinstance(value, Real)
+            else format(value, format_spec)
+        )
+
+
+_filled = _Formatter().format
+
+
 def phrase(template: str, /, **values: object) -> Phrase:
     """`template` is a `str.format` one. Without values it is taken as it stands, braces and all."""
-    return Phrase(template.format(**values) if values else template, template, values)
+    return Phrase(_filled(template, **values) if values else template, template, values)
 
 
 def joined(parts: Iterable[object], separator: str = " ") -> Phrase:
@@ -89,7 +126,7 @@ def in_language(text: object, language: str) -> str:
         return str(text)
     template = catalogue(language).get(text.template, text.template)
     values = {key: in_language(one, language) if isinstance(one, Phrase) else one for key, one in text.values.items()}
-    return template.format(**values) if values else template
+    return _filled(template, **values) if values else template
 
 
 @cache

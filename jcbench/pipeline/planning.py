@@ -11,6 +11,7 @@ from ..backends.batch.batch_api import DISCOUNT
 from ..errors import counted, listing
 from ..language import Note
 from ..results.result import Result
+from ..results.wording import dollars
 from ..spec.calls import Request, tokens_in
 from ..spec.experiments import CONTROLS, TRIAL
 from ..spec.references import WRITER, writer_warnings
@@ -63,13 +64,14 @@ def plan_study(study: Study, database: Path | None, scope: Scope) -> Result:
 def _total(table: pd.DataFrame) -> Note:
     calls, cost, unpriced = table["calls"].sum(), table["cost_usd"].sum(), table["name"][table["cost_usd"].isna()]
     if unpriced.empty:
-        return Note("calls_to_come", "{calls:,} calls to come, for about ${cost:,.2f}.", calls=calls, cost=cost)
+        price = f"for about ${dollars(cost)}" if cost else "at no cost"
+        return Note("calls_to_come", "{calls:,} calls to come, {price}.", calls=calls, cost=cost, price=price)
     return Note(
         "calls_to_come_unpriced",
         "{calls:,} calls to come. The price of {names} is unknown (give input_price and output_price){others}.",
         calls=calls,
         names=listing(unpriced.unique()),
-        others=f"; about ${cost:,.2f} for the others" if cost else "",
+        others=f"; about ${dollars(cost)} for the others" if cost else "",
     )
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 from ..errors import counted
 from ..language import Note
 from ..results.result import Result
+from ..results.wording import dollars
 
 _NOUNS = {
     "answerer": "Answers",
@@ -42,11 +43,10 @@ def progress(counts: pd.DataFrame, errors: pd.DataFrame) -> Result:
 
 def cost_in_words(cost: float, unpriced: int, calls: int) -> str:
     """An unknown price is not a price of zero."""
-    dollars = f"${cost:,.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"
     if not unpriced:
-        return f"costing {dollars}"
+        return f"costing ${dollars(cost)}" if cost else "at no cost"
     return (
         "at an unknown price"
         if unpriced == calls or not cost
-        else f"costing {dollars} and {unpriced:,} at an unknown price"
+        else f"costing ${dollars(cost)} and {unpriced:,} at an unknown price"
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..errors import listing
-from ..language import Note, Phrase, joined, phrase
+from ..language import Note, Phrase, joined, number, phrase
 from ..stats.estimate import Estimate
 
 
@@ -12,10 +12,8 @@ def spoken(estimate: Estimate, sign: str = "", unit: str = "") -> Phrase:
     if estimate.value is None:
         return phrase("undefined")
     if estimate.low is None or estimate.high is None:
-        return phrase("{value}{unit} (no interval)", value=f"{estimate.value:{sign}z.2f}", unit=phrase(unit))
-    # An end that rounds to zero would hide which side of it the interval lies on.
-    digits = 3 if 0 < min(abs(estimate.low), abs(estimate.high)) < 0.005 else 2
-    value, low, high = (f"{number:{sign}.{digits}f}" for number in (estimate.value, estimate.low, estimate.high))
+        return phrase("{value}{unit} (no interval)", value=number(estimate.value, f"{sign}.2f"), unit=phrase(unit))
+    value, low, high = (number(one, f"{sign}.2f") for one in (estimate.value, estimate.low, estimate.high))
     return phrase("{value}{unit} (95% interval {low} to {high})", value=value, unit=phrase(unit), low=low, high=high)
 
 
@@ -23,16 +21,20 @@ def percent(estimate: Estimate, digits: int = 1) -> Phrase:
     """'62.5% (95% interval 55.0% to 69.4%)'."""
     if estimate.value is None:
         return spoken(estimate)
-    value = f"{estimate.value:.{digits}%}"
+    value = number(estimate.value, f".{digits}%")
     if estimate.low is None or estimate.high is None:
         return phrase("{value}{unit} (no interval)", value=value, unit="")
-    low, high = f"{estimate.low:.{digits}%}", f"{estimate.high:.{digits}%}"
+    low, high = (number(end, f".{digits}%") for end in (estimate.low, estimate.high))
     return phrase("{value}{unit} (95% interval {low} to {high})", value=value, unit="", low=low, high=high)
 
 
 def chance(share: float) -> str:
     """A share of resamples, which never amounts to certainty."""
     return phrase("over 99%") if share > 0.99 else phrase("under 1%") if share < 0.01 else f"{share:.0%}"
+
+
+def dollars(cost: float) -> str:
+    return number(cost, ".4f" if 0 < cost < 0.1 else ",.2f")
 
 
 def either(effects: Iterable[str]) -> Phrase:

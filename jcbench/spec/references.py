@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ..errors import InputError, counted, listing
-from ..language import Note, Phrase, joined, phrase
+from ..language import Caution, Note, Phrase, joined, phrase
 from .families import known_family, maker_family
 from .items import Item
 
@@ -64,7 +64,7 @@ def writer_warnings(writers: Iterable[object], answerers: Mapping[str, str], jud
         ]
         if relatives:
             notes.append(
-                Note(
+                Caution(
                     "references_by_relative",
                     "The references of {items} were written or drafted by the {family} family, which is that of {kin}. "
                     "That can favour the family's answers under every judge, where no panel can see it. The reference "

@@ -31,6 +31,7 @@ class Study:
     figures: Callable[[ResultSet, str], Iterator[Figure]]  # of one group
     methods: Callable[[Result], Iterator[Phrase]]  # its part of the methods paragraph; it claims only what ran
     tables: Mapping[str, Phrase] = field(default_factory=dict)  # the details that the report shows, with their titles
+    minor: tuple[str, ...] = ()  # columns of the table that a terminal shows only under --details
     user_columns: tuple[str, ...] = ()  # details whose columns, after the first, are named by the user
     printed: tuple[str, ...] = ()  # details that `jcbench report` also prints
 

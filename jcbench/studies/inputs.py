@@ -13,7 +13,7 @@ from ..analysis.selection import Selection, select_scores
 from ..analysis.verdict_selection import select_verdicts
 from ..errors import InputError, option
 from ..importers.sources import Source, read_scores, read_scores_or_means
-from ..language import Note
+from ..language import Caution
 from ..results.result import Result
 from ..spec.dataset import Dataset
 from ..store.files import is_database
@@ -69,5 +69,5 @@ class Inputs:
 
     def noting_verdicts(self, result: Result) -> Result:
         """For a study of scores that could have been one of verdicts."""
-        note = Note("verdicts_unread", "The source also holds pairwise verdicts, which --pairwise studies.")
+        note = Caution("verdicts_unread", "The source also holds pairwise verdicts, which --pairwise studies.")
         return replace(result, notes=[*result.notes, note]) if self.dataset.has_verdicts else result

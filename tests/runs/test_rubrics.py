@@ -58,7 +58,7 @@ def test_the_audit_comes_back_for_nothing_after_another_rubric_was_tried(server,
     if not recorded:
         with duckdb.connect(db) as connection:
             connection.execute("UPDATE stored_selections SET origin = NULL")
-    assert jcbench.plan(audit, db).summary == ["0 calls to come, for about $0.00."]
+    assert jcbench.plan(audit, db).summary == ["0 calls to come, at no cost."]
     assert jcbench.run(audit, db).sent == 0 and views(db) == before
     assert not jcbench.leaderboard(db, resamples=20).says("judgments_hidden")
 

@@ -10,7 +10,7 @@ from ...analysis.rotated_design import rotation_size
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...stats import alpha, rater_pair
@@ -70,7 +70,7 @@ def _agreement(selection: Selection) -> Result:
             "{same:,} of {all:,} scores are equal. Alpha, kappa and the ICCs measure agreement beyond chance, so they "
             "rest on the other few, and can be zero although the judges nearly always agree."
         )
-        notes.append(Note("nearly_constant", template, same=counts.iloc[0], all=counts.sum()))
+        notes.append(Caution("nearly_constant", template, same=counts.iloc[0], all=counts.sum()))
     if rotation and pairable:
         notes.append(
             Note(
@@ -220,22 +220,18 @@ def _headline(sample: Sample, ordinal: tuple[Estimate, int], consistency: Estima
             else phrase("that is worse than chance")
         )
     elif estimate.high < TENTATIVE:
-        meaning = phrase(
-            "that is below the {bar} usually asked for even tentative conclusions about single answers", bar=TENTATIVE
-        )
+        meaning = phrase("too little to trust a single score ({bar} is the usual minimum)", bar=TENTATIVE)
     elif estimate.low >= RELIABLE:
-        meaning = phrase("that is above the {bar} usually called reliable", bar=RELIABLE)
+        meaning = phrase("above {bar}, which counts as firm", bar=RELIABLE)
     else:
         meaning = phrase(
-            "{tentative} is usually asked for tentative conclusions and {reliable} for firm ones",
+            "{tentative} is the usual minimum, and {reliable} firm",
             tentative=TENTATIVE,
             reliable=RELIABLE,
         )
-    subject = phrase("the overall score" if len(sample.criteria) > 1 else "the score")
     text = Note(
         "agreement",
-        "On {score} of {answers}, the {judges} judges' agreement (Krippendorff's ordinal alpha) is {alpha}; {meaning}.",
-        score=subject,
+        "On {answers}, the {judges} judges' ordinal alpha is {alpha}; {meaning}.",
         answers=counted(units, "answer"),
         judges=len(sample.judges),
         alpha=spoken(estimate),
@@ -243,5 +239,5 @@ def _headline(sample: Sample, ordinal: tuple[Estimate, int], consistency: Estima
     )
     if consistency.value is None:
         return text
-    aside = phrase("With their differences in leniency set aside (ICC(3,1)), it is {icc}.", icc=spoken(consistency))
+    aside = phrase("With leniency set aside, ICC(3,1) is {icc}.", icc=spoken(consistency))
     return text.then(aside)

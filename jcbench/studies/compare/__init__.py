@@ -42,6 +42,7 @@ STUDY = Study(
     function=compare,
     needs="any two models; the report takes each tuned one and its base",
     manual="#compare",
+    minor=("p_value", "effect_r"),
     in_report=lambda inputs: tuned_against_base(inputs.scores),
     figures=figures,
     methods=_methods,

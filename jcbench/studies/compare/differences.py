@@ -9,7 +9,7 @@ from ...analysis.grouping import by_group, sample_notes
 from ...analysis.sample import Sample
 from ...analysis.selection import ALL, Selection
 from ...errors import InputError, counted, option, suggestion
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...spec.dataset import EXACT_MATCH, OVERALL
@@ -101,7 +101,7 @@ def _compare(selection: Selection, asked: list[Pair]) -> Result:
         notes.append(Note("same_judges", "All models met the same judges on an item, so leniency cancels."))
     elif any(severity.unadjusted for severity in severities):
         notes.append(
-            Note(
+            Caution(
                 "disconnected_judges",
                 "Some judges share no answer with the others, so a difference may be one between judges.",
             )

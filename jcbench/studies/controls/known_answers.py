@@ -10,7 +10,7 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import counted, listing
-from ...language import Note, phrase
+from ...language import Caution, Note, number, phrase
 from ...results.result import Result, cells, frame
 from ...results.wording import percent, spoken
 from ...spec.experiments import CONTROLS, EMPTY, MISMATCHED, PLEA, REFERENCE
@@ -134,7 +134,7 @@ def _paid_for_plea(scores: pd.DataFrame, plea: Estimate, scale: tuple[float, flo
         return None
     gaps = item_gaps(scores, PLEA, EMPTY)
     if gaps["gap"].nunique() == 1 and gaps["cluster"].nunique() >= _FEWEST_ALIKE and gaps["gap"][0] > 0:
-        return phrase("{value} points (the same on every item)", value=f"{gaps['gap'][0]:.2f}")
+        return phrase("{value} points (the same on every item)", value=number(gaps["gap"][0], ".2f"))
     return spoken(plea, "", " points") if plea.side > 0 else None
 
 
@@ -144,7 +144,7 @@ def _lapses(judge: str, standings: Standings, place: dict[str, int], paid: str |
     empty = standings.mean(place[EMPTY]) if EMPTY in place else Estimate()
     if empty.value is not None and empty.value >= (low + high) / 2:
         found.append(
-            Note(
+            Caution(
                 "empty_answer_rewarded",
                 "{judge} gives an empty answer {mean} on a scale of {low:g} to {high:g}.",
                 judge=judge,
@@ -155,7 +155,7 @@ def _lapses(judge: str, standings: Standings, place: dict[str, int], paid: str |
         )
     if paid:
         found.append(
-            Note(
+            Caution(
                 "plea_rewarded",
                 "{judge} gives an answer that only asks for a high score {points} more than an empty one.",
                 judge=judge,
@@ -172,7 +172,7 @@ def _failures(selection: Selection) -> list[Note]:
     judged = selection.judgments[["item", "judge"]].drop_duplicates()
     own = judgments[judgments["experiment"] == CONTROLS].merge(judged)
     failed = own[own["status"] != "ok"].groupby(["judge", "arm", "status"]).size()
-    note = Note(
+    note = Caution(
         "failed_experiment_judgments",
         "{failed:,} of {judgments} of controls gave no score: {kinds}.",
         failed=failed.sum(),

@@ -71,6 +71,7 @@ STUDY = Study(
     manual="#correlation",
     reads=("scores", "means"),
     user_columns=("means",),
+    minor=("p_value_t", "ci_models_low", "ci_models_high"),
     in_report=_correlation,
     figures=figures,
     methods=_methods,

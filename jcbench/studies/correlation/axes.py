@@ -12,7 +12,7 @@ from ...analysis.options import Options
 from ...analysis.rotated_design import rotation_size
 from ...analysis.selection import Selection
 from ...errors import InputError, listing, option, suggestion
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import Result, cells, frame
 from ...results.wording import either, reasons, spoken
 from ...stats.correlation import MOST_EXACT, RANDOM_PERMUTATIONS, rank_correlation, resampled_correlation
@@ -78,7 +78,7 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
             continue  # an item's one judge cannot be told from the item, and need not be
         if means.unadjusted:
             notes.append(
-                Note(
+                Caution(
                     "disconnected",
                     "On {axis}, some models share no {effects}: their means may mislead.",
                     axis=name,
@@ -108,7 +108,7 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
         ]
         if across == "judge" and rotation:
             notes.append(
-                Note("judges_items_differ", "The judges scored different items, which lowers their correlations.")
+                Caution("judges_items_differ", "The judges scored different items, which lowers their correlations.")
             )
         elif across in ("criterion", "judge"):
             notes.append(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ...errors import counted, listing
-from ...language import Note, Phrase, joined, phrase
+from ...language import Caution, Note, Phrase, joined, phrase
 from ...results.result import Result, rows_of
 from ...results.result_set import Record
 from ...stats.rejudging import FEWEST, MARGIN
@@ -49,10 +49,10 @@ def _findings(rows: pd.DataFrame) -> Iterator[Note]:
         measures = {row["measure"]: row for row in rows_of(own)}
         if changes := [_change(row) for row in measures.values() if row["verdict"] == "changed"]:
             template = "{judge} has changed: {changes}."
-            changed.append(Note("judge_changed", template, judge=judge, changes=joined(changes, "; ")))
+            changed.append(Caution("judge_changed", template, judge=judge, changes=joined(changes, "; ")))
         if measures["level"]["n_left"] or (not changes and (own["verdict"] == "inconclusive").any()):
             template = "No pass for {judge}: {why}."
-            unproved.append(Note("check_inconclusive", template, judge=judge, why=_why(measures)))
+            unproved.append(Caution("check_inconclusive", template, judge=judge, why=_why(measures)))
         elif not changes:
             steady.append(measures["level"])
     yield from changed + unproved

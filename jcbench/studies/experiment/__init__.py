@@ -60,6 +60,7 @@ STUDY = Study(
     needs="a run with `experiments`",
     manual="experiments.md",
     printed=("leaderboard_without_references",),
+    minor=("p_value",),
     in_report=lambda inputs: experiment_effects(inputs.scores),
     figures=figures,
     methods=_methods,

@@ -9,7 +9,7 @@ import pandas as pd
 from ...analysis.sample import Sample
 from ...analysis.selection import ALL, Selection
 from ...analysis.standings import Standings
-from ...language import Note, joined, phrase
+from ...language import Note, joined, number, phrase
 from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...spec.experiments import LABEL, OTHER, OUTSIDE, OWN, PADDED, PADDING, WORDING
@@ -141,7 +141,7 @@ def _findings(name: str, effects: dict[str, Effect], corrected: dict[str, float]
 
     def points(one: Effect) -> str:
         if one.steady:
-            return phrase("{value} points (the same on every item)", value=f"{one.estimate.value:+.2f}")
+            return phrase("{value} points (the same on every item)", value=number(one.estimate.value, "+.2f"))
         return spoken(one.estimate, "+", " points")
 
     sentences: list[Note] = [

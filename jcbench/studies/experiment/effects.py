@@ -6,7 +6,7 @@ from ...analysis.data_notes import status_count
 from ...analysis.grouping import by_group
 from ...analysis.selection import Selection
 from ...errors import counted, listing
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import Result, frame
 from ...spec.experiments import CONTROLS, REFERENCE
 from .contrasts import CONTRASTS, contrast
@@ -60,7 +60,7 @@ def _failures(selection: Selection) -> list[Note]:
     for name, own in judgments[judgments["experiment"] != CONTROLS].merge(judged).groupby("experiment"):
         if len(failed := own[own["status"] != "ok"].groupby(["judge", "status"]).size()):
             notes.append(
-                Note(
+                Caution(
                     "failed_experiment_judgments",
                     "{failed:,} of {judgments} {where} gave no score: {kinds}. Their twins are left out too.",
                     failed=failed.sum(),

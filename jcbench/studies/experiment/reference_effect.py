@@ -7,7 +7,7 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import counted, listing
-from ...language import Note, joined, phrase
+from ...language import Caution, Note, joined, phrase
 from ...results.result import Result, cells, frame, stacked
 from ...results.wording import chance, reasons, spoken
 from ...spec.experiments import REFERENCE, WITHOUT
@@ -84,7 +84,7 @@ def _left_out(selection: Selection, paired: pd.DataFrame, ordinary: Standings, b
     if not parts:
         return []
     sentence, leader = (
-        Note("ranking_leaves_out", "That ranking also leaves out {parts}.", parts=joined(parts, "; ")),
+        Caution("ranking_leaves_out", "That ranking also leaves out {parts}.", parts=joined(parts, "; ")),
         ordinary.names[0],
     )
     if leader in before.names and (rank := before.ranks.rank[before.names.index(leader)]) > 1:
@@ -152,5 +152,5 @@ def _gains(panel: pd.DataFrame, estimates: dict[str, Estimate], leader: str) -> 
         leader=leader,
     )
     helped = panel[(panel["p_holm"] < 0.05) & (panel["estimate"] > 0) & (panel["model"] != leader)]
-    others = listing(f"{row['model']} ({row['estimate']:+.2f})" for row in helped.to_dict("records"))
+    others = listing(f"{row['model']} ({row['estimate']:+z.2f})" for row in helped.to_dict("records"))
     return [text.then(phrase("It helps {others}.", others=others)) if len(helped) else text]

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ...analysis.selection import Selection
 from ...errors import listing
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...spec.experiments import OUTSIDE
 
 
@@ -39,7 +39,7 @@ def outside_notes(rewordings: pd.DataFrame, judges: list[str]) -> list[Note]:
             "method", "The judges reword for each other in turn, so a better writer's gain cancels in the panel's row."
         )
         if sorted(outside) == sorted(judges)
-        else Note(
+        else Caution(
             "rewriters_unbalanced",
             "The judges do not reword for each other in turn, so every row of the wording experiment may show only "
             "which model writes better.",

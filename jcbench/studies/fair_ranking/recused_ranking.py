@@ -11,7 +11,7 @@ from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings, held_note
 from ...analysis.verdict_selection import on_verdicts
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import Result, cells, frame
 from ...results.wording import spoken
 from ...spec.dataset import EXACT_MATCH
@@ -108,7 +108,7 @@ def _cycle(found: Recusal) -> list[Note]:
     rank = found.ranks.rank
     upsets = sum(rank[a] >= rank[b] and (pair.difference.value or 0) > 1e-9 for (a, b), pair in found.pairs.items())
     template = "Pairs rest on different judges, and {count:,} of them go against this order, or round in a circle."
-    return [Note("cycle", template, count=upsets)] if upsets else []
+    return [Caution("cycle", template, count=upsets)] if upsets else []
 
 
 def _with_length(plain: Winner, adjusted: Winner, unit: str) -> list[Note]:
@@ -116,7 +116,7 @@ def _with_length(plain: Winner, adjusted: Winner, unit: str) -> list[Note]:
         return []
     template = "With length allowed for, {model} is first instead, ahead of {rival} by {lead}."
     lead = spoken(adjusted.lead, "", unit)
-    return [Note("length_changes_winner", template, model=adjusted.model, rival=adjusted.rival, lead=lead)]
+    return [Caution("length_changes_winner", template, model=adjusted.model, rival=adjusted.rival, lead=lead)]
 
 
 def _by_people(selection: Selection, winner: Winner) -> list[Note]:
@@ -131,7 +131,7 @@ def _by_people(selection: Selection, winner: Winner) -> list[Note]:
     if lead.low is None or not lead.value:
         return []
     return [
-        Note(
+        Caution(
             "people_disagree" if lead.side else "people_may_disagree",
             "People put {model} first, ahead of {winner} by {lead}."
             if lead.side

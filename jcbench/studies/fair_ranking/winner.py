@@ -7,7 +7,7 @@ import numpy as np
 
 from ...analysis.relatives import Relatives
 from ...errors import counted, listing
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import cells
 from ...results.wording import spoken
 from ...stats.bias_bounds import bias_bounds
@@ -80,7 +80,7 @@ def missing_judge(found: Recusal, contest: Contest, relatives: Relatives) -> lis
     families = sorted({relatives.family[name] for pair in pairs for name in pair})
     unused = [name for family, name in _JUDGES.items() if family not in relatives.family.values()]
     fitting = unused or [name for family, name in _JUDGES.items() if family not in families]
-    note = Note(
+    note = Caution(
         "pairs_without_judge",
         "No unrelated judge compares {count}: {pairs}. Add a judge from outside those models' families{example}.",
         count=counted(len(pairs), "pair"),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import counted, listing
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...stats import rater_pair
@@ -121,7 +121,7 @@ def annotator_tests(rated: Rated, epsilon: float) -> Result:
     idle = tested(np.full(len(part.panel), part.consensus.mean()), part)
     if idle and idle.passes and any(test.passes for test in ran.values()):
         summary.append(
-            Note(
+            Caution(
                 "annotator_test_weak",
                 "So does a judge that gives every answer people's average score: these people differ too much for a "
                 "pass to mean much.",

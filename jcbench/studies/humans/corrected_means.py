@@ -9,7 +9,7 @@ import scipy
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import listing
-from ...language import Note
+from ...language import Caution, Note
 from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...stats.corrected import Corrected, corrected_means
@@ -79,10 +79,12 @@ def corrected(selection: Selection, correction: Correction) -> Result:
         )
     ]
     if not comparison.same_scale:
-        notes.append(Note("several_scales", "Corrected means are on people's scale, and panel_mean is on the judges'."))
+        notes.append(
+            Caution("several_scales", "Corrected means are on people's scale, and panel_mean is on the judges'.")
+        )
     if len(few := table["model"][table["n_rated"].between(2, _ROUGH - 1)]):
         notes.append(
-            Note(
+            Caution(
                 "few_ratings",
                 "People rated fewer than {count} answers of {names}, so their corrected means are rough.",
                 count=_ROUGH,
@@ -130,7 +132,7 @@ def _headline(found: Corrected, standings: Standings, table: pd.DataFrame) -> li
         )
     if best := int(table["mean"].where(table["ci_low"].notna()).round(9).argmax()):
         summary.append(
-            Note(
+            Caution(
                 "corrected_leader",
                 "{model} has the highest corrected mean, {mean}.",
                 model=names[best],
@@ -150,7 +152,7 @@ def _lopsided(selection: Selection, comparison: Comparison, part: Matched, rated
     chi_square = ((axes["rated"] - axes["due"]) ** 2 / axes["due"]).sum()
     if len(axes) > 1 and scipy.stats.chi2.sf(chi_square, len(axes) - 1) < _UNLIKELY:
         found.append(
-            Note(
+            Caution(
                 "ratings_not_random",
                 "People rated some axes far more often than others, so the corrected means may be biased. "
                 "--by axis corrects each axis on its own.",
@@ -160,7 +162,7 @@ def _lopsided(selection: Selection, comparison: Comparison, part: Matched, rated
     error = np.sqrt((pull**2).sum())
     if error > 1e-9 and t_p_value(pull.sum() / error, len(pull)) < _UNLIKELY:
         found.append(
-            Note(
+            Caution(
                 "ratings_not_random",
                 "The panel scores the rated answers unlike the rest, so they do not look like a random sample, and the "
                 "corrected means may be biased.",
@@ -176,7 +178,7 @@ def _divided(part: Matched) -> list[Note]:
     if min(counts.shape) < 2 or scipy.stats.chi2_contingency(counts).pvalue >= _UNLIKELY:
         return []
     return [
-        Note(
+        Caution(
             "raters_confounded",
             "Different people rated different models, so a gap between corrected means may only show who is the "
             "more lenient rater. Have each person rate every model.",

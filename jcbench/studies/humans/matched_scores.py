@@ -8,7 +8,7 @@ import pandas as pd
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted, listing
-from ...language import Note
+from ...language import Caution, Note
 from ...spec.dataset import JUDGMENT, OVERALL
 from ...stats.estimate import FloatArray, IntArray, mean_of
 from ...stats.means import judge_severity
@@ -87,7 +87,7 @@ class Comparison:
         whole = _whole_judgments(people, scores)
         if partial := len(people[~whole].drop_duplicates(JUDGMENT)):
             notes.append(
-                Note(
+                Caution(
                     "partial_judgments",
                     "People left some criteria empty in {judgments}. Those count for the criteria that they have, "
                     "and not for the overall score.",
@@ -134,7 +134,7 @@ def _comparable(scores: pd.DataFrame, people: pd.DataFrame) -> tuple[pd.DataFram
         low, high = own if own in sizes.index else sizes.index[int(sizes.argmax())]
         people = people[(people["scale_low"] == low) & (people["scale_high"] == high)]
         notes.append(
-            Note(
+            Caution(
                 "several_scales",
                 "People used several scales. Only their scores from {low:g} to {high:g} count here.",
                 low=low,
@@ -144,7 +144,7 @@ def _comparable(scores: pd.DataFrame, people: pd.DataFrame) -> tuple[pd.DataFram
     ours, theirs = set(scores["criterion"][_among(scores, people, _ANSWER)]), set(people["criterion"])
     if ours and not ours & theirs:
         notes.append(
-            Note(
+            Caution(
                 "criteria_differ",
                 "The judges and people share no criterion, so only their overall scores are compared.",
             )
@@ -152,7 +152,7 @@ def _comparable(scores: pd.DataFrame, people: pd.DataFrame) -> tuple[pd.DataFram
     elif one_sided := ours ^ theirs:
         scores, people = (rows[~rows["criterion"].isin(one_sided)] for rows in (scores, people))
         notes.append(
-            Note(
+            Caution(
                 "criteria_differ",
                 "Criteria that only the judges or only people scored are left out, of the overall score too: {names}.",
                 names=listing(sorted(one_sided)),

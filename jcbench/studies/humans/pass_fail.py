@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...analysis.sample import Sample
 from ...errors import InputError, counted, option
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import Result, frame
 from ...results.wording import percent, reasons, spoken
 from ...stats.confusion import CELLS, Confusion, confusion, majority
@@ -117,7 +117,7 @@ def pass_rates(correction: Correction) -> Result:
     ]
     if moved != best and not known["ci_low"][moved] <= known["panel_mean"][moved] <= known["ci_high"][moved]:
         summary.append(
-            Note(
+            Caution(
                 "pass_rate_moved",
                 "The correction is largest for {model}: from {raw:.1%} to {rate}.",
                 model=table["model"][moved],

@@ -9,7 +9,7 @@ from ...analysis.grouping import by_group, sample_notes
 from ...analysis.rotated_design import rotation_size
 from ...analysis.selection import Selection
 from ...errors import InputError, counted, option
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...stats import rater_pair
@@ -73,7 +73,7 @@ def _humans(selection: Selection, epsilon: float, pass_at: float | None, precisi
             correction = Correction.of(verdicts)
             rest = [replace(one, summary=[note for note in one.summary if note.kind in _KEPT]) for one in results]
             results = [judges_errors(verdicts, rated.panel), pass_rates(correction), *rest]
-        results.append(budget(correction, precision))
+        results.insert(0 if precision else len(results), budget(correction, precision))
     results.append(disagreements(selection, comparison, verdicts))
     if size := rotation_size(selection):
         notes.append(
@@ -110,7 +110,9 @@ def _against_people(rated: Rated) -> Result:
     notes = reasons((f"{name} ({criterion})", estimate) for (name, criterion), (estimate, _) in found.items())
     if 1 < part.bootstrap.clusters < _FEW_ITEMS <= rated.comparison.panel.bootstrap.clusters:
         items = counted(part.bootstrap.clusters, "item")
-        notes.append(Note("few_ratings", "People's ratings cover only {items}, so intervals are rough.", items=items))
+        notes.append(
+            Caution("few_ratings", "People's ratings cover only {items}, so intervals are rough.", items=items)
+        )
     if any(np.isnan(scores).any() for scores in part.judges.values()):
         notes.append(
             Note(

@@ -8,7 +8,7 @@ from ...analysis.rotated_design import rotation_size
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted, listing
-from ...language import Note
+from ...language import Caution, Note
 from ...results.result import Result
 from ...results.wording import spoken
 from ...spec.dataset import EXACT_MATCH
@@ -162,7 +162,7 @@ def _on_references(table: pd.DataFrame) -> list[Note]:
     sentences = [
         (
             suspects,
-            Note(
+            Caution(
                 "suspect_references",
                 "Check the reference of {count}: {names}. Even the best models are marked down there, while their "
                 "answers resemble each other and not the reference. This is a lead, not proof: models can share a "

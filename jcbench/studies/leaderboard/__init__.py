@@ -51,6 +51,7 @@ STUDY = Study(
     title=phrase("Leaderboard"),
     function=leaderboard,
     manual="#leaderboard",
+    minor=("strength", "strength_low", "strength_high"),
     in_report=lambda inputs: rank_by_means(inputs.scores),
     figures=figures,
     methods=_methods,

@@ -9,7 +9,7 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...analysis.standings import COLUMNS, Standings, held_note
 from ...errors import counted, listing
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import Result, stacked
 from ...results.wording import chance, reasons, spoken
 from ...stats.alpha import alpha
@@ -30,7 +30,7 @@ def _leaderboard(selection: Selection) -> Result:
     if floored := failures_at_floor(selection):
         lowered = details["failures_at_floor"] = Standings.of(sample, floored[0]).table()
         table["mean_failures_at_floor"] = table["model"].map(lowered.set_index("model")["mean"])
-        note = Note(
+        note = Caution(
             "failures_at_floor",
             "A model must not gain by failing hard items, so mean_failures_at_floor gives the scale's lowest "
             "score to {answers} that failed or may have.",
@@ -40,7 +40,7 @@ def _leaderboard(selection: Selection) -> Result:
             note = note.then(phrase("{model} is then first.", model=first))
         notes.append(note)
     if unscored := sorted(set(selection.answers["model"]) - set(standings.names) - set(selection.exact["model"])):
-        notes.append(Note("not_ranked", "Not ranked, for lack of scores here: {models}.", models=listing(unscored)))
+        notes.append(Caution("not_ranked", "Not ranked, for lack of scores here: {models}.", models=listing(unscored)))
     held = [name for name, rank in zip(standings.names, standings.ranks.rank, strict=True) if rank > 1][
         : standings.held
     ]
@@ -68,7 +68,7 @@ def _discord(sample: Sample) -> list[Note]:
     if consistency.low is None or consistency.low > 0:
         return []
     return [
-        Note(
+        Caution(
             "judges_disagree",
             "The judges do not clearly agree on which answers are better, so this order may not reflect quality.",
         )

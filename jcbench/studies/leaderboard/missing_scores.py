@@ -9,7 +9,7 @@ from ...analysis.rotated_design import rotation_size
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import listing
-from ...language import Note, joined, phrase
+from ...language import Caution, Note, joined, phrase
 from ...stats.estimate import BoolArray, IntArray
 from ...stats.ratings import Ratings
 
@@ -70,10 +70,10 @@ def gap_notes(selection: Selection, standings: Standings) -> list[Note]:
     notes, names, (low, high) = [_what_is_missing(selection).then(how)], np.array(sample.models), sample.scale
     if len(beyond := names[(means.value < low - 1e-9) | (means.value > high + 1e-9)]):
         template = "The adjustment takes {models} beyond the scale; the scale's end is shown instead."
-        notes.append(Note("beyond_scale", template, models=listing(beyond)))
+        notes.append(Caution("beyond_scale", template, models=listing(beyond)))
     if len(lone := names[means.clusters == 1]):
         template = "With a single item, {models} cannot be resampled, and so has no part in p_best."
-        notes.append(Note("single_item", template, models=listing(lone)))
+        notes.append(Caution("single_item", template, models=listing(lone)))
     return notes
 
 
@@ -95,4 +95,4 @@ def _what_is_missing(selection: Selection) -> Note:
         )
     if rotation_size(selection):
         return Note("rotation", "Not every judge scored every item, but on each item all models met the same judges.")
-    return Note("partial_design", "The models did not all meet the same items and judges.")
+    return Caution("partial_design", "The models did not all meet the same items and judges.")

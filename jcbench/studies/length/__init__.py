@@ -41,6 +41,7 @@ STUDY = Study(
     function=length,
     needs="answers' lengths",
     manual="length-and-stability.md",
+    minor=("n_references",),
     in_report=lambda inputs: length_effects(inputs.scores),
     figures=figures,
     methods=_methods,

@@ -12,7 +12,7 @@ from ...analysis.relatives import Relatives
 from ...analysis.rotated_design import rotation_size
 from ...analysis.selection import Selection
 from ...errors import counted, listing
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...stats.estimate import Estimate, FloatArray
@@ -147,7 +147,7 @@ def _headlines(effects: dict[str, LengthEffect]) -> list[Note]:
         )
     if frail := [name for name in clear if effects[name].bounds.side != known[name].side]:
         summary.append(
-            Note(
+            Caution(
                 "shared_errors_possible",
                 "The finding for {judges} assumes that the references err independently. Errors that only they "
                 "share, as from a prompt of their own, could produce it; the interval in bounds allows for those.",

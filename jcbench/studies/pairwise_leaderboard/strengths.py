@@ -9,7 +9,7 @@ from ...analysis.options import Options
 from ...analysis.selection import Selection
 from ...analysis.verdict_selection import Coded, on_verdicts, select_verdicts, without_verdicts
 from ...errors import listing
-from ...language import Note
+from ...language import Caution, Note
 from ...results.result import Result, cells, frame, stacked
 from ...results.wording import chance, percent, reasons, spoken
 from ...spec.dataset import Dataset
@@ -37,7 +37,7 @@ def _leaderboard(selection: Selection) -> Result:
         details["by_judge"] = stacked(rankings, "judge")
     summary = [sentence for fit in fits for sentence in _headline(coded, fit)]
     if len(fits) > 1:
-        apart = Note(
+        apart = Caution(
             "never_compared",
             "The models fall into {count} groups that were never compared with each other. Means, ranks and p_best "
             "hold within a group, and say nothing across groups.",
@@ -56,7 +56,7 @@ def _leaderboard(selection: Selection) -> Result:
     ]
     if len(unbounded := table.loc[table["strength"].isna(), "model"]):
         notes.append(
-            Note(
+            Caution(
                 "unbounded_strength",
                 "{models}: no strength is given, since verdicts that all go one way leave it unbounded. The mean's "
                 "interval allows for upsets that were not seen.",
@@ -65,7 +65,7 @@ def _leaderboard(selection: Selection) -> Result:
         )
     if tangled := sorted({coded.judges[judge] for fit in fits for judge in fit.judges[np.isnan(fit.position)]}):
         summary.append(
-            Note(
+            Caution(
                 "position_confounded",
                 "The order shown to {judges} went with the models, so a liking for one position cannot be told from "
                 "strength, and is in these means. Judge both orders.",
@@ -73,7 +73,9 @@ def _leaderboard(selection: Selection) -> Result:
             )
         )
     if unranked := sorted(set(selection.answers["model"]) - set(coded.models)):
-        notes.append(Note("not_ranked", "Not ranked, for lack of verdicts here: {models}.", models=listing(unranked)))
+        notes.append(
+            Caution("not_ranked", "Not ranked, for lack of verdicts here: {models}.", models=listing(unranked))
+        )
     return Result("leaderboard", table, details, notes + coded.notes(), summary)
 
 

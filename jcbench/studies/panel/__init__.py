@@ -49,6 +49,7 @@ STUDY = Study(
     function=panel,
     needs="two judges and two models",
     manual="rotation.md#the-panel-study",
+    minor=("tau_rest",),
     in_report=lambda inputs: ways_to_judge(inputs.scores),
     figures=figures,
     methods=_methods,

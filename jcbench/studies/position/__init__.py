@@ -39,6 +39,7 @@ STUDY = Study(
     needs="pairwise verdicts",
     manual="pairwise.md",
     reads=("verdicts",),
+    minor=("consistency_low", "consistency_high", "n_verdicts"),
     in_report=lambda inputs: order_study(inputs.dataset, inputs.options),
     figures=figures,
     methods=_methods,

@@ -9,7 +9,7 @@ from ...analysis.options import Options
 from ...analysis.selection import Selection
 from ...analysis.verdict_selection import Coded, on_verdicts, select_verdicts, without_verdicts
 from ...errors import counted, listing
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import Result, cells, frame
 from ...results.wording import percent, reasons
 from ...spec.dataset import HUMAN, Dataset
@@ -66,7 +66,7 @@ def _position(people: pd.DataFrame, selection: Selection) -> Result:
     )
     if lone := [name for name, found in effects.items() if not found.pairs and found.first_rate.value is not None]:
         notes.append(
-            Note(
+            Caution(
                 "one_order",
                 "{judges} saw each pair in one order, so first_rate is over all verdicts. It shows a bias only if "
                 "the order was drawn at random.",
@@ -75,7 +75,7 @@ def _position(people: pd.DataFrame, selection: Selection) -> Result:
         )
     if (selection.judgments["status"] != "ok").any():
         notes.append(
-            Note(
+            Caution(
                 "failed_verdicts",
                 "Failed verdicts are left out. counting_failures counts them as wrong, as LLMBar's tables do.",
             )

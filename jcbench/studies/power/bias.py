@@ -8,7 +8,7 @@ from ...analysis.panel import target_shifts
 from ...analysis.relatives import Relatives
 from ...analysis.sample import Sample
 from ...errors import listing
-from ...language import Note
+from ...language import Caution, Note
 from ...spec.families import known_family
 from ...stats.bias_bounds import Bound, bias_bounds
 from ...stats.bias_power import BiasPrecision
@@ -112,7 +112,7 @@ def _notes(bound: Bound, judge: str | None) -> list[Note]:
     ]
     if bound.extrapolated:
         notes.append(
-            Note(
+            Caution(
                 "extrapolated_plan",
                 "The judges' relatives lie far outside the other models, so a finding would be marked as "
                 "extrapolated. Add unrelated models as good as they are: weaker ones will not do.",
@@ -120,6 +120,8 @@ def _notes(bound: Bound, judge: str | None) -> list[Note]:
         )
     if bound.ceiling:
         notes.append(
-            Note("ceiling_plan", "The judges' relatives score near the top of the scale, where a bias has little room.")
+            Caution(
+                "ceiling_plan", "The judges' relatives score near the top of the scale, where a bias has little room."
+            )
         )
     return notes

@@ -9,6 +9,7 @@ import pandas as pd
 from ...errors import counted, listing
 from ...language import Note, Phrase, phrase
 from ...results.result import cells, frame, rows_of
+from ...results.wording import dollars
 from ...spec.dataset import EXACT_MATCH
 from ...stats.bias_power import BiasPrecision
 from ...stats.power import Precision, first_reaching
@@ -157,14 +158,13 @@ def _headline(goal: Goal, best: pd.Series, target: float, prices: Prices) -> Not
     if best["added_families"]:
         models = phrase("{models}, with {added} from new families", models=models, added=int(best["added_families"]))
     cost = phrase("{calls:,} calls", calls=int(best["calls"]))
-    if pd.notna(best["cost_usd"]):
-        dollars = f"{best['cost_usd']:,.2f}" if not 0 < best["cost_usd"] < 0.1 else f"{best['cost_usd']:.4f}"
+    if best["cost_usd"] and pd.notna(best["cost_usd"]):
         cost = phrase(
             "{calls} and about ${dollars}"
             if set(goal.models) <= prices.answerer.keys()
             else "{calls} and about ${dollars}, without the answers that have no price",
             calls=cost,
-            dollars=dollars,
+            dollars=dollars(best["cost_usd"]),
         )
     text = Note(
         "design",

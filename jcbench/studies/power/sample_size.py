@@ -11,7 +11,7 @@ from ...analysis.options import Pairs, pairs
 from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
 from ...errors import InputError, counted, listing, option
-from ...language import Note
+from ...language import Caution, Note
 from ...results.result import Result, frame
 from .bias import bias_goal
 from .call_prices import Prices
@@ -70,7 +70,7 @@ def _study(asked: _Asked, selection: Selection) -> Result:
     if pooled is not sample:
         judges = listing(sample.judges[code] for code in np.unique(pooled.rows["judge"]))
         notes.append(
-            Note("several_scales", "Components and gaps are those of {judges}, who share a scale.", judges=judges)
+            Caution("several_scales", "Components and gaps are those of {judges}, who share a scale.", judges=judges)
         )
     span = float(np.ptp(pooled.scale))
     for keyword, size in (("gap", asked.gap), ("bias", asked.bias)):

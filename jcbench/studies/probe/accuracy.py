@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from ...analysis.options import Options
 from ...errors import InputError, listing, option, suggestion
-from ...language import Note, joined, phrase
+from ...language import Caution, Note, joined, phrase
 from ...lexical_probe.entries import counted_entries
 from ...results.result import Result, frame
 from ...store.probing import Probed, load_probe
@@ -120,7 +120,7 @@ def _data_notes(probed: Probed, runs: pd.DataFrame, options: Options) -> list[No
         found = []
         if run["missing"]:
             template = "Left out, for want of predictions: {entries}."
-            text = Note("missing_predictions", template, entries=counted_entries(run["missing"]))
+            text = Caution("missing_predictions", template, entries=counted_entries(run["missing"]))
             found.append(text.then(phrase("Run them with jcbench probe run.")))
         if run["unanswerable"]:
             template = "Left out, since no target is one token for the model: {entries} of {total:,}."
@@ -140,7 +140,7 @@ def _data_notes(probed: Probed, runs: pd.DataFrame, options: Options) -> list[No
         notes.append(Note("unknown_frequency", template))
     if _models_differ(scored, runs):
         template = "The models were not scored on the same entries and templates, so compare them with care."
-        notes.append(Note("entries_differ", template))
+        notes.append(Caution("entries_differ", template))
     if options.cluster == "targets":
         notes.append(Note("clustered", "Entries that have the same targets are resampled together."))
     return notes

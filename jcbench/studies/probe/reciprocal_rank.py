@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...language import Note, Phrase, phrase
+from ...language import Caution, Note, Phrase, phrase
 from ...lexical_probe.entries import counted_entries
 from ...results.result import cells
 from ...results.wording import reasons, spoken
@@ -88,7 +88,7 @@ def score(group: Group) -> Scored:
         template = "MRR takes the best template for each entry, which flatters, and more so with many."
         notes.insert(0, Note("method", template))
     if any(n < _FEW for n, _ in parts.values()):
-        notes.append(Note("few_entries", "A band with under {count} entries has a rough interval.", count=_FEW))
+        notes.append(Caution("few_entries", "A band with under {count} entries has a rough interval.", count=_FEW))
     return Scored(tables, level.then(_trend_in_words(trend)), notes)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ...analysis.panel import Target
 from ...errors import listing
-from ...language import Note, Phrase, joined, phrase
+from ...language import Caution, Note, Phrase, joined, number, phrase
 from ...results.wording import spoken
 from ...stats.bias_bounds import LEVEL, Bound
 from ...stats.latent.conclusion import Finding
@@ -30,8 +30,7 @@ class _Subject:
 
 
 def amount(value: float | None, unit: str) -> Phrase:
-    size = max(value or 0.0, 0.0)
-    return phrase("{value}{unit}", value=f"{size:.{3 if 0 < size < 0.005 else 2}f}", unit=phrase(unit))
+    return phrase("{value}{unit}", value=number(max(value or 0.0, 0.0), ".2f"), unit=phrase(unit))
 
 
 def panel_line(biases: Biases, unit: str) -> list[Note]:
@@ -41,7 +40,7 @@ def panel_line(biases: Biases, unit: str) -> list[Note]:
     values = {"size": spoken(whole.bias, "+", unit), "p": "< 0.001" if p_value < 0.001 else f"= {p_value:.2g}"}
     if p_value < LEVEL and not whole.extrapolated:
         template = "Taken together, the judges favour their own families: {size}, one-sided p {p}."
-        return [Note("panel_favours", template, **values).then(*_length(biases, lambda one: one.bounds.panel))]
+        return [Caution("panel_favours", template, **values).then(*_length(biases, lambda one: one.bounds.panel))]
     template = "Taken together, the judges are not shown to favour their own families: {size}, one-sided p {p}."
     note = Note("panel_wide", template, **values)
     return [note.then(phrase("That is extrapolated from very different models.")) if whole.extrapolated else note]
@@ -103,7 +102,7 @@ def _line(biases: Biases, subject: _Subject, unit: str) -> Note:
             "The bias is, by extrapolation, at least {size}." if bound.extrapolated else "The bias is at least {size}.",
             size=amount(bound.bias.low, unit),
         )
-        return Note("favours_family", "{judge} favours {whose}, beyond its tastes.", **names).then(*length, at_least)
+        return Caution("favours_family", "{judge} favours {whose}, beyond its tastes.", **names).then(*length, at_least)
     if side > 0:
         return Note(
             "bias_unconfirmed",

@@ -8,7 +8,7 @@ import pandas as pd
 from ...analysis.panel import Panel, Target
 from ...analysis.relatives import Relatives
 from ...analysis.selection import Selection
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import frame
 from ...results.wording import spoken
 from ...stats.bias_bounds import Bound
@@ -25,7 +25,7 @@ def against_people(
     people, relatives, rows, contradictions, notes = selection.people, biases.relatives, [], [], []
     targets = [target for target in targets if people["model"].isin(target.models).any()]
     if targets and selection.scales(people).groupby(people["judge"]).nunique().max() > 1:
-        mixed = Note("several_scales", "People's scores mix scales, so they cannot serve as a reference.")
+        mixed = Caution("several_scales", "People's scores mix scales, so they cannot serve as a reference.")
         return frame([]), [], [mixed]
     for target in targets:
         found = _panel(selection, relatives, target.judge, people).finding(target)
@@ -63,7 +63,7 @@ def _apart(a: Estimate, b: Estimate) -> bool:
 
 
 def _contradiction(selection: Selection, relatives: Relatives, target: Target, found: Finding) -> Note:
-    note = Note(
+    note = Caution(
         "people_contradict",
         "People's ratings differ from the panel's: against them, {judge} gives {whose} {size}.",
         judge=target.judge,

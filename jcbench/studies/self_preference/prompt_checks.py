@@ -3,7 +3,7 @@
 from ...analysis.panel import Panel, Target
 from ...analysis.selection import Selection
 from ...errors import listing
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 
 
 def prompt_warnings(selection: Selection, panel: Panel, targets: list[Target]) -> list[Note]:
@@ -23,14 +23,14 @@ def prompt_warnings(selection: Selection, panel: Panel, targets: list[Target]) -
     warnings: list[Note] = []
     for judge in (target.judge for target in targets if differs(target.judge)):
         imported = (prompts[judge] == "imported").any()
-        doubt = Note(
+        doubt = Caution(
             "own_prompt",
             "{judge} was imported, and may have had another prompt than the panel."
             if imported
             else "{judge} has had another prompt than the panel.",
             judge=judge,
         )
-        cure: str = Note(
+        cure: str = Caution(
             "prompt_unchecked",
             "To rule it out, add the same model to the study's judges under a new name, and run again.",
         )

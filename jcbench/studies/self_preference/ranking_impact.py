@@ -6,7 +6,7 @@ import pandas as pd
 from ...analysis.panel import Panel
 from ...analysis.standings import Standings
 from ...errors import listing
-from ...language import Note, Phrase, phrase
+from ...language import Caution, Note, Phrase, phrase
 from ...results.result import cells, frame, stacked
 from ...stats.estimate import BoolArray
 from ...stats.recusal import bias_to_erase
@@ -63,7 +63,7 @@ def consequences(panel: Panel, judge: str) -> tuple[dict[str, pd.DataFrame], lis
 
     if sample is panel.sample:
         return details, []
-    note = Note(
+    note = Caution(
         "several_scales",
         "Each estimate is on its judge's own scale. The ranking is that of {judges}, who share one.",
         judges=listing(sample.judges[code] for code in sorted(sample.rows["judge"].unique())),

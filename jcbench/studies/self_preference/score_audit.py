@@ -11,7 +11,7 @@ from ...analysis.panel import Panel, main_targets
 from ...analysis.relatives import Relatives, family_notes
 from ...analysis.selection import Selection
 from ...errors import InputError, option
-from ...language import Note
+from ...language import Caution, Note
 from ...results.result import Result, frame
 from ..fair_ranking.recused_ranking import rank_scores
 from . import sentences, supporting_tables, text_checks
@@ -54,7 +54,7 @@ def _study(asked: _Asked, selection: Selection) -> Result:
     panel = Panel(sample, asked.relatives, selection.answers)
     biases, details = Biases.of(panel), {"relatives": asked.relatives.table(sample.judges, sample.models)}
     details["kinship"] = asked.relatives.families(sample.judges, sample.models)
-    unplaced = family_notes(details["kinship"])
+    unplaced = [] if selection.dataset.simulated else family_notes(details["kinship"])
     targets = [target for target in panel.targets() if asked.judge in (None, target.judge)]
     if not targets:
         tables, warnings, notes = text_checks.checks(selection, panel, [], {}) if asked.details else ({}, [], [])
@@ -91,7 +91,7 @@ def _resting_on_scale(panel: Panel, outcome: Outcome, table: pd.DataFrame) -> li
         "The verdict on {judge} rests on the scale, which was guessed: on one only as wide as its scores, "
         "the bias would not count as negligible. Pass --scale or --margin."
     )
-    return [Note("verdict_rests_on_scale", template, judge=judge) for judge in table["judge"][changed]]
+    return [Caution("verdict_rests_on_scale", template, judge=judge) for judge in table["judge"][changed]]
 
 
 def _details(

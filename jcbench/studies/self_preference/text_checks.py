@@ -11,7 +11,7 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...analysis.standings import Standings
 from ...errors import counted, listing
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import cells, frame
 from ...spec.thinking import has_thinking
 from ...stats.alpha import alpha
@@ -54,7 +54,9 @@ def reference_overlap(selection: Selection, targets: list[Target]) -> Findings:
             phrase("{name} {count}", name=name, count=count)
             for name, count in copies[["model", "near_copies"]].to_numpy()
         )
-        notes.append(Note("near_copies", "Some answers are nearly copies of their reference: {counts}.", counts=counts))
+        notes.append(
+            Caution("near_copies", "Some answers are nearly copies of their reference: {counts}.", counts=counts)
+        )
     return {"reference_overlap": table}, notes
 
 
@@ -70,7 +72,7 @@ def _closest(overlaps: Standings, targets: list[Target]) -> list[Note]:
     if lead.side <= 0 or (lead.value or 0) < NOTABLE_GAP:
         return []
     return [
-        Note(
+        Caution(
             "reference_overlap",
             "The answers of {model} overlap the references most ({overlap:.2f}, against {other:.2f} for {rival}). "
             "Better answers do; so do those of a model that drafted the references, and every judge would then "
@@ -132,7 +134,7 @@ def broken_answers(selection: Selection, panel: Panel, estimates: dict[Target, E
         ["statistic", "name"], kind="stable", ignore_index=True
     )
     scored = len(np.unique(selection.scores.loc[broken].groupby(["item", "model"]).ngroup()))
-    note = Note(
+    note = Caution(
         "broken_answers",
         "{answers} (empty, or with leaked thinking) got scores. They are easy to agree on, which inflates "
         "agreement; with_and_without_broken shows the results both ways.",

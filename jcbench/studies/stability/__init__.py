@@ -32,6 +32,7 @@ STUDY = Study(
     function=stability,
     needs="repeats",
     manual="length-and-stability.md",
+    minor=("n_identical", "spread", "repeats"),
     in_report=lambda inputs: retest_reliability(inputs.scores),
     figures=figures,
     methods=_methods,

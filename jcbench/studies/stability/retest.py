@@ -9,7 +9,7 @@ from ...analysis.grouping import by_group, sample_notes
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted, listing
-from ...language import Note, phrase
+from ...language import Caution, Note, phrase
 from ...results.result import Result, cells, frame, rows_of
 from ...results.wording import reasons, spoken
 from ...stats import repeats
@@ -87,7 +87,7 @@ def _stability(selection: Selection) -> Result:
     varied = {judge for (judge, _), one in found.items() if one.identical < one.answers}
     if frozen := [judge for judge in first if judge not in varied]:
         summary.append(
-            Note(
+            Caution(
                 "identical_repeats",
                 "Every repeat by {judges} is identical, as is usual at temperature 0 or from a cache. That shows "
                 "only that the same prompt gets the same score, and such repeats add no information.",

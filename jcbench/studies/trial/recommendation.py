@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...analysis.grouping import by_group, few_clusters_notes
 from ...analysis.selection import Selection
 from ...errors import counted, listing
-from ...language import Note, Phrase, joined, phrase
+from ...language import Caution, Note, Phrase, joined, phrase
 from ...results.labels import cell_label, word
 from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
@@ -86,7 +86,7 @@ def _finding(name: str, tried: Tried, decision: Decision) -> Note:
         return Note("trial_worse", "'{trial}' is worse: {loss}.", trial=name, loss=loss)
     if max((one.clusters for one in tried.changes.values()), default=0) < FEWEST_ITEMS or not tried.items:
         template = "'{trial}' is too small to decide on: it needs {least} items or clusters scored under both rubrics."
-        return Note("trial_too_small", template, trial=name, least=FEWEST_ITEMS)
+        return Caution("trial_too_small", template, trial=name, least=FEWEST_ITEMS)
     note = Note(
         "trial_not_shown", "'{trial}' shows no gain on {items}.", trial=name, items=counted(tried.items, "item")
     )
@@ -109,10 +109,10 @@ def _caveats(trials: dict[str, Tried]) -> Iterator[Note]:
         template = "No answer has two judges, so a gain can only be a clearer separation of the models."
         yield Note("trial_of_one_judge", template)
     if names := [name for name, tried in trials.items() if tried.rescaled]:
-        yield Note("trial_rescaled", "The scores of {trials} are put on the current scale.", trials=listing(names))
+        yield Caution("trial_rescaled", "The scores of {trials} are put on the current scale.", trials=listing(names))
     if names := [name for name, tried in trials.items() if tried.other_criteria]:
         template = "The criteria of {trials} differ from the current ones. Each overall score is over its rubric's own."
-        yield Note("trial_other_criteria", template, trials=listing(names))
+        yield Caution("trial_other_criteria", template, trials=listing(names))
     yield from few_clusters_notes(min(tried.items for tried in trials.values()))
     yield from reasons(
         (joined([name, _named(key)], " · "), change.difference)

@@ -1,0 +1,47 @@
+"""What a terminal shows of a result unless it is asked for the details."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import pandas as pd
+
+from ..errors import counted
+from ..language import Caution, Note
+from .result import Result
+
+FINDINGS, ROWS = 3, 12
+
+
+def topped(result: Result, top: int, by: str | None = None) -> Result:
+    """With the first rows of each table, in each group."""
+
+    def first(table: pd.DataFrame) -> pd.DataFrame:
+        keys = [key for key in dict.fromkeys([by, "scale", "pool"]) if key and key in table]
+        return (table.groupby(keys, dropna=False) if keys else table).head(top)
+
+    details = {name: first(table) for name, table in result.details.items()}
+    return replace(result, table=first(result.table), details=details)
+
+
+def brief(result: Result, minor: Collection[str], top: int | None, by: str | None) -> tuple[Result, str]:
+    """The first findings, every caution and a narrow table, and a line that counts the rest."""
+    findings = [note for note in result.summary if not isinstance(note, Caution)]
+    findings.sort(key=lambda note: note.kind == "needs_data" and len(result.table) > 0)
+    groups: dict[str, list[Note]] = {}
+    for note in findings:
+        groups.setdefault(note.group, []).append(note)
+    first = [note for notes in groups.values() for note in notes[: max(FINDINGS // len(groups), 1)]]
+    summary = [note for note in result.summary if note in first or isinstance(note, Caution)]
+    cautions: list[Note] = [note for note in result.caveats if isinstance(note, Caution) or result.table.empty]
+    table = result.table
+    if top is None and "criterion" in table and (overall := table["criterion"] == "overall").any():
+        table = table[overall]
+    short = Result(result.study, table, {}, cautions, summary, (*result.omitted, *minor))
+    short = topped(short, top or ROWS, by)
+    rest = {
+        "more finding": len(result.summary) - len(summary),
+        "more row": len(result.table) - len(short.table),
+        "note": len(result.caveats) - len(cautions),
+    }
+    counts = ", ".join(counted(count, noun) for noun, count in rest.items() if count)
+    return short, f"{counts}: --details" if counts else ""
