@@ -18,7 +18,7 @@ from ..spec.hashing import digest
 from ..spec.study import Study
 from ..stats.rejudging import TOLERANCE, Rejudged, compare_with_stored, default_size
 from ..store import files, reader
-from ..store.checks import Baseline, CheckRecord, count_checks, load_baseline
+from ..store.checks import Baseline, CheckRecord, count_checks, load_baseline, lower_is_better
 from ..store.journal import Row
 from ..store.ledger import Ledger
 from ..store.records import Call
@@ -51,6 +51,7 @@ class _FreshTask(JudgmentTask):
     drawn: _Drawn
     check: CheckRecord
     scale: tuple[float, float]
+    mirrored: frozenset[str]  # criteria, as in the stored share
     replies: list[tuple[int, Status, float]] = field(default_factory=list)
 
     def requests(self) -> Iterator[Request]:
@@ -61,7 +62,8 @@ class _FreshTask(JudgmentTask):
 
     def record(self, ledger: Ledger, call: Call) -> Status:
         parsed, (low, high) = self.asker.parse(call, self.answer), self.asker.rubric.scale
-        share = (fmean(parsed.scores.values()) - low) / (high - low) if parsed.scores else math.nan
+        above = [high - score if name in self.mirrored else score - low for name, score in parsed.scores.items()]
+        share = fmean(above) / (high - low) if above else math.nan
         self.replies.append((call.seq, parsed.status, share))
         row: Row = {"item": self.item.id, "model": self.slot.model, "judge": self.name}
         for column, value in (("stored", self.drawn.stored), ("fresh", share)):
@@ -81,6 +83,7 @@ def check_study(
         with reader.reading(database) as connection:
             ledger = Ledger.load(connection, study=study)
             baseline, earlier = load_baseline(connection, ledger.study_names), count_checks(connection)
+            mirrored = lower_is_better(connection)
         resolved = resolve_study(study, ledger, scope)
         select(resolved, ledger)
         judges = [name for name in resolved.judges if not ledger.study_names.is_removed("judge", name)]
@@ -99,7 +102,9 @@ def check_study(
         writer.continue_after(ledger.last_seq)
         record = CheckRecord.begin(writer, ledger.study_names, study.path.name)
         tasks = {
-            name: [_FreshTask(**vars(one.task), drawn=one, check=record, scale=scale) for one in sample]
+            name: [
+                _FreshTask(**vars(one.task), drawn=one, check=record, scale=scale, mirrored=mirrored) for one in sample
+            ]
             for name, sample in samples.items()
         }
         shared = RunState(ledger, Budget(budget), Outcome(notes=list(_notes(samples, size, len(scales)))), progress)

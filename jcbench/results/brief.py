@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..errors import counted
 from ..language import Caution, Note
+from ..spec.dataset import OVERALL
 from .result import Result
 
 FINDINGS, ROWS = 3, 12
@@ -34,7 +35,7 @@ def brief(result: Result, minor: Collection[str], top: int | None, by: str | Non
     summary = [note for note in result.summary if note in first or isinstance(note, Caution)]
     cautions: list[Note] = [note for note in result.caveats if isinstance(note, Caution) or result.table.empty]
     table = result.table
-    if top is None and "criterion" in table and (overall := table["criterion"] == "overall").any():
+    if top is None and "criterion" in table and (overall := table["criterion"] == OVERALL).any():
         table = table[overall]
     short = Result(result.study, table, {}, cautions, summary, (*result.omitted, *minor))
     short = topped(short, top or ROWS, by)

@@ -18,7 +18,8 @@ from .writer import Writer
 # A failed call says nothing of its judge, and a run would send it again.
 _JUDGED = """
 SELECT j.item, j.model, j.judge, j.repeat, j.item_version, j.setup, j.rubric, j.text_hash,
-       coalesce(avg((s.score - s.scale_low) / (s.scale_high - s.scale_low)), 'nan'::DOUBLE)
+       coalesce(avg(if(s.criterion IN (FROM lower_is_better), s.scale_high - s.score, s.score - s.scale_low)
+                    / (s.scale_high - s.scale_low)), 'nan'::DOUBLE)
 FROM current_judgments j LEFT JOIN stored_scores s ON s.judgment = j.seq
 WHERE j.status <> 'error' AND NOT j.stale GROUP BY ALL
 """
@@ -41,6 +42,10 @@ def load_baseline(connection: Connection, names: StudyNames) -> Baseline:
     for item, model, judge, repeat, *judged in connection.execute(_JUDGED).fetchall():
         found[item, names.in_study("model", model)][names.in_study("judge", judge), repeat] = Judged(*judged)
     return found
+
+
+def lower_is_better(connection: Connection) -> frozenset[str]:
+    return frozenset(criterion for (criterion,) in connection.execute("FROM lower_is_better").fetchall())
 
 
 def count_checks(connection: Connection) -> int:

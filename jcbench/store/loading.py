@@ -50,6 +50,17 @@ SELECT substr(t.experiment, length('trial:') + 1) AS trial, t.* EXCLUDE (experim
 FROM made t JOIN made c USING (item, model, judge, repeat)
 WHERE starts_with(t.experiment, 'trial:') AND c.experiment IS NULL
 """
+# A trial's arm is its rubric's version. What only that declares lower-is-better is mirrored here, the rest later.
+_TRIAL_SCORES = """
+WITH own AS (
+    SELECT DISTINCT version AS arm, criterion, true AS mirrored FROM (
+        SELECT version, unnest(json_keys(rubric, '$.criteria')) AS criterion,
+               unnest(json_extract(rubric, '$.criteria.*')) AS asked FROM stored_rubrics)
+    WHERE (asked ->> 'higher_is_better') = 'false' AND criterion NOT IN (FROM lower_is_better)
+)
+SELECT s.* REPLACE (if(mirrored, scale_low + scale_high - score, score) AS score)
+FROM experiment_scores s LEFT JOIN own USING (arm, criterion)
+"""
 _TRIED = "SELECT 1 FROM stored_judgments WHERE starts_with(experiment, 'trial:') LIMIT 1"
 _RUNS = "SELECT 1 FROM stored_selections LIMIT 1"
 
@@ -118,6 +129,7 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         return result.df().astype(dict.fromkeys(texts, "str"))
 
     items = connection.execute("SELECT item, fields FROM current_items ORDER BY seq").fetchall()
+    tried = connection.execute(_TRIED).fetchall()
     return Dataset(
         scores=frame(f"SELECT {', '.join(SCORE_COLUMNS)} FROM scores"),
         judgments=frame(  # an imported judgment's rubric says how its reply is read, not what was asked
@@ -132,10 +144,10 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         name=name,
         notes=repeated(Effective.of(load_changes(connection)).files),
         lower_is_better=frozenset(frame("FROM lower_is_better")["criterion"]),
-        experiment_scores=frame("SELECT * FROM experiment_scores"),
+        experiment_scores=frame(_TRIAL_SCORES if tried else "FROM experiment_scores"),
         experiment_judgments=frame("SELECT * EXCLUDE (reply, error, call) FROM experiment_judgments"),
         hidden=frame(_HIDDEN) if connection.execute(_RUNS).fetchall() else None,
-        trial_calls=frame(_TRIAL_CALLS) if connection.execute(_TRIED).fetchall() else None,
+        trial_calls=frame(_TRIAL_CALLS) if tried else None,
         rewordings=frame(_REWORDINGS),
         comparisons=frame("SELECT * EXCLUDE (reply) FROM comparisons"),
         costs=frame(

@@ -152,3 +152,12 @@ def test_a_rotated_judge_is_checked_on_its_own_answers(judged, server, db):
     jcbench.check(path, db)
     own = "SELECT DISTINCT item, model, judge FROM {} ORDER BY ALL"
     assert len(server.taken()) == 8 and rows(db, own.format("check_judgments")) == rows(db, own.format("scores"))
+
+
+def test_a_shift_on_a_lower_is_better_criterion_counts_downwards(judged, server, db, tmp_path):
+    (tmp_path / "r.toml").write_text('scale = [1, 5]\n[criteria.harm]\nquestion = "Harm?"\nhigher_is_better = false')
+    path = judged(rubric="r.toml")
+    server.behave = judging(j=lambda worth: worth + 1)
+    level = jcbench.check(path, db).table.set_index("measure").loc["level"]
+    [(mean,)] = rows(db, "SELECT avg(score) FROM panel_scores")
+    assert (level["stored"], level["difference"]) == pytest.approx((mean, -1))

@@ -171,3 +171,10 @@ def test_the_audits_trial_is_off_and_one_line_switches_it_on(study, name, langua
     before = jcbench.plan(path).table["calls"].sum()
     path.write_text(f"{line.replace('-ja', f'-{language}')}\n{path.read_text()}")
     assert jcbench.plan(path).table["calls"].sum() == before + 100
+
+
+def test_a_candidates_own_lower_is_better_criterion_is_mirrored(tried, db, tmp_path):
+    (tmp_path / "harm.toml").write_text('scale = [1, 5]\n[criteria.harm]\nquestion = "Kind?"\nhigher_is_better = false')
+    jcbench.run(tried(2, trials={"harm": {"rubric": "harm.toml"}}), db)
+    assert set(shown(db)["score"]) == {5}
+    assert set(Inputs.read(db, {}).dataset.experiment_scores["score"]) == {1}
