@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from ..errors import counted
-from ..language import Note, Phrase, joined, phrase
+from ..language import Caution, Note, Phrase, joined, phrase
 from ..results.details import Details
 from ..results.result import Result, frame, labelled
 from ..stats.means import model_effects
@@ -51,10 +51,10 @@ def by_group(
         )
     if any("scale" in labels for labels, _ in results):
         notes.append(
-            Note("several_scales", "Scores on different scales are never pooled: each scale has its own rows.")
+            Caution("several_scales", "Scores on different scales are never pooled: each scale has its own rows.")
         )
     named = {labels["pool"] for labels, _ in results if pools and "pool" in labels}
-    apart = Note(
+    apart = Caution(
         "pools",
         "The models fall into {count} pools that no shared items and judges link. Each is ranked on its own.",
         count=len(named),
@@ -74,7 +74,7 @@ def by_group(
         return stacked([(labels, result.details[key]) for labels, result in results if key in result.details])
 
     details = Details({key: partial(detail, key) for _, result in results for key in result.details})
-    simulated = [Note("simulated", "These scores are simulated.")] if selection.dataset.simulated else []
+    simulated = [Caution("simulated", "These scores are simulated.")] if selection.dataset.simulated else []
     return Result(
         name,
         stacked([(labels, result.table) for labels, result in results]),
@@ -168,7 +168,7 @@ def sample_notes(selection: Selection) -> list[Note]:
     sample, notes = selection.sample, list[Note]()
     if partial := sample.partial_judgments:
         notes.append(
-            Note(
+            Caution(
                 "partial_judgments",
                 "{judgments} lacked some criteria. Their overall score allows for how the judge usually scores the "
                 "missing ones.",
@@ -177,7 +177,7 @@ def sample_notes(selection: Selection) -> list[Note]:
         )
     if sample.judges_differ_in_criteria:
         notes.append(
-            Note(
+            Caution(
                 "criteria_differ",
                 "Some judges never scored some criteria, so their overall scores are not of the same things.",
             )
@@ -188,7 +188,7 @@ def sample_notes(selection: Selection) -> list[Note]:
 
 
 def few_clusters_notes(clusters: int) -> list[Note]:
-    note = Note(
+    note = Caution(
         "few_items", "With only {clusters} items or clusters to resample, intervals are rough.", clusters=clusters
     )
     return [note] if 1 < clusters < _FEW_CLUSTERS else []
