@@ -102,32 +102,25 @@ def _groups(selection: Selection, split: Split) -> Iterator[Group]:
     for labels, group in groups:
         if group.scores.empty:
             continue
-        if split == "never" or not _mixes_scales(group, split):
+        scales = group.once(_scales)
+        mixed = scales.nunique() > 1
+        if mixed and split == "within_judge":
+            mixed = scales.groupby(group.scores["judge"]).nunique().max() > 1
+        if split == "never" or not mixed:
             yield labels, group
         else:
-            yield from ((labels | {"scale": scale}, part) for scale, part in group.once(_by_scale).items())
+            for scale in sorted(scales.unique()):
+                yield labels | {"scale": scale}, replace(group, scores=group.scores[scales == scale])
 
 
-def _mixes_scales(selection: Selection, split: Split) -> bool:
-    parts = selection.once(_by_scale).values()
-    if len(parts) == 1 or split != "within_judge":
-        return len(parts) > 1
-    return _overlap([set(part.scores["judge"].unique()) for part in parts])
-
-
-def _by_scale(selection: Selection) -> dict[str, Selection]:
-    scales = selection.scales(selection.scores)
-    return {scale: replace(selection, scores=selection.scores[scales == scale]) for scale in sorted(scales.unique())}
-
-
-def _overlap(judges: list[set[str]]) -> bool:
-    return sum(map(len, judges)) > len(set().union(*judges))
+def _scales(selection: Selection) -> pd.Series:
+    return selection.scales(selection.scores)
 
 
 def pools_share_no_judge(selection: Selection) -> bool:
     """Whether the models fall into pools, and each judge keeps to one."""
     judges = [set(pool.scores["judge"].unique()) for pool in _pools(selection)] if len(selection.scores) else []
-    return len(judges) > 1 and not _overlap(judges)
+    return len(judges) > 1 and sum(map(len, judges)) == len(set().union(*judges))
 
 
 def _pooled(groups: list[Group]) -> list[Group]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..errors import listing
 from ..language import Caution, Note
-from ..results.result import cells, frame
+from ..results.result import cells
 from ..stats.estimate import Estimate, FloatArray, IntArray
 from ..stats.means import Means, Ranking, model_means, ranking
 from ..stats.provisional import giving_way, held_back
@@ -85,11 +85,11 @@ class Standings:
         return float(np.nansum(shares) if np.isfinite(shares).any() else np.nan)
 
     def table(self) -> pd.DataFrame:
-        ranks = self.ranks
-        table = frame({"model": name, **cells(self.mean(place), "mean")} for place, name in enumerate(self.names))
-        table = table.assign(rank=ranks.rank, rank_low=ranks.low, rank_high=ranks.high, n_items=self.items)
-        whole = dict.fromkeys(["rank_low", "rank_high"], "int64" if np.isfinite(ranks.low).all() else float)
-        return table.assign(p_best=ranks.first.mean(axis=1)).astype(whole)[COLUMNS]
+        ranks, whole = self.ranks, np.int64 if np.isfinite(self.ranks.low).all() else float
+        means = np.array([list(cells(self.mean(place)).values()) for place in range(len(self.names))], dtype=float)
+        places = ranks.rank, ranks.low.astype(whole), ranks.high.astype(whole), ranks.first.mean(axis=1)
+        columns = pd.Series(self.names, dtype="str"), *means.T, *places, self.items
+        return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
 
 
 def held_note(names: list[str]) -> list[Note]:

@@ -16,8 +16,9 @@ class Details(dict[str, pd.DataFrame]):
     """
 
     def __init__(self, tables: Any = ()) -> None:
-        unread: Any = dict.items(tables) if isinstance(tables, dict) else dict(tables).items()
-        super().__init__((name, cache(one) if callable(one) else one) for name, one in unread)  # copies share the work
+        given = dict.items(tables if isinstance(tables, dict) else dict(tables))
+        shared: Any = {name: cache(one) if callable(one) else one for name, one in given}  # copies share the work
+        super().__init__(shared)
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         found: Any = super().__getitem__(name)

@@ -128,8 +128,9 @@ def _plain(value: object) -> object:
 def frame(rows: Iterable[Mapping[str, object]], columns: list[str] | None = None) -> pd.DataFrame:
     """A table whose numeric columns stay numeric even when nothing in them is defined, and whose phrases stay whole."""
     table = pd.DataFrame(rows := list(rows), columns=columns)
-    for name in [name for name in table.columns if table[name].dtype == "str"]:
-        table[name] = _column([row.get(name) for row in rows], table.index)
+    for name in [name for name, kind in zip(table.columns, table.dtypes, strict=True) if kind == "str"]:
+        if _has_phrases(texts := [row.get(name) for row in rows]):
+            table[name] = _column(texts, table.index)
     numeric = [name for name in table.columns if name in _NUMBERS or name.startswith(("p_", "ci_"))]
     others = [name for name in numeric if table[name].dtype != float]
     return table.astype(dict.fromkeys(others, float)) if others else table
@@ -141,8 +142,10 @@ def _column(texts: Sequence[object], index: pd.Index) -> pd.Series:
 
 def labelled(table: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataFrame:
     """With a new first column for each label."""
-    columns = {name: _column([label] * len(table), table.index) for name, label in labels.items()}
-    return table.assign(**columns)[[*labels, *(column for column in table.columns if column not in labels)]]
+    found = table.drop(columns=list(labels), errors="ignore") if labels.keys() & set(table) else table.copy(deep=False)
+    for name, label in reversed(list(labels.items())):
+        found.insert(0, name, _column([label] * len(table), table.index))
+    return found
 
 
 def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:

@@ -78,7 +78,8 @@ class Levels:
         scores = np.maximum(np.bincount(item, minlength=items), 1)
         share = by_term(item, items) / scores[:, None]
         met = crossed(ratings.model, ratings.judge, (models, ratings.judges))
-        normal = np.block([[np.diag(met.sum(axis=1)), met], [met.T, np.diag(met.sum(axis=0))]])
+        normal = np.diag(np.append(met.sum(axis=1), met.sum(axis=0)))
+        normal[:models, models:], normal[models:, :models] = met, met.T
         values, vectors = np.linalg.eigh(normal - share.T @ (share * scores[:, None]))
         known = values > 1e-7
         inverse = (vectors[:, known] / values[known]) @ vectors[:, known].T
@@ -120,8 +121,8 @@ class FullPanel:
 
     def _tau(self, x: FloatArray, y: FloatArray, compared: BoolArray) -> FloatArray:
         """For each column. A pair that `x` cannot compare is a tie in it, and nothing but ties scores 0."""
-        taus = []
-        for columns in np.array_split(np.arange(x.shape[1]), 1 + len(compared) * x.shape[1] // _MOST_SIGNS):
+        taus, width = [], 1 + _MOST_SIGNS // max(len(compared), 1)
+        for columns in (slice(start, start + width) for start in range(0, x.shape[1], width)):
             a, b = self._signs(x[:, columns]) * compared[:, None], self._signs(y[:, columns])
             taus.append(ratio((a * b).sum(axis=0), np.sqrt((a * a).sum(axis=0) * (b * b).sum(axis=0))))
         return np.nan_to_num(np.concatenate(taus))
