@@ -30,6 +30,7 @@ def page(contents: Contents, language: str) -> str:
         return Markup("".join(svg(drawing, say(figure.description)) for drawing in drawings))
 
     style, script = ((_HERE / name).read_text(encoding="utf-8") for name in ("style.css", "script.js"))
+    style += (_HERE / "first_screen/screen.css").read_text(encoding="utf-8")
     return _template().render(
         report=contents,
         language=language,

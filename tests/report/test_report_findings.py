@@ -269,7 +269,7 @@ def full(*case):
 def test_every_shape_of_data_gets_a_first_screen(tmp_path, source, options, words, lang):
     jcbench.write_report(source(), tmp_path / "report.html", lang=lang, resamples=20, **options)
     text = (tmp_path / "report.html").read_text(encoding="utf-8")
-    first_screen = text.partition("<header>")[2].partition("</header>")[0]
+    first_screen = text.partition("<header")[2].partition("</header>")[0]
     assert words in first_screen if lang == "en" else " the " not in first_screen
     assert not re.search(r"\b(nan|None|inf)\b", text)
 
