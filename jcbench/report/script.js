@@ -24,6 +24,20 @@ if (evidence) {
   show();
 }
 
+// A link opens what it points at, and whatever that is folded in.
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  if (!target) return;
+  for (let node = target; (node = node.closest("details")); node = node.parentNode) node.open = true;
+  if (!target.matches("section")) for (const node of target.querySelectorAll(":scope > details")) node.open = true;
+  target.scrollIntoView();
+}
+addEventListener("hashchange", () => reveal(location.hash));
+addEventListener("click", ({ target }) => {
+  if (target.closest("a")?.getAttribute("href") === location.hash) reveal(location.hash);
+});
+reveal(location.hash);
+
 // Paper cannot be unfolded.
 let opened = [];
 addEventListener("beforeprint", () => {
