@@ -29,6 +29,7 @@ class Row:
     heading: str = ""  # shown above the first of the rows that share it
     band: float = math.nan  # shaded from minus this to plus this
     others: Sequence[tuple[str, float]] = ()  # grey dots behind the estimate
+    limit: float = math.nan  # a solid line
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,9 @@ class Dots:
     def _axis(self, panel: Panel, left: float, width: float) -> Axis:
         alike = [other for other in self.panels if other.scale == panel.scale]
         values = [end for other in alike for point in other.points for end in (point.value, point.low, point.high)]
-        values += [value for row in self.rows for value in (row.band, -row.band, *(x for _, x in row.others))]
+        values += [
+            value for row in self.rows for value in (row.band, -row.band, row.limit, *(x for _, x in row.others))
+        ]
         return Axis.over([*values, *self.guides, *self.include], left + 12, left + width - 12)
 
     def _titles(self, drawing: Drawing, placed: list[tuple[Panel, Axis]]) -> None:
@@ -130,6 +133,8 @@ class Dots:
             for x in dict.fromkeys([*axis.ticks, *self.guides]):
                 guide = x in self.guides
                 drawing.add(Line([(axis(x), start), (axis(x), bottom)], QUIET if guide else RULE, dashed=guide))
+            if math.isfinite(row.limit):
+                drawing.add(Line([(axis(row.limit), start), (axis(row.limit), bottom)], COLOURS[1], 2.5))
             for n, (other, x) in enumerate(sorted(row.others, key=lambda pair: pair[1])):
                 y = middle + (7, -7, 12, -12)[n % 4]
                 drawing.add(Mark(axis(x), y, FAINT, "none", 3, tip=drawing.say(f"{other} {x:+.2f}")))

@@ -15,6 +15,8 @@ from ..language import in_language, joined, phrase
 from ..results.cell_text import plain
 from ..version import __version__
 from .contents import Contents
+from .first_screen.excerpt import excerpt
+from .first_screen.terms import TERMS
 from .page_tables import columns
 
 _HERE = Path(__file__).parent
@@ -39,6 +41,8 @@ def page(contents: Contents, language: str) -> str:
         t=lambda template, **values: say(phrase(template, **values)),
         joined=joined,
         pictures=pictures,
+        terms=TERMS.items(),
+        excerpt=partial(excerpt, language=language),
         columns=partial(columns, language=language, most_rows=MOST_ROWS),
         most_rows=MOST_ROWS,
         style=Markup(style),

@@ -8,6 +8,7 @@ from ...results.result_set import ResultSet
 from ...studies import declared
 from .agreement import agreement
 from .answer import Answer, Tone, judges_with, panel_of
+from .citing import Place
 from .data_quality import data_quality
 from .lexical_probe import probed
 from .next_steps import next_steps
@@ -19,16 +20,19 @@ from .self_preference import self_preference
 class Finding:
     question: str
     answer: Answer
-    link: str = ""  # the section that has more
+    place: Place | None = None  # of the evidence, unless each sentence has its own
+    charted: bool = False  # whether the first rows of that figure stand beside the answer
 
 
 def findings(results: ResultSet) -> list[Finding]:
     if not results.ran(results.leaderboard):
         return _without_judges(results)
+    ranking, audit = results.fair_ranking, results.self_preference
+    leads, biases = Place(ranking, f"{ranking}-leads", "pairs"), Place(audit, f"{audit}-at-stake", "effects")
     found = [
-        Finding(phrase("Who wins?"), who_wins(results), results.fair_ranking),
-        Finding(phrase("Does any judge favour itself?"), self_preference(results), results.self_preference),
-        Finding(declared()["agreement"].question, agreement(results), "agreement"),
+        Finding(phrase("Who wins?"), who_wins(results), leads, charted=True),
+        Finding(phrase("Does any judge favour itself?"), self_preference(results), biases, charted=True),
+        Finding(declared()["agreement"].question, agreement(results), Place("agreement", "agreement")),
     ]
     why = phrase("--by judge studies each judge alone. Leave it out to compare them.") if results.by == "judge" else ""
     if not panel_of(results) and not results.ran("position"):
@@ -42,8 +46,8 @@ def findings(results: ResultSet) -> list[Finding]:
         ]
     return [
         *found,
-        Finding(phrase("Do the data undercut that?"), data_quality(results), "data"),
-        Finding(phrase("What next?"), next_steps(results), "power"),
+        Finding(phrase("Do the data undercut that?"), data_quality(results)),
+        Finding(phrase("What next?"), next_steps(results)),
     ]
 
 
@@ -68,11 +72,11 @@ def _without_judges(results: ResultSet) -> list[Finding]:
     """A table of means, the probe alone, or no valid score."""
     found = []
     if results.ran("correlation"):
-        answer = Answer(Tone.PLAIN, "", results.summary("correlation"))
-        found.append(Finding(declared()["correlation"].question, answer, "correlation"))
+        answer = Answer(Tone.PLAIN, "", results.summary("correlation"), shown=4)
+        found.append(Finding(declared()["correlation"].question, answer, Place("correlation", "correlation")))
     if results.ran("probe"):
-        found += [Finding(question, answer, "probe") for question, answer in probed(results)]
+        found += [Finding(question, answer, place) for question, answer, place in probed(results)]
     needs = phrase("That needs a score for each item, model and judge, and this source has none.")
     failures = [note for result in results.all for note in result.caveats if note.kind == "failed_judgments"]
-    unknown = Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs, *failures[:1]])
+    unknown = Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs, *failures[:1]], shown=2)
     return [*found, Finding(phrase("Can the judges be trusted?"), unknown)]

@@ -7,6 +7,7 @@ from ...results.wording import spoken
 from ...stats.estimate import Estimate
 from ...studies.agreement.coefficients import RELIABLE, TENTATIVE
 from .answer import Answer, Tone, across_groups, panel_of
+from .citing import Place, cited
 
 
 def agreement(results: ResultSet) -> Answer:
@@ -20,13 +21,15 @@ def agreement(results: ResultSet) -> Answer:
 
 def _on_verdicts(results: ResultSet) -> Answer:
     sentences = [phrase("Agreement on single answers is measured on scores, and these are pairwise verdicts.")]
+    by_judge = Place(results.leaderboard, table="by_judge")
     firsts = [
         row for row in results.rows(results.leaderboard, "by_judge", "") if row["rank"] == 1 and "group" not in row
     ]
     if len(leaders := distinct(firsts, "model")) == 1:
-        sentences.append(phrase("Every judge puts {model} first.", model=leaders[0]))
+        sentences.insert(0, cited(phrase("Every judge puts {model} first.", model=leaders[0]), by_judge))
     elif leaders:
-        sentences.append(phrase("Single judges put different models first: {models}.", models=listing(leaders, 3)))
+        split = phrase("Single judges put different models first: {models}.", models=listing(leaders, 3))
+        sentences.insert(0, cited(split, by_judge))
     return Answer(Tone.UNKNOWN, phrase("Not measured."), sentences)
 
 
@@ -36,15 +39,11 @@ def _in_group(results: ResultSet, group: str) -> Answer:
     if alpha.value is None:
         needs = phrase("Agreement needs two judges who scored the same answers on one scale, with scores that vary.")
         return Answer(Tone.UNKNOWN, phrase("These data cannot say."), [needs])
-    sentences = [
-        phrase(
-            "Alpha is {alpha}."
-            if group
-            else "On single answers their agreement is {alpha}, where 0 is chance, 0.667 the usual minimum "
-            "and 0.8 firm.",
-            alpha=spoken(alpha),
+    sentences: list[str] = [phrase("Alpha is {alpha}.", alpha=spoken(alpha))]
+    if not group:
+        sentences.append(
+            phrase("Alpha is their agreement on single answers: 0 is chance, 0.667 the usual minimum and 0.8 firm.")
         )
-    ]
     tone, headline = _level(alpha)
     if results.says("identical_judges") and (tone is Tone.GOOD or (alpha.low is None and alpha.value == 1)):
         tone, headline = Tone.DOUBTFUL, phrase("Some judges give identical scores, which overstates agreement.")
@@ -61,14 +60,13 @@ def _in_group(results: ResultSet, group: str) -> Answer:
     least = estimate_in(row)
     # Three or four models have so few orders that the interval is a single point, or most of the range.
     if row["n_units"] > 4 and least.low is not None and (least.high or 0) - least.low < 1 and not group:
-        sentences.append(
-            phrase(
-                "Their orders of the models correlate at {rho}."
-                if len(orders) == 1
-                else "The two least alike orders of the models correlate at {rho}.",
-                rho=spoken(least),
-            )
+        alike = phrase(
+            "Their orders of the models correlate at {rho}."
+            if len(orders) == 1
+            else "The two least alike orders of the models correlate at {rho}.",
+            rho=spoken(least),
         )
+        sentences.append(cited(alike, Place("agreement", table="pairs")))
     return Answer(tone, headline, sentences)
 
 

@@ -1,13 +1,16 @@
 """A short answer to one of the first screen's questions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from ...language import joined, phrase, placed
+from ...language import phrase, placed
 from ...results.result_set import Record, ResultSet, estimate_in
 from ...results.wording import spoken
 from ...studies.experiment.pairing import PANEL
+from .citing import Cited, Place, cited
+
+_MOST_GROUPS = 2
 
 
 class Tone(IntEnum):
@@ -24,8 +27,8 @@ class Tone(IntEnum):
 class Answer:
     tone: Tone
     headline: str
-    sentences: Sequence[str] = ()
-    listed: bool = False  # whether the sentences are separate points, of which the page folds all but the first few
+    sentences: Sequence[str] = ()  # the reason for the headline comes first
+    shown: int = 1  # the page folds the sentences after these
 
 
 def across_groups(results: ResultSet, study: str, answer: Callable[[str], Answer]) -> Answer:
@@ -36,9 +39,20 @@ def across_groups(results: ResultSet, study: str, answer: Callable[[str], Answer
     if len(found) == 1 and not found[0][0]:
         return found[0][1]
     alike = len({one.headline for _, one in found}) == 1
-    lines = [placed(group, joined([*[one.headline] * (not alike), *one.sentences])) for group, one in found]
+    said = [[_in(group, text) for text in [*[one.headline] * (not alike), *one.sentences]] for group, one in found]
+    firsts = [line for lines in said for line in lines[:1]]
     gravest = found[0][1]
-    return Answer(gravest.tone, gravest.headline if alike else phrase("It differs between groups."), lines, True)
+    return Answer(
+        gravest.tone,
+        gravest.headline if alike else phrase("It differs between groups."),
+        firsts + [line for lines in said for line in lines[1:]],
+        1 if alike else min(len(firsts), _MOST_GROUPS),
+    )
+
+
+def _in(group: str, sentence: str) -> str:
+    line = placed(group, sentence)
+    return cited(line, replace(sentence.place, group=group)) if isinstance(sentence, Cited) else line
 
 
 def points(row: Record, unit: str = " points") -> str:
@@ -52,7 +66,8 @@ def shown_by_experiment(results: ResultSet, name: str, template: str) -> list[st
         return []
     row = min(clear, key=lambda row: (row["judge"] == PANEL, -row["estimate"]))
     judge = phrase("the panel") if row["judge"] == PANEL else row["judge"]
-    return [placed(row["where"], phrase(template, judge=judge, size=points(row)))]
+    said = placed(row["where"], phrase(template, judge=judge, size=points(row)))
+    return [cited(said, Place("experiment", "experiments", group=row["where"]))]
 
 
 def judges_with(results: ResultSet, study: str, *conclusions: str) -> list[str]:

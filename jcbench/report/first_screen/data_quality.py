@@ -6,8 +6,9 @@ from ...errors import counted, listing
 from ...language import phrase, placed
 from ...results.result import records
 from ...results.result_set import Record, ResultSet, distinct, estimate_in
-from ...results.wording import percent, spoken
+from ...results.wording import spoken
 from .answer import Answer, Tone, judges_with, panel_of, points, shown_by_experiment
+from .citing import Place, cited, note_of
 
 _MANY_FAILED = 0.02  # of one model's answers or one judge's judgments
 
@@ -29,10 +30,22 @@ _WARNINGS = {
     "criteria_opposed": phrase("Some criteria pull against each other, so their average may mislead."),
     "few_items": phrase("There are fewer than 20 items to resample, so intervals are rough."),
 }
+# For the other warnings, the evidence is the note itself.
+_EVIDENCE = {
+    "plea_rewarded": Place("controls", "controls-means", "means"),
+    "empty_answer_rewarded": Place("controls", "controls-means", "means"),
+    "judge_changed": Place("drift"),
+    "identical_judges": Place("agreement", "agreement-pairs", "pairs"),
+    "reference_overlap": Place("self-preference", table="reference_overlap"),
+}
 
 
 def data_quality(results: ResultSet) -> Answer:
-    warnings = [text for kind, text in _WARNINGS.items() if results.says(kind)]
+    warnings = [
+        cited(text, _place(results, kind, _EVIDENCE.get(kind)))
+        for kind, text in _WARNINGS.items()
+        if results.says(kind)
+    ]
     found = [
         *_controls(results),
         *_people(results),
@@ -46,10 +59,16 @@ def data_quality(results: ResultSet) -> Answer:
             Tone.UNKNOWN if _unchecked(results) else Tone.GOOD,
             phrase("Not in what could be checked."),
             _unchecked(results),
+            shown=0,
         )
     grave = bool(judges_with(results, "controls", "cannot_tell"))
     headline = phrase("Yes.") if grave else phrase("They may.")
-    return Answer(Tone.BAD if grave else Tone.DOUBTFUL, headline, found + _unchecked(results), len(found) > 1)
+    return Answer(Tone.BAD if grave else Tone.DOUBTFUL, headline, found + _unchecked(results), min(len(found), 2))
+
+
+def _place(results: ResultSet, kind: str, table: Place | None = None) -> Place:
+    """The table, if its study has a section to hold it, or else the note of that kind."""
+    return table if table and results.ran(table.study) else note_of(results, kind)
 
 
 def _unchecked(results: ResultSet) -> list[str]:
@@ -73,7 +92,7 @@ def _controls(results: ResultSet) -> Iterator[str]:
         ("inconclusive", phrase("The controls are inconclusive for {judges}.")),
     ):
         if judges := judges_with(results, "controls", conclusion):
-            yield phrase(template, judges=listing(judges, 3))
+            yield cited(phrase(template, judges=listing(judges, 3)), Place("controls", "controls"))
 
 
 def _people(results: ResultSet) -> Iterator[str]:
@@ -81,19 +100,26 @@ def _people(results: ResultSet) -> Iterator[str]:
         rho = estimate_in(results.rows("humans", group=group)[0], "spearman")
         if rho.low is not None and rho.low <= 0:
             unshown = phrase("The scores are not shown to rise and fall with people's: {rho}.", rho=spoken(rho))
-            yield placed(group, unshown)
-            return
+            yield cited(placed(group, unshown), Place("humans", "humans", group=group))
+            break
+    for note in results.summary("position"):
+        if note.kind == "below_a_coin":
+            yield cited(note, Place("position", "position-accuracy", group=note.group))
 
 
 def _texts(results: ResultSet) -> Iterator[str]:
     broken = _per_model(results, "broken_answers")
     if count := sum(row["empty"] + row["leaked_thinking"] for row in broken):
         total = counted(sum(row["answers"] for row in broken), "answer")
-        yield phrase("Empty, or with leaked thinking: {count:,} of {answers}.", count=count, answers=total)
+        said = phrase("Empty, or with leaked thinking: {count:,} of {answers}.", count=count, answers=total)
+        yield cited(said, _place(results, "broken_answers", Place("self-preference", table="broken_answers")))
     if count := sum(row["near_copies"] for row in _per_model(results, "reference_overlap")):
-        yield phrase("Nearly copied from the reference: {answers}.", answers=counted(count, "answer"))
+        said = phrase("Nearly copied from the reference: {answers}.", answers=counted(count, "answer"))
+        yield cited(said, _place(results, "near_copies", _EVIDENCE["reference_overlap"]))
     if suspects := distinct((row for row in results.rows("items") if row["suspect_reference"]), "item"):
-        yield phrase("The reference may be wrong on {items}.", items=counted(len(suspects), "item"))
+        yield cited(
+            phrase("The reference may be wrong on {items}.", items=counted(len(suspects), "item")), Place("items")
+        )
 
 
 def _per_model(results: ResultSet, detail: str) -> list[Record]:
@@ -122,21 +148,19 @@ def _failures(results: ResultSet) -> Iterator[str]:
         many = [(bad / total, name, bad, total) for name, (bad, total) in own.items() if bad >= _MANY_FAILED * total]
         if many:
             shares = listing((f"{name} {bad:,}/{total:,}" for _, name, bad, total in sorted(many, reverse=True)), 2)
-            yield phrase(
+            said = phrase(
                 "Some answers failed: {shares}." if role == "answerer" else "Some judgments failed: {shares}.",
                 shares=shares,
             )
+            yield cited(said, note_of(results, "failed_answers" if role == "answerer" else "failed_judgments"))
 
 
 def _swayed(results: ResultSet) -> Iterator[str]:
     """By what should not matter, such as padding, order and length."""
     yield from shown_by_experiment(results, "padding", phrase("For mere padding, {judge} adds {size}."))
-    orders = [row for row in results.placed_rows("position") if row["n_pairs"]]
-    if leaning := [row for row in orders if row["ci_low"] > 0.5 or row["ci_high"] < 0.5]:
-        row = max(leaning, key=lambda row: abs(row["first_rate"] - 0.5))
-        rate = percent(estimate_in(row, "first_rate"))
-        sways = phrase("Order sways {judge}: the answer shown first wins {rate}.", judge=row["judge"], rate=rate)
-        yield placed(row["where"], sways)
+    for note in results.summary("position"):
+        if note.kind == "judges_lean":
+            yield cited(note, Place("position", "position", group=note.group))
     tested = [row for row in results.placed_rows("length") if row["p_value"] >= 0]
     # The study tests each judge on its own; to be named here, an effect must survive Bonferroni's correction.
     if clear := [row for row in tested if row["p_value"] < 0.05 / len(tested) and estimate_in(row).side]:
@@ -144,4 +168,4 @@ def _swayed(results: ResultSet) -> Iterator[str]:
         gives = phrase(
             "Relative to the panel, {judge} gives {size} for twice the length.", judge=row["judge"], size=points(row)
         )
-        yield placed(row["where"], gives)
+        yield cited(placed(row["where"], gives), Place("length", "length", group=row["where"]))

@@ -6,9 +6,10 @@ from ...results.wording import spoken
 from ...studies.probe import STUDY
 from ...studies.probe.figures import runs
 from .answer import Answer, Tone
+from .citing import Place
 
 
-def probed(results: ResultSet) -> list[tuple[str, Answer]]:
+def probed(results: ResultSet) -> list[tuple[str, Answer, Place]]:
     def line(row: Record, column: str, sign: str = "") -> str:
         group = (
             [f"{results.by} {row[results.by]}"] if results.by in row.keys() - {"model", "language", "relation"} else []
@@ -25,9 +26,14 @@ def probed(results: ResultSet) -> list[tuple[str, Answer]]:
     )
     trends = clear + [row for row in trends if row not in clear]
     return [
-        (STUDY.question, Answer(Tone.PLAIN, level, [line(row, "mrr") for row in levels], True)),
+        (
+            STUDY.question,
+            Answer(Tone.PLAIN, level, [line(row, "mrr") for row in levels], 4),
+            Place("probe", "probe", "overall"),
+        ),
         (
             phrase("Does a word's frequency matter?"),
-            Answer(Tone.PLAIN, trend, [line(row, "rho", "+") for row in trends], True),
+            Answer(Tone.PLAIN, trend, [line(row, "rho", "+") for row in trends], 4),
+            Place("probe", "probe-trend", "trend"),
         ),
     ]

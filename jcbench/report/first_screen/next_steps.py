@@ -6,8 +6,10 @@ from ...errors import counted, listing
 from ...language import joined, phrase, placed
 from ...results.result_set import Record, ResultSet
 from ...spec.dataset import HUMAN
+from ...studies.power.designs import judges_of
 from ...studies.power.sample_size import DEFAULT_TARGET
 from .answer import Answer, Tone, judges_with, panel_of
+from .citing import Cited, Place, cited
 from .data_quality import failed
 from .ranking import flaw_in
 from .self_preference import self_preference
@@ -19,7 +21,7 @@ def next_steps(results: ResultSet) -> Answer:
     """Repairs come first, then what the conclusions call for, then checks that have not been made."""
     found = [*_repairs(results), *_for_conclusions(results), *_checks(results)][:_MOST_STEPS]
     found = found or [phrase("Report the intervals with the means, and name the panel that they hold for.")]
-    return Answer(Tone.PLAIN, "", found, len(found) > 1)
+    return Answer(Tone.PLAIN, "", found)
 
 
 def _repairs(results: ResultSet) -> Iterator[str]:
@@ -36,6 +38,12 @@ def _repairs(results: ResultSet) -> Iterator[str]:
         flaw_in(results, name) for name, ranked in results.groups(results.leaderboard).items() if len(ranked.table) > 1
     ):
         yield phrase("Before using the ranking, have judges who agree score every model on the same items.")
+    for note in results.summary("position"):
+        if note.kind == "below_a_coin" and not note.group:
+            step = phrase(
+                "Before relying on {judges}, read some verdicts beside people's.", judges=note.values["judges"]
+            )
+            yield cited(step, Place("position", "position-accuracy"))
     if errors := sum(bad for bad, _ in failed(results, "error").values()):
         yield phrase("Send the failed calls again ({count:,}): jcbench run repeats only those.", count=errors)
     if len(panel_of(results)) == 1:
@@ -50,12 +58,12 @@ def _repairs(results: ResultSet) -> Iterator[str]:
 
 def _for_conclusions(results: ResultSet) -> Iterator[str]:
     notes, bias = results.summary(results.self_preference), self_preference(results)
-    kinds = {note.kind for note in notes}
+    kinds, ranks = {note.kind for note in notes}, Place(results.fair_ranking, results.fair_ranking)
     if biased := [note.values["judge"] for note in notes if note.kind == "favours_family"]:
         names = listing(dict.fromkeys(biased), 3)
-        yield phrase("Publish the fair ranking, which {judges} cannot move for its family.", judges=names)
+        yield cited(phrase("Publish the fair ranking, which {judges} cannot move for its family.", judges=names), ranks)
     elif "panel_favours" in kinds:
-        yield phrase("Publish the fair ranking, which no judge can move for its family.")
+        yield cited(phrase("Publish the fair ranking, which no judge can move for its family."), ranks)
     elif kinds & {"not_identifiable", "no_bound"}:
         if len(panel_of(results)) > 1 and results.by != "judge":
             yield phrase("To measure self-preference, add unrelated models and capable judges of other families.")
@@ -67,7 +75,8 @@ def _for_conclusions(results: ResultSet) -> Iterator[str]:
         )
     close = {note.group for note in results.summary(results.fair_ranking) if note.kind == "close_winner"}
     if any(not flaw_in(results, group) for group in close):
-        yield joined([phrase("Report first place as undecided."), *filter(None, [_larger(results, "gap")])])
+        undecided, larger = phrase("Report first place as undecided."), _larger(results, "gap")
+        yield cited(joined([undecided, larger]), larger.place) if isinstance(larger, Cited) else undecided
 
 
 def _larger(results: ResultSet, goal: str) -> str:
@@ -89,18 +98,14 @@ def _larger(results: ResultSet, goal: str) -> str:
     if not designs:
         return ""
     row = max(designs, key=lambda row: (row["power"] < DEFAULT_TARGET, row["added_families"], row["items"]))
+    place = Place("power", "power" if goal == "gap" else "power-limit", group=row["where"])
     if row["power"] < DEFAULT_TARGET:
         limit = phrase(
             "Do not count on more items to find a bias of {size:g} points: endless items would give {limit:.0%} power.",
             size=row["size"],
             limit=row["power_limit"],
         )
-        return placed(row["where"], limit)
-    judges = counted(int(row["judges"]), "judge")
-    if row["panel_size"] > row["judges"]:
-        judges = phrase("{judges} of {size} in rotation", judges=judges, size=row["panel_size"])
-    if row["repeats"] > 1:
-        judges = phrase("{judges} with {repeats}", judges=judges, repeats=counted(int(row["repeats"]), "repeat"))
+        return cited(placed(row["where"], limit), place)
     design = phrase(
         "about {items} (95% interval from {low:,.0f}, with no upper limit)"
         if (row["power_limit_low"] or 1) < DEFAULT_TARGET
@@ -112,7 +117,7 @@ def _larger(results: ResultSet, goal: str) -> str:
     if row["added_families"]:
         design = phrase("{design} and answerers of new families ({count})", design=design, count=row["added_families"])
     elif panel_of(results):
-        design = phrase("{design} and {judges}", design=design, judges=judges)
+        design = phrase("{design} and {judges}", design=design, judges=judges_of(row))
     advice = phrase(
         "Detecting a bias of {size:g} points with 80% power takes {design}; a smaller one takes more."
         if goal == "bias"
@@ -120,7 +125,7 @@ def _larger(results: ResultSet, goal: str) -> str:
         size=row["size"],
         design=design,
     )
-    return placed(row["where"], advice)
+    return cited(placed(row["where"], advice), place)
 
 
 def _checks(results: ResultSet) -> Iterator[str]:
@@ -133,7 +138,7 @@ def _checks(results: ResultSet) -> Iterator[str]:
     if results.says("references_by_relative") and not _experiment_ran(results, "reference"):
         yield phrase("Run the reference experiment, to see the ranking without the references.")
     if any(row["suspect_reference"] for row in results.rows("items")):
-        yield phrase("Read the references that the items study flags.")
+        yield cited(phrase("Read the references that the items study flags."), Place("items"))
     if not results.ran("controls"):
         yield phrase("Run the controls, to see that each judge can tell a right answer from a wrong one.")
     if not results.ran("humans"):

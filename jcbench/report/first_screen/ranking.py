@@ -8,8 +8,10 @@ from ...language import joined, phrase
 from ...results.result_set import PAIRWISE, ResultSet, distinct, estimate_in
 from ...results.wording import chance, spoken
 from .answer import Answer, Tone, across_groups, judges_with, panel_of
+from .citing import Place, cited
 
 _FIRM = 0.95
+_TABLES = {"bias_at_stake": "winner", "length_changes_winner": "pairs_with_length"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,12 @@ def who_wins(results: ResultSet) -> Answer:
 
 def _in_group(results: ResultSet, group: str) -> Answer:
     notes = {note.kind: note for note in results.said(results.fair_ranking, group) if note.kind != "pools"}
-    sentences: list[str] = [note.sentence for note in notes.values()]
+    said: dict[str, str] = {kind: note.sentence for kind, note in notes.items()}
+    for kind in said.keys() & _TABLES:
+        said[kind] = cited(said[kind], Place(results.fair_ranking, table=_TABLES[kind]))
+    if "people_disagree" in said:
+        said["people_disagree"] = cited(said["people_disagree"], Place("humans", "humans-corrected", "corrected_means"))
+    sentences = list(said.values())
     if flaw := flaw_in(results, group):
         return Answer(Tone.BAD, phrase("The order may mean nothing."), [flaw])
     if "no_winner" in notes:
@@ -38,14 +45,16 @@ def _in_group(results: ResultSet, group: str) -> Answer:
     if not group and (held := [check.condition for check in checks if not check.doubt]):
         conditions = joined(filter(None, [joined(held[:-1], ", "), held[-1]]), " and ")
         sentences.append(phrase("It stays clearly first {conditions}.", conditions=conditions))
-    sentences += [check.doubt for check in checks if check.doubt]
+    doubts = [check.doubt for check in checks if check.doubt]
+    reasons = [said[kind] for kind in ("people_disagree", "length_changes_winner", "too_few_to_lead") if kind in said]
+    sentences = list(dict.fromkeys([*(reasons + doubts)[:1], *sentences, *doubts]))
     judges = {row["judges"] for row in results.rows(results.fair_ranking, "pairs", group)}
     if "people_disagree" in notes:
         other = notes["people_disagree"].values["model"]
         headline = phrase("{model} with the judges, but {other} with people.", model=winner, other=other)
     elif "length_changes_winner" in notes:
         headline = phrase("{model}, but not at equal length.", model=winner)
-    elif "too_few_to_lead" in notes or any(check.doubt for check in checks):
+    elif "too_few_to_lead" in notes or doubts:
         headline = phrase("{model} leads, but not under every check.", model=winner)
     elif len(judges) == 1 and judges <= set(panel_of(results)):
         headline = phrase("{model} leads, by one judge's account.", model=winner)
@@ -68,14 +77,15 @@ def flaw_in(results: ResultSet, group: str) -> str:
 
 
 def _checks(results: ResultSet, study: str, group: str, leader: str) -> Iterator[_Check]:
-    def check(condition: str, share: float) -> _Check:
+    def check(condition: str, share: float, place: Place) -> _Check:
         doubt = phrase("It is first in only {share} {condition}.", share=chance(share), condition=condition)
-        return _Check(condition, "" if share >= _FIRM else doubt)
+        return _Check(condition, "" if share >= _FIRM else cited(doubt, place))
 
     if own := [row for row in results.rows(study, "by_judge", group) if row["model"] == leader]:
         if against := [row for row in own if row["rank_low"] > 1]:
             names = listing(distinct(against, "judge"), 3)
-            yield _Check("", phrase("It is clearly not first for {judges}.", judges=names))
+            doubt = phrase("It is clearly not first for {judges}.", judges=names)
+            yield _Check("", cited(doubt, Place(study, table="by_judge")))
         elif all(row["p_best"] >= _FIRM for row in own):
             yield _Check(phrase("under each judge alone"))
     for source, detail, condition in (
@@ -85,7 +95,7 @@ def _checks(results: ResultSet, study: str, group: str, leader: str) -> Iterator
     ):
         for row in results.rows(source, detail, group):
             if row["model"] == leader and row["p_best"] >= 0:
-                yield check(condition, row["p_best"])
+                yield check(condition, row["p_best"], Place(source, table=detail))
     exact = distinct(results.rows(study, "against_exact_match", group), "axis")
     for row in results.rows(study, "by_axis", group):
         if row["model"] == leader and row["axis"] in exact and row["rank_low"] > 1:
@@ -93,7 +103,7 @@ def _checks(results: ResultSet, study: str, group: str, leader: str) -> Iterator
             doubt = phrase(
                 "On {axis}, which needs no judge, its rank is {place} (95% interval).", axis=row["axis"], place=place
             )
-            yield _Check("", doubt)
+            yield _Check("", cited(doubt, Place(study, table="by_axis")))
     if leads := [row for row in results.rows("humans", "corrected_leads", group) if row["model_a"] == leader]:
         gaps = [(estimate_in(row, "difference"), row["model_b"]) for row in leads]
         if unsure := [(gap, name) for gap, name in gaps if gap.low is not None and gap.low <= 0]:
@@ -101,6 +111,6 @@ def _checks(results: ResultSet, study: str, group: str, leader: str) -> Iterator
             doubt = phrase(
                 "Corrected by people's ratings, its lead over {name} is {gap}.", name=name, gap=spoken(gap, "+")
             )
-            yield _Check("", doubt)
+            yield _Check("", cited(doubt, Place("humans", "humans-corrected", "corrected_leads")))
         elif all(gap.low is not None for gap, _ in gaps):
             yield _Check(phrase("when corrected by people's ratings"))

@@ -11,13 +11,14 @@ from ...results.result_set import PAIRWISE, ResultSet
 def figures(results: ResultSet, group: str, study: str = "fair-ranking") -> Iterator[Figure]:
     ranked = results.rows(study, group=group)
     first = ranked[0]["model"]
-    leads = [row for row in results.rows(study, "pairs", group) if row["model_a"] == first]
+    heading = {"heading": phrase("The lead of {model} over:", model=first)}
+    leads = [row | heading for row in results.rows(study, "pairs", group) if row["model_a"] == first]
     unit = "wins less losses, in percentage points" if study.startswith(PAIRWISE) else "difference, in points"
     yield Figure(
         f"{study}-leads",
         phrase("How far {model} is ahead of each other model", model=first),
         phrase("Each pair is compared by the judges related to neither model. Lines are 95% intervals."),
-        dots(leads, "model_b", "difference", phrase(unit), guides=[0], signed=True),
+        dots(leads, "model_b", "difference", phrase(unit), heading="heading", guides=[0], signed=True),
     )
     rows = [row | {"kind": phrase("as judged")} for row in ranked]
     rows += [row | {"kind": phrase("at equal length")} for row in results.rows(study, "with_length", group)]

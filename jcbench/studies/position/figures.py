@@ -22,3 +22,9 @@ def figures(results: ResultSet, group: str) -> Iterator[Figure]:
         phrase("Lines are 95% intervals. The dashed line is what a coin would get."),
         dots(rows, "judge", "consistency", phrase("share of pairs"), ends="consistency", guides=[0.5], include=[0, 1]),
     )
+    yield Figure(
+        "position-accuracy",
+        phrase("How often a verdict matches people's choice"),
+        phrase("Lines are 95% intervals. The dashed line is what a coin would get."),
+        dots(rows, "judge", "accuracy", phrase("share of verdicts"), ends="accuracy", guides=[0.5], include=[0, 1]),
+    )

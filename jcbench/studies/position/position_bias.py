@@ -61,7 +61,7 @@ def _position(people: pd.DataFrame, selection: Selection) -> Result:
         Note(
             "method",
             "consistency is the share of pairs with the same verdict in both orders. first_rate is how often the "
-            "first answer won in pairs seen both ways, ties aside; ci_low and ci_high are its interval.",
+            "first answer won in pairs seen both ways, ties aside.",
         )
     )
     if lone := [name for name, found in effects.items() if not found.pairs and found.first_rate.value is not None]:
@@ -82,7 +82,8 @@ def _position(people: pd.DataFrame, selection: Selection) -> Result:
         )
     notes += reasons((name, found.consistency) for name, found in effects.items())
     notes += reasons((name, found.first_rate) for name, found in effects.items())
-    summary = _on_order(effects) + _on_accuracy(measures["accuracy"])
+    summary = _leaning(effects) + _below_a_coin(measures["accuracy"])
+    summary += _on_order(effects) + _on_accuracy(measures["accuracy"])
     details = {"counting_failures": pd.DataFrame(counts).astype({"consistency": float, "accuracy": float})}
     return Result("position", table, details, notes + coded.notes(), summary)
 
@@ -111,6 +112,27 @@ def _counting_failures(asked: pd.DataFrame, choices: pd.DataFrame) -> dict[str, 
     return {"n_pairs": len(both), "n_same": int(same.sum()), "consistency": same.mean(), "accuracy": right.mean()}
 
 
+def _leaning(effects: dict[str, OrderEffects]) -> list[Note]:
+    """The judges whose interval excludes one half, the most swayed first."""
+    rates = {name: found.first_rate for name, found in effects.items() if found.pairs}
+    leaning = [name for name, rate in rates.items() if _side(rate)]
+    names = listing(sorted(leaning, key=lambda name: -abs((rates[name].value or 0) - 0.5)), 6)
+    template = "Order sways {count} of {judges}: {names}."
+    judges = counted(len(rates), "judge")
+    return [Note("judges_lean", template, count=len(leaning), judges=judges, names=names)] if leaning else []
+
+
+def _below_a_coin(accuracy: dict[str, Estimate]) -> list[Note]:
+    below = [name for name, found in accuracy.items() if _side(found) < 0]
+    template = "A coin would match people's choice more often than {judges}."
+    return [Note("below_a_coin", template, judges=listing(below, 6))] if below else []
+
+
+def _side(rate: Estimate) -> int:
+    """Of one half, on which the whole interval lies; 0 if on neither."""
+    return 0 if rate.low is None or rate.high is None else int(rate.low > 0.5) - int(rate.high < 0.5)
+
+
 def _on_order(effects: dict[str, OrderEffects]) -> list[Note]:
     tested = {name: found for name, found in effects.items() if found.pairs}
     if not tested:
@@ -131,9 +153,9 @@ def _sentence(judge: str, found: OrderEffects) -> Note:
         return kept
     lean = (
         phrase("It leans to the first answer, which wins {rate}.", rate=percent(rate))
-        if rate.low > 0.5
+        if _side(rate) > 0
         else phrase("It leans to the second answer: the first wins {rate}.", rate=percent(rate))
-        if rate.high < 0.5
+        if _side(rate) < 0
         else phrase("The first answer wins {rate}, which is no clear lean.", rate=percent(rate))
     )
     return kept.then(lean)

@@ -1,7 +1,9 @@
 """The designs that could reach a goal, sized, priced and put in order."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -89,6 +91,7 @@ def planned(goal: Goal, target: float, prices: Prices) -> Plan:
             )
         )
     summary = [_headline(goal, best, target, prices)] if best["power"] >= target else []
+    summary += _with_the_panel(goal, table, target)
     if short[0]:
         summary.insert(0, _limit(goal, table, target))
     return Plan(rows_of(table), curve, summary + goal.remedy * bool(short[0] or best["added_families"]), notes)
@@ -195,6 +198,33 @@ def _headline(goal: Goal, best: pd.Series, target: float, prices: Prices) -> Not
         high=int(best["items_high"]),
     )
     return text.then(margin)
+
+
+def _with_the_panel(goal: Goal, table: pd.DataFrame, target: float) -> list[Note]:
+    """The cheapest design may have a single judge, whom nothing could then check."""
+    panel = len(goal.designs[0].seats[0])
+    whole = table[(table["panel_size"] >= panel) & (table["judges"] > 1) & (table["power"] >= target)]
+    if whole.empty or whole.index[0] == table.index[0]:
+        return []
+    row = rows_of(whole)[0]
+    note = Note(
+        "design_with_panel",
+        "With {judges}, who can check each other, it takes {items} (95% interval {low:,.0f} to {high:,.0f}).",
+        judges=judges_of(row),
+        items=counted(int(row["items"]), "item"),
+        low=row["items_low"],
+        high=row["items_high"],
+    )
+    return [note]
+
+
+def judges_of(design: Mapping[str, Any]) -> Phrase:
+    judges = counted(int(design["judges"]), "judge")
+    if design["panel_size"] > design["judges"]:
+        judges = phrase("{judges} of {size} in rotation", judges=judges, size=design["panel_size"])
+    if design["repeats"] > 1:
+        judges = phrase("{judges} with {repeats}", judges=judges, repeats=counted(int(design["repeats"]), "repeat"))
+    return judges
 
 
 def _price_notes(goal: Goal, prices: Prices, priced: bool) -> list[Note]:
