@@ -70,7 +70,7 @@ def _sizes(selection: Selection) -> list[str]:
     sizes = {noun: scores[noun].nunique() for noun in ("item", "model", "judge")}
     if selection.scores.empty:
         sizes["judge"] = 0  # exact match is none
-    if selection.dataset.only_verdicts:
+    if "model_second" in scores:
         sizes |= {"model": len({*scores["model_first"], *scores["model_second"]}), "pairwise verdict": len(scores)}
     else:
         sizes["score"] = len(scores)
