@@ -1,17 +1,20 @@
 """What the first screen says, given results whose meaning is known."""
 
+import html
 import re
 
+import chromium
 import pandas as pd
 import pytest
 
 import jcbench
 from jcbench.figures.drawing import NARROW
 from jcbench.figures.svg import svg
-from jcbench.language import Note
+from jcbench.language import Note, catalogue
 from jcbench.report.contents import figures_of
 from jcbench.report.first_screen import findings, warning
 from jcbench.report.first_screen.answer import Tone
+from jcbench.report.first_screen.citing import Place
 from jcbench.results.result import Result
 from jcbench.results.result_set import ResultSet
 
@@ -44,6 +47,7 @@ def audit(*verdicts, **details):
     """Only a negligible verdict has a bound inside the margin."""
     rows = [
         {"judge": judge, "model": judge, "effect": "own", "verdict": verdict, "n_items": 50, "margin": 0.1}
+        | {"bias_extrapolated": False}
         | {"bias_high": {"negligible": 0.05, "not_identifiable": None}.get(verdict, 0.4)}
         for judge, verdict in zip("xy", verdicts, strict=False)
     ]
@@ -73,7 +77,7 @@ def said(question, *results, by=None):
 @pytest.mark.parametrize(
     ("result", "tone", "words"),
     [
-        (agreement(0.9), Tone.GOOD, "Yes. On single answers their agreement is 0.90 (95% interval 0.87 to 0.93)"),
+        (agreement(0.9), Tone.GOOD, "Yes. Alpha is 0.90 (95% interval 0.87 to 0.93)"),
         (agreement(0.82, 0.2), Tone.DOUBTFUL, "perhaps not enough"),
         (agreement(0.4), Tone.DOUBTFUL, "Not enough"),
         (agreement(0.02), Tone.BAD, "No."),
@@ -203,7 +207,7 @@ def test_more_items_are_advised_only_if_the_plan_has_more_than_there_are():
 def test_groups_that_differ_are_told_apart_gravest_first():
     table = pd.concat([agreement(0.9, axis="A").table, agreement(0.01, axis="B").table])
     tone, text = said(AGREE, Result("agreement", table), by="axis")
-    assert tone is Tone.BAD and text.startswith("It differs between groups. [axis B] No.") and "[axis A] Yes." in text
+    assert tone is Tone.BAD and text.startswith("It differs between groups. [axis B] No. [axis A] Yes.")
 
 
 def test_the_probe_alone_gets_its_own_answers_and_figures():
@@ -255,7 +259,7 @@ def full(*case):
         full(multiple_choice, {}, "no judge gave them"),
         full(two_scales, {}, "[scale 1 to 10]"),
         full(two_scales, {"by": "axis"}, "[axis A, scale 1 to 5]"),
-        full(lambda: small().assign(judge=lambda rows: "human:" + rows["judge"]), {}, "On single answers"),
+        full(lambda: small().assign(judge=lambda rows: "human:" + rows["judge"]), {}, "agreement on single answers"),
         full(lambda: small(items=1), {}, "too close to call"),
         full(lambda: small().query("model == 'sim-model-1'"), {}, "A ranking needs two models"),
         full(lambda: small().assign(score=3), {}, "First place is open"),
@@ -271,6 +275,7 @@ def test_every_shape_of_data_gets_a_first_screen(tmp_path, source, options, word
     text = (tmp_path / "report.html").read_text(encoding="utf-8")
     first_screen = text.partition("<header")[2].partition("</header>")[0]
     assert words in first_screen if lang == "en" else " the " not in first_screen
+    assert set(re.findall('href="#([^"]+)"', first_screen)) <= set(re.findall(' id="([^"]+)"', text))
     assert not re.search(r"\b(nan|None|inf)\b", text)
 
 
@@ -292,3 +297,77 @@ def test_broken_answers_are_named_even_if_no_judge_answered(tmp_path):
     assert [result.study for result in results[:4]] == ["agreement", "self-preference", "leaderboard", "correlation"]
     assert results[1].table.empty
     assert "Empty, or with leaked thinking: 2 of 12 answers." in findings(ResultSet(results))[DOUBTS].answer.sentences
+
+
+def written(tmp_path, source, **options):
+    results = jcbench.write_report(source, tmp_path / "report.html", resamples=50, **options)
+    page = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
+    return ResultSet(results), page.partition("<header")[2].partition("</header>")[0], page
+
+
+def test_the_charts_hold_the_tables_numbers_and_what_does_not_fit_is_counted(tmp_path):
+    results, screen, _ = written(tmp_path, jcbench.simulate(items=20, models=9, judges=3, criteria=1, bias=1))
+    [winner], [own] = results.rows("fair-ranking", "winner"), results.rows("self-preference")
+    for row, names in ((winner, ["lead", "ci_low", "ci_high"]), (own, ["bias", "bias_low", "bias_high"])):
+        assert "{:+.2f} [{:+.2f}, {:+.2f}]".format(*map(row.get, names)).replace("-", "−") in screen
+    assert f"a bias of {winner['bias_to_erase']:.2f} would change" in screen
+    drawn = re.findall(r">(sim-model-\d)</text>", screen.partition("</svg>")[0])
+    assert 2 < len(drawn) < 8 and f"More rows ({8 - len(drawn)})" in screen
+
+
+def test_the_items_that_the_next_step_asks_for_are_in_the_power_studys_findings():
+    power = jcbench.power(jcbench.simulate(items=20, models=3, judges=2, criteria=1), gap=0.2)
+    asked = re.search(r"about (\d+ items \(.*?\))", said(NEXT, fair("close_winner"), power)[1])[1]
+    assert (
+        power.table["judges"][0] == 1 and f"With 2 judges, who can check each other, it takes {asked}." in power.summary
+    )
+
+
+def test_each_doubt_leads_to_its_own_evidence():
+    differ = Note("prompts_differ", "In any words.")
+    noted = [Result(name, pd.DataFrame(), notes=[differ]) for name in ("items", "length", "stability")]
+    broken = pd.DataFrame([{"model": "x", "answers": 6, "empty": 1, "leaked_thinking": 0}])
+    weak = study("controls", {"judge": "x", "verdict": "weak"})
+    doubts = findings(studied(weak, audit("negligible", broken_answers=broken), *noted))[DOUBTS].answer.sentences
+    assert [doubt.place for doubt in doubts[:3]] == [
+        Place("controls", "controls"),
+        Place(anchor="note-1"),
+        Place("self-preference", table="broken_answers"),
+    ]
+
+
+def test_a_pairwise_report_counts_the_judges_that_lean_and_names_those_that_a_coin_beats(tmp_path):
+    picks = {"human:p": "xx", "sound": "xx", "contrary": "yy", "first": "xy", "second": "yx"}
+    rows = [
+        (item, judge, *pair, winner)
+        for item in range(30)
+        for judge, winners in picks.items()
+        for pair, winner in zip(("xy", "yx"), winners, strict=True)
+    ]
+    _, screen, _ = written(tmp_path, pd.DataFrame(rows, columns=verdicts().columns))
+    assert "240 pairwise verdicts" in screen and "Order sways 2 of 4 judges: first, second." in screen
+    assert "A coin would match people's choice more often than contrary." in screen
+    assert '<a href="#figure-position-accuracy">Do the data undercut that?' in screen
+
+
+def test_no_sentence_names_a_column_by_a_code_that_the_page_does_not_show():
+    words = catalogue("ja")
+    for english, japanese in words.items():
+        assert not re.search(r"\b(ci|ci_models|bias)_(low|high)\b", re.sub("{.*?}|^column .*", "", english)), english
+        codes = set(re.findall("[a-z]+_[a-z_]+", re.sub("{.*?}", "", japanese))) - {"judges_per_answer"}  # a setting
+        assert not [code for code in codes if f"column {code}" in words], japanese
+
+
+@pytest.mark.full
+@pytest.mark.skipif(not chromium.PROGRAM, reason="needs Chromium")
+def test_the_first_screen_fits_a_laptop_and_its_links_open_their_tables(tmp_path):
+    scores = jcbench.simulate(items=20, criteria=1, answering_judges=4, bias=1, length_effect=1)
+    names = {column: "a-maker/" + scores[column] + "-instruct-2024" for column in ("model", "judge")}
+    written(tmp_path, scores.assign(**names), lang="ja")
+    with chromium.tab(tmp_path / "profile") as tab:
+        tab.resize(1280)
+        tab.open(tmp_path / "report.html")
+        assert tab.value("document.getElementById('top').getBoundingClientRect().bottom") <= 800
+        tab.value("document.querySelector('header [href=\"#table-self-preference-effects\"]').click()")
+        opened = "new Promise(done => setTimeout(() => done(document.querySelector(':target').open), 100))"
+        assert tab.call("Runtime.evaluate", expression=opened, awaitPromise=True)["result"]["value"]

@@ -218,7 +218,7 @@ def test_a_run_with_every_experiment_is_reported_in_japanese(cli, study, server,
     text = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert left_in_english(text) == ["accuracy", "clarity", "completeness"]  # the rubric's own names
     first_screen = html.unescape(text.partition("<header")[2].partition("</header>")[0])
-    for finding in ("kは、正しい回答と別の問題の", "自分の回答だと知らされると、aの", "jは提示順に左右されます"):
+    for finding in ("kは、正しい回答と別の問題の", "自分の回答だと知らされると、aの", "提示順に左右されます：j"):
         assert finding in first_screen
     saved = {path.stem for path in (tmp_path / "paper/figures").glob("*.svg")}
     assert {"controls", "experiments", "references", "tuning", "position", "pairwise-leaderboard"} <= saved

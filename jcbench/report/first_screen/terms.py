@@ -18,6 +18,7 @@ TERMS = {
         "No unrelated model is of like quality, so the bias is judged from much better or worse ones."
     ),
     phrase("Ceiling"): phrase("The top of the scale. Near it, a bias has little room to show."),
+    phrase("Pool"): phrase("Models that share items and judges. Those of different pools cannot be compared."),
     phrase("95% interval"): phrase(
         "The values that these data leave plausible. One that includes zero shows no difference."
     ),

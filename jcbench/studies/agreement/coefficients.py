@@ -83,7 +83,7 @@ def _agreement(selection: Selection) -> Result:
         notes.append(
             Note(
                 "method",
-                "alpha_nominal and fleiss_kappa count only identical scores as agreement, which says little about "
+                "Nominal alpha and Fleiss's kappa count only identical scores as agreement, which says little about "
                 "averaged or continuous ones.",
             )
         )

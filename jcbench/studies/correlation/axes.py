@@ -97,8 +97,8 @@ def _of_scores(selection: Selection, across: str | None) -> Result:
         notes += [
             Note(
                 "method",
-                "ci_low and ci_high come from resampling items: they say what rho might be for these very models with "
-                "endless items. To speak of models in general, use p_value, ci_models_low and ci_models_high.",
+                "The 95% interval comes from resampling items: it says what rho might be for these very models with "
+                "endless items. To speak of models in general, use p_value and the interval over models.",
             ),
             Note(
                 "method",

@@ -229,7 +229,9 @@ def _notes(table: pd.DataFrame, reasons: pd.DataFrame, flagged: int) -> list[Not
             )
         )
     if flagged > MOST_EXPLAINED:
-        notes.append(Note("reasons_cut", "reasons covers the first {count} flagged items.", count=MOST_EXPLAINED))
+        notes.append(
+            Note("reasons_cut", "Judges' reasons are kept for the first {count} flagged items.", count=MOST_EXPLAINED)
+        )
     if len(reasons) and reasons["reason"].isna().all():
         notes.append(Note("no_reasons", "The scores come without the judges' reasons."))
     return notes

@@ -199,8 +199,8 @@ def _notes(selection: Selection, full: FullPanel, prices: dict[str, float], pric
     notes = [
         Note(
             "method",
-            "A rotation keeps the ranking if its tau is {bar} or more. A subset needs ci_low of {bar}, since the best "
-            "of many is partly luck. Intervals hold 95% of the resamples of items and assignments.",
+            "A rotation keeps the ranking if its tau is {bar} or more. A subset needs its whole interval to be, "
+            "since the best of many is partly luck. Intervals hold 95% of the resamples of items and assignments.",
             bar=KEEPS,
         ),
         Note(

@@ -125,7 +125,7 @@ def _leaning(effects: dict[str, OrderEffects]) -> list[Note]:
 def _below_a_coin(accuracy: dict[str, Estimate]) -> list[Note]:
     below = [name for name, found in accuracy.items() if _side(found) < 0]
     template = "A coin would match people's choice more often than {judges}."
-    return [Note("below_a_coin", template, judges=listing(below, 6))] if below else []
+    return [Caution("below_a_coin", template, judges=listing(below, 6))] if below else []
 
 
 def _side(rate: Estimate) -> int:

@@ -103,7 +103,7 @@ def _notes(bound: Bound, judge: str | None) -> list[Note]:
             "that much for its family. --judge plans for one judge's interval.",
         )
         if judge is None
-        else Note("method", "A bias is detected when self-preference gives {judge} a bias_low above 0.", judge=judge),
+        else Note("method", "A bias is detected when self-preference gives {judge} an interval above 0.", judge=judge),
         Note(
             "method",
             "A bias design keeps the pilot's judges, repeats and gaps. An added family is one model that answers "

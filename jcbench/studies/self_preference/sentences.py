@@ -96,8 +96,8 @@ def panel_notes(biases: Biases, bounded: bool) -> list[Note]:
         notes.append(Note("length_unchecked", template))
     if bounded:
         template = (
-            "bias_low and bias_high count the judge's tastes for unrelated models as error; ci_low and ci_high do "
-            "not. More items narrow them only so far, and more families of models further."
+            "The bias's interval counts the judge's tastes for unrelated models as error; the estimate's does "
+            "not. More items narrow it only so far, and more families of models further."
         )
         notes.append(Note("more_families", template))
     return [*notes, LIMITS]
