@@ -37,9 +37,12 @@ def command(
     pass_at: Annotated[
         float | None, Option(metavar="SCORE", help="The lowest score that passes, for people's section.")
     ] = None,
+    no_texts: Annotated[
+        bool, Option("--no-texts", help="Leave out prompts, references, answers and reasons, for sharing.")
+    ] = False,
     **options: Unpack[StudyOptions],
 ) -> None:
-    write(source, output, lang, assets, pass_at, **options)
+    write(source, output, lang, assets, pass_at, not no_texts, **options)
 
 
 def write(
@@ -48,12 +51,13 @@ def write(
     lang: str = "en",
     assets: Path | None = None,
     pass_at: float | None = None,
+    texts: bool = True,
     **options: Unpack[StudyOptions],
 ) -> ResultSet:
     if output.resolve() == source.resolve():
         raise InputError(f"{output}: the report would overwrite its own source. Choose another name.")
     with working("Computing the studies"), warnings.catch_warnings(record=True) as caught:
-        results = report_files(source, output, lang, assets, options, pass_at)
+        results = report_files(source, output, lang, assets, options, pass_at, texts)
     _print_findings(results, lang)
     for problem in caught:
         note(str(problem.message), "- ")

@@ -46,6 +46,7 @@ class Box:
     fill: str = "none"
     edge: str = "none"
     tip: str = ""
+    link: str = ""  # within the report
 
 
 @dataclass(frozen=True)

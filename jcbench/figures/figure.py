@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..language import phrase
 from .dots import Dots
 from .drawing import Drawing
-from .heat_maps import Heat, Ranks
+from .heat_maps import Heat
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Figure:
     name: str  # of its files
     title: str
     caption: str
-    chart: Dots | Heat | Ranks
+    chart: Dots | Heat
 
     def drawn(self, width: int, language: str, simulated: bool) -> Drawing:
         drawing = Drawing(width, language)

@@ -27,9 +27,15 @@ def svg(drawing: Drawing, description: str, alone: bool = False) -> str:
     """`alone` is for a file of its own, which needs the namespace that HTML implies."""
     width, height = drawing.width, round(drawing.height + 2)
     home = ' xmlns="http://www.w3.org/2000/svg"' if alone else f' class="{"narrow" if drawing.narrow else "wide"}"'
+    links = [shape.link if isinstance(shape, Box) and not alone else "" for shape in drawing.shapes]
+    shapes = "".join(
+        f'<a href="{_escape(link)}">{_element(shape)}</a>' if link else _element(shape)
+        for shape, link in zip(drawing.shapes, links, strict=True)
+    )
+    role = "group" if any(links) else "img"  # a screen reader does not enter an image
     return (
-        f'<svg{home} viewBox="0 0 {width} {height}" width="{width}" height="{height}" role="img" '
-        f'aria-label="{_escape(description)}" font-family="{_FONTS}">{"".join(map(_element, drawing.shapes))}</svg>'
+        f'<svg{home} viewBox="0 0 {width} {height}" width="{width}" height="{height}" role="{role}" '
+        f'aria-label="{_escape(description)}" font-family="{_FONTS}">{shapes}</svg>'
     )
 
 

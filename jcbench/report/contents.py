@@ -12,7 +12,7 @@ from ..results.result import Result
 from ..results.result_set import ResultSet
 from ..studies import declared
 from ..studies.inputs import Inputs
-from .cases import Case, cases, disagreements
+from .explorer import Explorer, explorer_of
 from .first_screen import Finding, findings, warning
 from .page_tables import Table
 from .provenance import provenance
@@ -29,7 +29,6 @@ class Section:
     figures: dict[str, list[Figure]]  # by group
     tables: list[Table]  # the study's own first, then its details
     notes: Sequence[str]
-    cases: list[Case]
 
 
 @dataclass(frozen=True)
@@ -40,15 +39,15 @@ class Contents:
     warning: str
     findings: list[Finding]
     sections: list[Section]
-    cases: list[Case]
+    explorer: Explorer | None
     not_run: list[Section]
     data_notes: Sequence[str]
     records: list[Table]
     methods: str
 
 
-def contents_of(results: ResultSet, inputs: Inputs) -> Contents:
-    sections = [_section(result, results) for result in results.all]
+def contents_of(results: ResultSet, inputs: Inputs, texts: bool = True) -> Contents:
+    sections = [_section(result, results, texts) for result in results.all]
     record, selection = provenance(inputs, results.all), inputs.selection
     return Contents(
         source=inputs.path.resolve().name if inputs.path else "DataFrame",
@@ -57,7 +56,7 @@ def contents_of(results: ResultSet, inputs: Inputs) -> Contents:
         warning=warning(results),
         findings=findings(results),
         sections=[section for section in sections if section.tables],
-        cases=cases(results),
+        explorer=explorer_of(inputs, results, texts),
         not_run=[section for section in sections if not section.tables],
         data_notes=results.shared_notes,
         records=[Table("", title, table) for title, table in record.tables.items()],
@@ -77,20 +76,22 @@ def _sizes(selection: Selection) -> list[str]:
     return [counted(size, noun) for noun, size in sizes.items() if size]
 
 
-def _section(result: Result, results: ResultSet) -> Section:
+def _section(result: Result, results: ResultSet, texts: bool) -> Section:
     study, tables = declared()[result.study], []
     if len(result.table):
+        shown = [key for key in result.details if key in study.tables and (texts or key not in study.quoting)]
         tables = [Table("", study.title, compact(result.table, result.omitted))] + [
-            Table(key, study.tables[key], compact(table), key in study.user_columns)
-            for key, table in result.details.items()
-            if len(table) and key in study.tables
+            Table(key, study.tables[key], compact(result.details[key]), key in study.user_columns)
+            for key in shown
+            if len(result.details[key])
         ]
     notes: list[str] = [note for note in result.caveats if note not in results.shared_notes]
     if len(results.groups(study.name)) > MOST_GROUPS:
         notes.append(phrase("Figures are drawn for the first {count} groups only.", count=MOST_GROUPS))
+    if study.quoting and not texts:
+        notes.append(phrase("The tables that quote texts were left out of this report."))
     figures = figures_of(study.name, results)
-    summary, shown = results.summary(study.name), disagreements(results, study.name)
-    return Section(study.name, study.question, study.title, summary, figures, tables, notes, shown)
+    return Section(study.name, study.question, study.title, results.summary(study.name), figures, tables, notes)
 
 
 def figures_of(study: str, results: ResultSet) -> dict[str, list[Figure]]:

@@ -15,9 +15,12 @@ from ..language import in_language, joined, phrase
 from ..results.cell_text import plain
 from ..version import __version__
 from .contents import Contents
+from .explorer.packing import packed
 from .page_tables import columns
 
 _HERE = Path(__file__).parent
+_STYLES = ("style.css", "first_screen/screen.css", "explorer/explorer.css")
+_SCRIPTS = ("script.js", "tables.js", "saving.js", "explorer/explorer.js")
 MOST_ROWS = 330
 
 
@@ -29,8 +32,9 @@ def page(contents: Contents, language: str) -> str:
         drawings = (figure.drawn(width, language, contents.simulated) for width in (WIDE, NARROW))
         return Markup("".join(svg(drawing, say(figure.description)) for drawing in drawings))
 
-    style, script = ((_HERE / name).read_text(encoding="utf-8") for name in ("style.css", "script.js"))
-    style += (_HERE / "first_screen/screen.css").read_text(encoding="utf-8")
+    style, script = (
+        "".join((_HERE / name).read_text(encoding="utf-8") for name in names) for names in (_STYLES, _SCRIPTS)
+    )
     return _template().render(
         report=contents,
         language=language,
@@ -41,6 +45,7 @@ def page(contents: Contents, language: str) -> str:
         pictures=pictures,
         columns=partial(columns, language=language, most_rows=MOST_ROWS),
         most_rows=MOST_ROWS,
+        packed=partial(packed, say=say),
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "

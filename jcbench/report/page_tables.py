@@ -23,6 +23,7 @@ class Column:
     label: str
     numeric: bool
     cells: list[str]
+    keys: list[str]  # the frame's columns that it shows
 
 
 def columns(table: Table, language: str, most_rows: int | None = None) -> list[Column]:
@@ -36,14 +37,16 @@ def columns(table: Table, language: str, most_rows: int | None = None) -> list[C
             label = name if table.own_columns and place else column_label(name)
             code = name if "_" in name and label.replace(" ", "_") != name else ""
             found[name] = Column(
-                code, plain(in_language(label, language)), is_numeric(values), _cells(values, language)
+                code, plain(in_language(label, language)), is_numeric(values), _cells(values, language), [str(name)]
             )
             stem = name
         if stem in stems and f"{stem}_low" not in found:
             ends = zip(_cells(frame[f"{stem}_low"], language), _cells(frame[f"{stem}_high"], language), strict=True)
             label = column_label("rank_interval" if stem == "rank" else "interval" if stem in frame else stem)
             cells = [_range(low, high, language) for low, high in ends]
-            found[f"{stem}_low"] = Column("", in_language(label, language), True, cells)
+            found[f"{stem}_low"] = Column(
+                "", in_language(label, language), True, cells, [f"{stem}_low", f"{stem}_high"]
+            )
     return list(found.values())
 
 

@@ -1,27 +1,23 @@
 "use strict";
+// Links and printing, and what the other scripts share.
 
-const evidence = document.getElementById("evidence");
-if (evidence) {
-  const folded = (text) => text.normalize("NFKC").toLowerCase();
-  const cases = [...evidence.querySelectorAll("article")].map((node) => ({ node, text: folded(node.textContent) }));
-  const [input, count, more] = ["input", "output", "button"].map((tag) => evidence.querySelector(tag));
-  let most = 5;
-  const show = () => {
-    const words = folded(input.value).split(/\s+/);
-    let found = 0;
-    for (const { node, text } of cases) {
-      node.hidden = !words.every((word) => text.includes(word)) || ++found > most;
-    }
-    count.textContent = `${found} / ${cases.length}`;
-    more.hidden = found <= most;
-  };
-  input.addEventListener("input", show);
-  more.addEventListener("click", () => {
-    most += 15;
-    show();
+// Strings become text nodes, and whatever is false is left out.
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+// Now, and at every link within the page, even one to where the address already is.
+function onLink(follow) {
+  addEventListener("hashchange", follow);
+  addEventListener("click", (event) => {
+    if (event.target.closest("a")?.getAttribute("href") !== location.hash) return;
+    event.preventDefault();
+    follow();
   });
-  input.parentNode.hidden = false;
-  show();
+  follow();
 }
 
 // A link opens what it points at, and whatever that is folded in.
@@ -29,14 +25,10 @@ function reveal(hash) {
   const target = document.getElementById(hash.slice(1));
   if (!target) return;
   for (let node = target; (node = node.closest("details")); node = node.parentNode) node.open = true;
-  if (!target.matches("section")) for (const node of target.querySelectorAll(":scope > details")) node.open = true;
+  if (!target.matches("section, header")) target.querySelector(":scope > details")?.setAttribute("open", "");
   target.scrollIntoView();
 }
-addEventListener("hashchange", () => reveal(location.hash));
-addEventListener("click", ({ target }) => {
-  if (target.closest("a")?.getAttribute("href") === location.hash) reveal(location.hash);
-});
-reveal(location.hash);
+onLink(() => reveal(location.hash));
 
 // Paper cannot be unfolded.
 let opened = [];

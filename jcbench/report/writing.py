@@ -1,5 +1,6 @@
 """From a source to the report's files."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -34,14 +35,16 @@ def write_report(
     lang: str = "en",
     assets: PathLike | None = None,
     pass_at: float | None = None,
+    texts: bool = True,
     **options: Unpack[StudyOptions],
 ) -> list[Result]:
     """Writes every study that the data allow as one HTML file, in English or Japanese, and returns them.
 
     Into the folder `assets` go the figures as SVG, PNG and PDF, and the tables as LaTeX and Markdown.
-    `pass_at` is as for `humans`.
+    `pass_at` is as for `humans`. `texts=False` leaves out prompts, references, answers and reasons, for sharing.
     """
-    results = report_files(source, Path(output), lang, None if assets is None else Path(assets), options, pass_at)
+    folder = None if assets is None else Path(assets)
+    results = report_files(source, Path(output), lang, folder, options, pass_at, texts)
     place = {name: float(at) for at, name in enumerate(_RELEASED)}
     if not results.ran("experiment"):
         place["experiment"] = place["controls"] + 0.5
@@ -50,7 +53,13 @@ def write_report(
 
 
 def report_files(
-    source: Source, output: Path, lang: str, assets: Path | None, options: StudyOptions, pass_at: float | None = None
+    source: Source,
+    output: Path,
+    lang: str,
+    assets: Path | None,
+    options: StudyOptions,
+    pass_at: float | None = None,
+    texts: bool = True,
 ) -> ResultSet:
     inputs = replace(Inputs.read(source, options, means=True), pass_at=pass_at)
     if lang not in LANGUAGES:
@@ -58,7 +67,11 @@ def report_files(
     check_writable(output)
     if assets is not None:
         check_writable(assets / INDEX)
-    contents = contents_of(results := every_study(inputs), inputs)
+    contents = contents_of(results := every_study(inputs), inputs, texts)
+    if not texts and contents.explorer and contents.explorer.names_quote_texts:
+        warnings.warn(
+            "Some items or groups are named by their prompt or reference, which the report still shows.", stacklevel=2
+        )
     write_file(output, page(contents, lang))
     if assets is not None:
         write_assets(contents, assets, lang)

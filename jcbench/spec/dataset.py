@@ -43,6 +43,7 @@ class Dataset:
     lower_is_better: frozenset[str] = frozenset()  # criteria
     columns: dict[str, str] = field(default_factory=dict)  # a table's header for each role
     read_replies: Callable[[Sequence[str]], pd.DataFrame] | None = None  # a database's; they are too large to load
+    read_verdict_replies: Callable[[Sequence[str]], pd.DataFrame] | None = None
     file: dict[str, Any] = field(default_factory=dict)  # what tells one file from another: place, content...
     of_stored_answers: bool = False  # a rating sheet's items, models and answers are the database's
     hidden: pd.DataFrame | None = None  # item, model, judge: judged only under an earlier study file
@@ -51,6 +52,12 @@ class Dataset:
     def replies(self, items: Sequence[str]) -> pd.DataFrame:
         """JUDGMENT and reply, for those judgments of some items that have one."""
         rows = self.read_replies(items) if self.read_replies else self.judgments.reindex(columns=[*JUDGMENT, "reply"])
+        return rows[rows["item"].isin(items) & rows["reply"].notna()]
+
+    def verdict_replies(self, items: Sequence[str]) -> pd.DataFrame:
+        """COMPARISON and reply, likewise."""
+        rows = self.read_verdict_replies(items) if self.read_verdict_replies else pd.DataFrame(self.comparisons)
+        rows = rows.reindex(columns=[*COMPARISON, "reply"])
         return rows[rows["item"].isin(items) & rows["reply"].notna()]
 
     @property

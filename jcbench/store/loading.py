@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..spec.dataset import EXACT_MATCH, SCORE_COLUMNS, STALE, Dataset
+from ..spec.dataset import COMPARISON, EXACT_MATCH, JUDGMENT, SCORE_COLUMNS, STALE, Dataset
 from .changes import Effective, load_changes
 from .guesses import repeated
 from .reader import reading
@@ -56,11 +56,15 @@ _RUNS = "SELECT 1 FROM stored_selections LIMIT 1"
 
 def load_dataset(path: Path) -> Dataset:
     with reading(path) as connection:
-        return replace(_dataset(connection, path.name), read_replies=partial(_replies, path))
+        return replace(
+            _dataset(connection, path.name),
+            read_replies=partial(_replies, path, "judgments", JUDGMENT),
+            read_verdict_replies=partial(_replies, path, "comparisons", COMPARISON),
+        )
 
 
-def _replies(path: Path, items: Sequence[str]) -> pd.DataFrame:
-    query = "SELECT item, model, judge, repeat, reply FROM judgments WHERE item IN (SELECT unnest(?::VARCHAR[]))"
+def _replies(path: Path, view: str, key: list[str], items: Sequence[str]) -> pd.DataFrame:
+    query = f"SELECT {', '.join(key)}, reply FROM {view} WHERE item IN (SELECT unnest(?::VARCHAR[]))"
     with reading(path) as connection:
         return connection.execute(query, [list(items)]).df()
 

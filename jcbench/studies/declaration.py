@@ -32,6 +32,7 @@ class Study:
     methods: Callable[[Result], Iterator[Phrase]]  # its part of the methods paragraph; it claims only what ran
     tables: Mapping[str, Phrase] = field(default_factory=dict)  # the details that the report shows, with their titles
     user_columns: tuple[str, ...] = ()  # details whose columns, after the first, are named by the user
+    quoting: tuple[str, ...] = ()  # details that quote prompts or answers, which --no-texts leaves out
     printed: tuple[str, ...] = ()  # details that `jcbench report` also prints
 
 

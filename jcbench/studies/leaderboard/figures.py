@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from ...figures.figure import Figure
-from ...figures.heat_maps import MOST_COLUMNS, Heat, Ranks
+from ...figures.heat_maps import MOST_COLUMNS, Heat
 from ...figures.plotting import crossed, dots, in_order
-from ...language import phrase
+from ...language import joined, phrase
+from ...results.answer_links import answers_link, filter_of
+from ...results.labels import word
 from ...results.result_set import Record, ResultSet, distinct
 from ...spec.dataset import EXACT_MATCH
 
@@ -24,7 +28,7 @@ def figures(results: ResultSet, group: str) -> Iterator[Figure]:
     )
     by_judge = in_order(results.rows("leaderboard", "by_judge", group), "model", order)
     if 0 < len(distinct(by_judge, "judge")) <= MOST_COLUMNS:
-        yield from _by_judge(by_judge, results)
+        yield from _by_judge(by_judge, ranked, results)
     exact = distinct(results.rows("leaderboard", "against_exact_match", group), "axis")
     for column, title in (
         ("axis", phrase("The models on each axis")),
@@ -50,7 +54,7 @@ def figures(results: ResultSet, group: str) -> Iterator[Figure]:
         yield Figure(f"leaderboard-by-{column}", title, caption, chart)
 
 
-def _by_judge(rows: list[Record], results: ResultSet) -> Iterator[Figure]:
+def _by_judge(rows: list[Record], ranked: list[Record], results: ResultSet) -> Iterator[Figure]:
     means = crossed(rows, "model", "judge", "mean").sort_index(axis=1)
     own = {
         (model, row["judge"])
@@ -58,16 +62,23 @@ def _by_judge(rows: list[Record], results: ResultSet) -> Iterator[Figure]:
         for model in means.index
         if f", {model}, " in f", {row['own_model']}, "
     }
-    yield Figure(
-        "ranks-by-judge",
-        phrase("How ranks move from judge to judge"),
-        phrase(
-            "Each model keeps its number from the whole panel, at the left; a column is one judge's order, best at "
-            "the top. The first five are coloured. Close means swap places by chance, and ties keep the panel's order."
-        ),
-        Ranks(means.round(9).rank(ascending=False, method="first"), list(means.index)),
-    )
+    framed = [phrase("A framed cell is a judge scoring its own model.")] * bool(own)
+    if min(means.shape) > 1:
+        panel = crossed([row | {"judge": word("panel")} for row in ranked], "model", "judge", "rank")
+        ranks = pd.concat([panel, crossed(rows, "model", "judge", "rank")[means.columns]], axis=1)
+        caption = phrase(
+            "1 is first, and darker. Each judge ranks the models that it scored. Close means swap places by chance: "
+            "the rank intervals are in the table by judge."
+        )
+        grid = Heat(ranks, own, ends=(len(ranks), 1), decimals=0)
+        yield Figure("ranks-by-judge", phrase("Each model's rank under each judge"), joined([caption, *framed]), grid)
+
+    group = {filter_of(results.by): ranked[0][results.by]} if results.by in ranked[0] and results.by else {}
+    group |= {"scale": ranked[0]["scale"]} if isinstance(ranked[0].get("scale"), str) else {}
+
+    def link(model: str, judge: str) -> str:
+        return answers_link(**group | {"model": model, "judge": judge, "sort": "panel"})
+
     caption = phrase("Darker is higher. A column that is darker throughout is a more lenient judge.")
-    if own:
-        caption += phrase(" ") + phrase("A framed cell is a judge scoring its own model.")
-    yield Figure("judge-by-model", phrase("Each judge's mean for each model"), caption, Heat(means, own))
+    title = phrase("Each judge's mean for each model")
+    yield Figure("judge-by-model", title, joined([caption, *framed]), Heat(means, own, link=link))

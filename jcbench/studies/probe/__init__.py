@@ -61,6 +61,7 @@ STUDY = Study(
     in_report=lambda inputs: probe_of(inputs.path, inputs.options) if inputs.path else None,
     figures=figures,
     methods=_methods,
+    quoting=("templates", "examples"),
     tables={
         "overall": phrase("Over all bands"),
         "trend": phrase("The trend with frequency"),

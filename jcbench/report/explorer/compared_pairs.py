@@ -1,0 +1,85 @@
+"""An entry for each item and pair of models, with the verdicts in both orders."""
+
+from collections.abc import Iterator
+from functools import partial
+from statistics import fmean
+from typing import Any
+
+import pandas as pd
+
+from ...analysis.selection import Selection
+from ...language import joined, phrase
+from ...spec.dataset import COMPARISON, TIE
+from .entries import Entry, Opinion, Reasons, axes_of, groups_of
+
+ORDER_MATTERED = "order_mattered"
+Pair = tuple[str, tuple[str, ...]]  # the item, and its models by name
+
+
+def compared_pairs(selection: Selection) -> list[Entry]:
+    axes, scale = axes_of(selection), {"scale": phrase("pairwise verdicts")}
+    return [entry for filters, group in groups_of(selection) for entry in _entries(group, axes, filters | scale)]
+
+
+def _verdicts(rows: pd.DataFrame) -> Iterator[tuple[Pair, Any, str]]:
+    """Each with its pair, and what tells it from the judge's other verdicts on the pair."""
+    several = rows["criterion"].nunique() > 1
+    for row in rows.sort_values(["criterion", "model_first", "repeat"]).itertuples():
+        order = phrase("with {model} first", model=row.model_first)
+        pair = (str(row.item), tuple(sorted([str(row.model_first), str(row.model_second)])))
+        yield pair, row, joined([row.criterion, order], ", ") if several else order
+
+
+def _entries(group: Selection, axes: dict[str, str], filters: dict[str, str]) -> list[Entry]:
+    rows = pd.concat([group.judgments, group.stale, group.people.assign(status="ok")])
+    people, reader = set(group.people["judge"]), partial(_reasons, group, rows)
+    entries: dict[Pair, Entry] = {}
+    given: dict[tuple[Pair, str], list[Any]] = {}
+    for pair, row, label in _verdicts(rows):
+        entry = entries.setdefault(pair, Entry(*pair, {"axis": axes.get(row.item, "")} | filters, reader))
+        opinion = entry.opinions.setdefault(row.judge, Opinion(row.judge, row.judge in people))
+        if row.status == "ok":
+            opinion.parts.append((label, phrase("a tie") if row.winner == TIE else row.winner))
+            given.setdefault((pair, row.judge), []).append(row)
+        else:
+            opinion.failed.append(row.status)
+    for (pair, judge), own in given.items():
+        entry = entries[pair]
+        opinion, (one, other) = entry.opinions[judge], entry.models
+        opinion.score = fmean((row.winner == one) + (row.winner == TIE) / 2 for row in own)
+        winners = {winner for _, winner in opinion.parts}
+        opinion.verdict = winners.pop() if len(winners) == 1 else phrase("verdicts differ")
+        if _order_mattered(own, one, other):
+            entry.statuses.add(ORDER_MATTERED)
+    for entry in entries.values():
+        entry.compare_judges({})
+        _add_distances(entry)
+    return list(entries.values())
+
+
+def _order_mattered(verdicts: list[Any], one: str, other: str) -> bool:
+    winners = {(row.model_first, row.criterion, row.repeat): row.winner for row in verdicts}
+    return any(
+        winners.get((other, *rest), winner) != winner for (first, *rest), winner in winners.items() if first == one
+    )
+
+
+def _add_distances(entry: Entry) -> None:
+    people = [one.score for one in entry.opinions.values() if one.person and one.score is not None]
+    if people and entry.panel:
+        entry.from_people = fmean(entry.panel.values()) - fmean(people)
+        for judge, score in entry.panel.items():
+            entry.opinions[judge].from_people = score - fmean(people)
+
+
+def _reasons(group: Selection, rows: pd.DataFrame, entries: list[Entry]) -> list[Reasons]:
+    found: dict[Pair, Reasons] = {(entry.item, entry.models): {} for entry in entries}
+    replies = group.dataset.verdict_replies(list({entry.item for entry in entries}))
+    rows = rows[COMPARISON].merge(replies, how="left", on=COMPARISON)
+    for pair, row, label in _verdicts(rows):
+        if pair in found and isinstance(row.reply, str):
+            before = found[pair].get(row.judge)
+            found[pair][row.judge] = joined(
+                [*[before, "\n\n"] * bool(before), "[", label, "]\n", row.reply.strip()], ""
+            )
+    return list(found.values())

@@ -1,0 +1,70 @@
+"""What the explorer lists: an answer, or a pair of answers, with what each judge made of it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from ...analysis.selection import Selection
+from ...results.answer_links import filter_of
+
+Reasons = dict[str, str]  # by judge
+
+
+@dataclass
+class Opinion:
+    judge: str
+    person: bool = False  # outside the panel
+    score: float | None = None  # of a pair, the share of verdicts for the first model
+    verdict: str = ""
+    parts: list[tuple[str, str]] = field(default_factory=list)  # each criterion's score, or each order's winner
+    failed: list[str] = field(default_factory=list)  # statuses
+    from_panel: float | None = None
+    from_people: float | None = None
+
+
+@dataclass
+class Entry:
+    item: str
+    models: tuple[str, ...]
+    filters: dict[str, str]
+    read_reasons: Callable[[list["Entry"]], list[Reasons]]  # of many entries at once, and only of those that fit
+    width: float = 1  # of the scale, so that gaps on different scales can be sorted together
+    peoples_width: float = 1
+    opinions: dict[str, Opinion] = field(default_factory=dict)
+    statuses: set[str] = field(default_factory=set)
+    spread: float | None = None
+    from_people: float | None = None
+
+    @property
+    def panel(self) -> dict[str, float]:
+        return {name: one.score for name, one in self.opinions.items() if one.score is not None and not one.person}
+
+    @property
+    def dispute(self) -> float:
+        return round(max((self.spread or 0) / self.width, abs(self.from_people or 0) / self.peoples_width), 9)
+
+    def compare_judges(self, leniency: Mapping[str, float]) -> None:
+        """`spread` is the one of the items study. A judge's distance is from the mean of the others."""
+        if len(given := self.panel) < 2:
+            return
+        level = {judge: score - leniency.get(judge, 0) for judge, score in given.items()}
+        # Judges who gave one score do not differ, however their habits do.
+        differ, total = len(set(given.values())) > 1, sum(level.values())
+        self.spread = (max(level.values()) - min(level.values())) * differ
+        for judge, score in level.items():
+            self.opinions[judge].from_panel = (score - (total - score) / (len(level) - 1)) * differ
+
+
+def groups_of(selection: Selection) -> Iterator[tuple[dict[str, str], Selection]]:
+    if not (by := selection.options.by):
+        yield {}, selection
+        return
+    for value in sorted(selection.column(selection.scores, by).unique()):
+        yield {filter_of(by): value}, selection.where(by, [value])
+
+
+def axes_of(selection: Selection) -> dict[str, str]:
+    items = pd.concat([selection.answers["item"], selection.judgments["item"], selection.scores["item"]])
+    rows = items.drop_duplicates().to_frame()
+    return dict(zip(rows["item"], selection.column(rows.reset_index(drop=True), "axis"), strict=True))

@@ -1,0 +1,195 @@
+// The explorer of answers. Its state is the address: #answers?model=…&sort=…. Users' text is only ever a text node.
+(async () => {
+  const root = document.querySelector(".explorer");
+  if (!root) return;
+  const words = JSON.parse(document.getElementById("answer-words").textContent);
+  const [[filters, ...entries], texts] = await Promise.all(["answer-scores", "answer-texts"].map(unpacked));
+  const [controls, list, count, clear, more] = [".filters", ".entries", "output", ".found a", ".more"].map((one) =>
+    root.querySelector(one),
+  );
+  const PAGE = 15;
+  const asked = new Map();
+  const labels = new Map(filters.map(({ name, options }) => [name, new Map(options)]));
+  const varies = (name) => labels.get(name).size > 1;
+  const collator = new Intl.Collator(undefined, { numeric: true });
+  let state = new URLSearchParams();
+  let found = [];
+
+  async function unpacked(id) {
+    const binary = atob(document.getElementById(id).textContent);
+    const bytes = new Uint8Array(binary.length);
+    for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+    const text = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
+    return text.split("\n").slice(0, -1).map((line) => JSON.parse(line));
+  }
+
+  const folded = (text) => text.normalize("NFKC").toLowerCase();
+  const decimals = (number) => String(Number(number.toFixed(2))).replace("-", "−");
+  const signed = (number) => (number >= 0.005 ? "+" : "") + decimals(number);
+  const known = (numbers) => numbers.filter(Number.isFinite);
+  const greatest = (numbers) => Math.max(...known(numbers));
+  const mean = (numbers) => known(numbers).reduce((sum, one) => sum + one, 0) / known(numbers).length;
+
+  // Highest first. Each takes the opinions of the judge that is chosen, or else those of the whole panel.
+  const ORDERS = new Map([
+    ["", (entry) => entry.spread / entry.width],
+    ["panel", (entry, own) => greatest(own.map((one) => Math.abs(one.fromPanel))) / entry.width],
+    ["above", (entry, own) => greatest(own.map((one) => (one.verdict ? NaN : one.fromPanel))) / entry.width],
+    ["people", (entry, own) => Math.abs(mean(own.map((one) => one.fromPeople))) / entry.peoplesWidth],
+    ["high", (entry, own) => mean(own.map((one) => (one.verdict ? NaN : one.score))) / entry.width],
+    ["low", (entry, own) => -ORDERS.get("high")(entry, own)],
+  ]);
+
+  function searched(entry) {
+    const { values, answers = [], reasons = [] } = entry;
+    const all = [values.item, values.model, asked.get(values.item[0]) ?? [], answers, reasons.map(([, text]) => text)];
+    return (entry.searched ??= folded(all.flat().join("\n")));
+  }
+
+  function matching() {
+    const judge = state.get("judge");
+    const wanted = [...state].filter(([name]) => labels.has(name));
+    const sought = folded(state.get("words") ?? "").split(/\s+/).filter(Boolean);
+    const kept = entries.filter(
+      (entry) =>
+        wanted.every(([name, value]) => entry.values[name]?.includes(value)) &&
+        sought.every((word) => searched(entry).includes(word)),
+    );
+    const order = ORDERS.get(state.get("sort") ?? "");
+    if (!order) {
+      const compare = (a, b, name) => collator.compare(a.values[name][0], b.values[name][0]);
+      return kept.sort((a, b) => compare(a, b, "item") || compare(a, b, "model"));
+    }
+    for (const entry of kept) {
+      const key = order(entry, entry.opinions.filter((one) => (judge ? one.judge === judge : !one.person)));
+      entry.key = Number.isFinite(key) ? key : -Number.MAX_SAFE_INTEGER;
+    }
+    return kept.sort((a, b) => b.key - a.key);
+  }
+
+  function quoted(label, text) {
+    return text && element("div", "quoted", element("h4", "", label), quote(text));
+  }
+
+  function quote(text) {
+    return Object.assign(element("blockquote", "", text), { dir: "auto" });
+  }
+
+  function said(one) {
+    return one.verdict ?? (one.score === undefined ? one.failed : decimals(one.score));
+  }
+
+  function distances(one) {
+    const shown = ["fromPanel", "fromPeople"].filter((name) => name in one);
+    return shown.map((name) => `${words[name]} ${signed(one[name])}`);
+  }
+
+  function kind(one) {
+    return [one.judge === state.get("judge") && "chosen", one.person && "person", !("score" in one) && "failed"]
+      .filter(Boolean)
+      .join(" ");
+  }
+
+  function opinion(one, reason) {
+    const remarks = [...(one.verdict ? [] : distances(one)), "score" in one && one.failed].filter(Boolean);
+    return element(
+      "div",
+      kind(one),
+      element("h4", "", element("b", "", said(one)), " ", one.judge),
+      remarks.length > 0 && element("p", "quiet", remarks.join(" · ")),
+      one.parts &&
+        element("ul", "", ...one.parts.map(([label, value]) => element("li", "", label, " ", element("b", "", value)))),
+      reason && quote(reason),
+    );
+  }
+
+  function contents(entry) {
+    const { values } = entry;
+    const [prompt, reference] = asked.get(values.item[0]) ?? [];
+    const reasons = new Map(entry.reasons);
+    const named = (model) => (values.model.length > 1 ? `${words.answer} · ${model}` : words.answer);
+    const names = ["item", "model", ...["group", "scale"].filter(varies)];
+    const own = new URLSearchParams(names.flatMap((name) => (values[name] ?? []).map((value) => [name, value])));
+    return [
+      element("div", "texts", quoted(words.prompt, prompt), quoted(words.reference, reference)),
+      element("div", "texts", ...(entry.answers ?? []).map((text, at) => quoted(named(values.model[at]), text))),
+      !entry.answers && texts.length > 0 && element("p", "banner left-out", words.noTexts),
+      element("div", "opinions", ...entry.opinions.map((one) => opinion(one, reasons.get(one.judge)))),
+      element("p", "back", Object.assign(element("a", "", words.link), { href: `#answers?${own}` })),
+    ].filter(Boolean);
+  }
+
+  function row(entry, at) {
+    const { values } = entry;
+    const tags = ["axis", "group", "scale", "status"].flatMap((name) =>
+      (values[name] ?? [])
+        .filter((value) => (name === "status" ? value !== "ok" : varies(name)))
+        .flatMap((value) => [" ", element("span", `tag ${name}`, labels.get(name).get(value))]),
+    );
+    const chosen = entry.opinions.find((one) => one.judge === state.get("judge"));
+    const gaps = chosen ? distances(chosen) : ["spread" in entry && `${words.gap} ${decimals(entry.spread)}`, ...distances(entry)];
+    const chips = entry.opinions.map((one) => Object.assign(element("span", kind(one), said(one)), { title: one.judge }));
+    const summary = element(
+      "summary",
+      "",
+      element("span", "what", `${values.item} · ${values.model.join(" / ")}`, ...tags),
+      element("span", "chips", ...chips),
+      values.model.length === 1 && element("span", "gaps", gaps.filter(Boolean).join(" · ")),
+    );
+    const node = element("details", "entry", summary);
+    const fill = () => node.children.length > 1 || node.append(...contents(entry));
+    node.addEventListener("toggle", fill);
+    if (at === 0) fill(), (node.open = true);
+    return node;
+  }
+
+  function extend() {
+    const from = list.children.length;
+    list.append(...found.slice(from, from + PAGE).map((entry, at) => row(entry, from + at)));
+    const numbers = { found: found.length, all: entries.length, shown: list.children.length };
+    count.textContent = words.found.replace(/{(\w+)}/g, (_, name) => numbers[name].toLocaleString("en"));
+    more.hidden = list.children.length >= found.length;
+  }
+
+  function show() {
+    found = matching();
+    clear.hidden = !String(state);
+    list.replaceChildren();
+    extend();
+  }
+
+  function follow() {
+    const [id, query] = location.hash.split(/\?(.*)/);
+    const here = id === "#answers";
+    if (here && query !== undefined) state = new URLSearchParams(query);
+    else if (!root.hidden) return;
+    for (const control of controls.querySelectorAll("[name]")) control.value = state.get(control.name) ?? "";
+    show();
+    root.hidden = false;
+    if (query !== undefined && here) root.scrollIntoView();
+    else reveal(location.hash); // what lies below has moved
+  }
+
+  entries.forEach((entry, at) => {
+    Object.assign(entry, texts[at]).values.judge = entry.opinions.map((one) => one.judge);
+    if (entry.asked?.length) asked.set(entry.values.item[0], entry.asked);
+  });
+  controls.prepend(
+    ...filters
+      .filter(({ name }) => varies(name))
+      .map(({ name, label, options }) => {
+        const select = Object.assign(element("select", "", new Option(words.any, "")), { name });
+        for (const [value, text] of options.sort((a, b) => collator.compare(a[1], b[1]))) select.add(new Option(text, value));
+        return element("label", "", element("span", "", label), select);
+      }),
+  );
+  if (!entries.some((entry) => "fromPeople" in entry)) controls.querySelector("[name=sort] [value=people]").remove();
+  controls.addEventListener("input", ({ target }) => {
+    if (target.value) state.set(target.name, target.value);
+    else state.delete(target.name);
+    show();
+    history.replaceState(null, "", `#answers?${state}`);
+  });
+  more.addEventListener("click", extend);
+  onLink(follow);
+})();

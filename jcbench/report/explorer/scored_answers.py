@@ -1,0 +1,108 @@
+"""An entry for each answer. As in the studies, groups and scales are kept apart."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.sample import Sample
+from ...analysis.selection import Selection
+from ...spec.dataset import JUDGMENT
+from ...stats.means import judge_severity
+from ...studies.humans.matched_scores import Comparison
+from ...studies.items.disputed_answers import judges_reasons
+from .entries import Entry, Opinion, Reasons, axes_of, groups_of
+
+_ANSWER = ["item", "model"]
+Answer = tuple[str, str]
+
+
+def scored_answers(selection: Selection) -> list[Entry]:
+    selection, entries = selection.with_exact(), []
+    axes = axes_of(selection)
+    for filters, group in groups_of(selection) if len(selection.scores) else ():
+        scales = group.scales(group.scores)
+        for scale in sorted(distinct := scales.unique()):
+            part = replace(group, scores=group.scores[scales == scale]) if len(distinct) > 1 else group
+            entries += _entries(part, _answers(part.scores), axes, filters | {"scale": scale})
+    unscored = _answers(selection.answers, selection.judgments) - _answers(selection.scores)
+    return entries + _entries(replace(selection, scores=selection.scores[:0]), unscored, axes, {})
+
+
+def _answers(*tables: pd.DataFrame) -> set[Answer]:
+    return {(item, model) for rows in tables for item, model in rows[_ANSWER].drop_duplicates().to_numpy()}
+
+
+def _entries(part: Selection, answers: Iterable[Answer], axes: dict[str, str], filters: dict[str, str]) -> list[Entry]:
+    reader = partial(_reasons, part)
+    entries = {
+        (item, model): Entry(item, (model,), {"axis": axes[item]} | filters, reader) for item, model in sorted(answers)
+    }
+    if len(part.scores):
+        sample = part.sample
+        _add_scores(entries, sample, person=False)
+        leniency = dict(zip(sample.judges, judge_severity(sample.ratings).value.tolist(), strict=True))
+        width = float(np.ptp(sample.scale)) or 1
+        for entry in entries.values():
+            entry.width = width
+            entry.compare_judges(leniency)
+    if len(part.people) and entries:
+        _add_scores(entries, Sample.of(part.people, part.options), person=True)
+        if len(part.scores) and (comparison := Comparison.of(part)):
+            _add_distances(entries, comparison)
+    for item, model, judge, _, status in _failures(part)[[*JUDGMENT, "status"]].to_numpy():
+        if entry := entries.get((item, model)):
+            entry.opinions.setdefault(judge, Opinion(judge)).failed.append(status)
+    for item, model, status in part.answers.loc[part.answers["status"] != "ok", [*_ANSWER, "status"]].to_numpy():
+        if entry := entries.get((item, model)):
+            entry.statuses.add(status)
+    return list(entries.values())
+
+
+def _failures(part: Selection) -> pd.DataFrame:
+    return pd.concat([part.judgments[part.judgments["status"] != "ok"], part.stale])
+
+
+def _add_scores(entries: dict[Answer, Entry], sample: Sample, person: bool) -> None:
+    ratings, opinions = sample.ratings, {}
+    codes = zip(ratings.item.tolist(), ratings.model.tolist(), ratings.judge.tolist(), strict=True)
+    for (item, model, judge), score in zip(codes, ratings.score.tolist(), strict=True):
+        if entry := entries.get((sample.items[item], sample.models[model])):
+            name = sample.judges[judge]
+            opinions[item, model, judge] = entry.opinions[name] = Opinion(name, person, score)
+    if len(sample.criteria) > 1:
+        means = sample.rows.groupby([*_ANSWER, "judge", "criterion"], as_index=False)["score"].mean()
+        for item, model, judge, criterion, score in zip(*(means[name].tolist() for name in means), strict=True):
+            if opinion := opinions.get((item, model, judge)):
+                opinion.parts.append((sample.criteria[criterion], f"{round(score, 2):g}"))
+
+
+def _add_distances(entries: dict[Answer, Entry], comparison: Comparison) -> None:
+    """Those of the study of people: on their scale, and on the criteria that both sides scored."""
+    matched, names, width = comparison.main, comparison.sides[0], float(np.ptp(comparison.people.scale)) or 1
+    consensus = matched.consensus
+    gaps = {judge: comparison.on_peoples_scale(scores) - consensus for judge, scores in matched.judges.items()}
+    for at in np.flatnonzero(np.isfinite(consensus)):
+        entry = entries[names.items[matched.item[at]], names.models[matched.model[at]]]
+        own = {judge: float(gap[at]) for judge, gap in gaps.items() if np.isfinite(gap[at])}
+        entry.from_people, entry.peoples_width = sum(own.values()) / len(own), width
+        for judge, gap in own.items():
+            entry.opinions[judge].from_people = gap
+
+
+def _reasons(part: Selection, entries: list[Entry]) -> list[Reasons]:
+    """A judge that gave no score has its whole reply in place of a reason."""
+    found: dict[Answer, Reasons] = {(entry.item, entry.models[0]): {} for entry in entries}
+    wanted, said = pd.DataFrame(list(found), columns=_ANSWER, dtype="str"), []
+    if len(failed := _failures(part)[JUDGMENT].merge(wanted)):
+        said.append(
+            failed.merge(part.dataset.replies(list(failed["item"].unique()))).rename(columns={"reply": "reason"})
+        )
+    sides = (part, replace(part, scores=part.people))
+    said += [judges_reasons(side, wanted, []) for side in sides if len(side.scores)]
+    for rows in said:
+        for item, model, judge, reason in rows[[*_ANSWER, "judge", "reason"]].fillna("").to_numpy():
+            found[item, model][judge] = reason
+    return list(found.values())
