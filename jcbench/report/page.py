@@ -12,6 +12,7 @@ from ..figures.drawing import NARROW, WIDE
 from ..figures.figure import Figure
 from ..figures.svg import svg
 from ..language import in_language, joined, phrase
+from ..results.answer_links import answers_link
 from ..results.cell_text import plain
 from ..version import __version__
 from .contents import Contents
@@ -42,6 +43,7 @@ def page(contents: Contents, language: str) -> str:
         say=say,
         t=lambda template, **values: say(phrase(template, **values)),
         joined=joined,
+        answers_link=answers_link,
         pictures=pictures,
         columns=partial(columns, language=language, most_rows=MOST_ROWS),
         most_rows=MOST_ROWS,

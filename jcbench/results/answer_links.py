@@ -1,10 +1,18 @@
 """Links to the report's explorer of answers."""
 
+from collections.abc import Mapping
+from typing import Any
 from urllib.parse import urlencode
 
 
-def answers_link(**filters: str) -> str:
-    return f"#answers?{urlencode(filters)}"
+def answers_link(**filters: str | list[str]) -> str:
+    return f"#answers?{urlencode(filters, doseq=True)}"
+
+
+def filters_of(row: Mapping[str, Any], by: str | None) -> dict[str, str]:
+    """Those that pick the group and scale of a study's row."""
+    columns = {"scale": "scale"} | ({filter_of(by): by} if by else {})
+    return {name: row[column] for name, column in columns.items() if isinstance(row.get(column), str)}
 
 
 def filter_of(by: str) -> str:

@@ -11,6 +11,8 @@ from .compared_pairs import compared_pairs
 from .entries import Entry
 from .scored_answers import scored_answers
 
+_BY_CHANCE = 6  # characters up to which a name may equal a text, as item 42 does the reference 42
+
 
 @dataclass(frozen=True)
 class Explorer:
@@ -23,8 +25,8 @@ class Explorer:
     def names_quote_texts(self) -> bool:
         """As when a table's items are known only by their questions."""
         texts = self.dataset.items.reindex(columns=["prompt", "reference"]).astype("str")
-        names = {name for entry in self.entries for name in (entry.item, entry.filters.get("group")) if name}
-        return bool(texts.isin(names).any(axis=None))
+        names = {name for entry in self.entries for name in (entry.item, entry.filters.get("group", ""))}
+        return bool(texts.isin({name for name in names if len(name) > _BY_CHANCE}).any(axis=None))
 
 
 def explorer_of(inputs: Inputs, results: ResultSet, texts: bool) -> Explorer | None:

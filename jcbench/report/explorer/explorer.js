@@ -98,7 +98,7 @@
       element("h4", "", element("b", "", said(one)), " ", one.judge),
       remarks.length > 0 && element("p", "quiet", remarks.join(" · ")),
       one.parts &&
-        element("ul", "", ...one.parts.map(([label, value]) => element("li", "", label, " ", element("b", "", value)))),
+        element("ul", "", ...one.parts.map(([label, value]) => element("li", "", label, ": ", element("b", "", value)))),
       reason && quote(reason),
     );
   }
@@ -108,11 +108,12 @@
     const [prompt, reference] = asked.get(values.item[0]) ?? [];
     const reasons = new Map(entry.reasons);
     const named = (model) => (values.model.length > 1 ? `${words.answer} · ${model}` : words.answer);
+    const answers = (entry.answers ?? []).map((text, at) => quoted(named(values.model[at]), text));
     const names = ["item", "model", ...["group", "scale"].filter(varies)];
     const own = new URLSearchParams(names.flatMap((name) => (values[name] ?? []).map((value) => [name, value])));
     return [
-      element("div", "texts", quoted(words.prompt, prompt), quoted(words.reference, reference)),
-      element("div", "texts", ...(entry.answers ?? []).map((text, at) => quoted(named(values.model[at]), text))),
+      element("div", "texts", quoted(words.prompt, prompt)),
+      element("div", "texts", quoted(words.reference, reference), ...answers),
       !entry.answers && texts.length > 0 && element("p", "banner left-out", words.noTexts),
       element("div", "opinions", ...entry.opinions.map((one) => opinion(one, reasons.get(one.judge)))),
       element("p", "back", Object.assign(element("a", "", words.link), { href: `#answers?${own}` })),
@@ -139,7 +140,8 @@
     const node = element("details", "entry", summary);
     const fill = () => node.children.length > 1 || node.append(...contents(entry));
     node.addEventListener("toggle", fill);
-    if (at === 0) fill(), (node.open = true);
+    node.open = at === 0;
+    if (node.open) fill();
     return node;
   }
 

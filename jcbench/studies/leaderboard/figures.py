@@ -8,7 +8,7 @@ from ...figures.figure import Figure
 from ...figures.heat_maps import MOST_COLUMNS, Heat
 from ...figures.plotting import crossed, dots, in_order
 from ...language import joined, phrase
-from ...results.answer_links import answers_link, filter_of
+from ...results.answer_links import answers_link, filters_of
 from ...results.labels import word
 from ...results.result_set import Record, ResultSet, distinct
 from ...spec.dataset import EXACT_MATCH
@@ -65,7 +65,7 @@ def _by_judge(rows: list[Record], ranked: list[Record], results: ResultSet) -> I
     framed = [phrase("A framed cell is a judge scoring its own model.")] * bool(own)
     if min(means.shape) > 1:
         panel = crossed([row | {"judge": word("panel")} for row in ranked], "model", "judge", "rank")
-        ranks = pd.concat([panel, crossed(rows, "model", "judge", "rank")[means.columns]], axis=1)
+        ranks = pd.concat([crossed(rows, "model", "judge", "rank")[means.columns], panel], axis=1)
         caption = phrase(
             "1 is first, and darker. Each judge ranks the models that it scored. Close means swap places by chance: "
             "the rank intervals are in the table by judge."
@@ -73,11 +73,8 @@ def _by_judge(rows: list[Record], ranked: list[Record], results: ResultSet) -> I
         grid = Heat(ranks, own, ends=(len(ranks), 1), decimals=0)
         yield Figure("ranks-by-judge", phrase("Each model's rank under each judge"), joined([caption, *framed]), grid)
 
-    group = {filter_of(results.by): ranked[0][results.by]} if results.by in ranked[0] and results.by else {}
-    group |= {"scale": ranked[0]["scale"]} if isinstance(ranked[0].get("scale"), str) else {}
-
     def link(model: str, judge: str) -> str:
-        return answers_link(**group | {"model": model, "judge": judge, "sort": "panel"})
+        return answers_link(**filters_of(ranked[0], results.by) | {"model": model, "judge": judge, "sort": "panel"})
 
     caption = phrase("Darker is higher. A column that is darker throughout is a more lenient judge.")
     title = phrase("Each judge's mean for each model")
