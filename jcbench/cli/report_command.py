@@ -35,9 +35,12 @@ def command(
         float | None, Option(metavar="SCORE", help="The lowest score that passes, for people's section.")
     ] = None,
     details: flags.EveryStudy = False,
+    no_texts: Annotated[
+        bool, Option("--no-texts", help="Leave out prompts, references, answers and reasons, for sharing.")
+    ] = False,
     **options: Unpack[StudyOptions],
 ) -> None:
-    write(source, output, lang, assets, pass_at, details, **options)
+    write(source, output, lang, assets, pass_at, details, not no_texts, **options)
 
 
 def write(
@@ -47,12 +50,13 @@ def write(
     assets: Path | None = None,
     pass_at: float | None = None,
     details: bool = False,
+    texts: bool = True,
     **options: Unpack[StudyOptions],
 ) -> ResultSet:
     if output.resolve() == source.resolve():
         raise InputError(f"{output}: the report would overwrite its own source. Choose another name.")
     with working("Computing the studies"), warnings.catch_warnings(record=True) as caught:
-        results = report_files(source, output, lang, assets, options, pass_at)
+        results = report_files(source, output, lang, assets, options, pass_at, texts)
     if details:
         _print_studies(results, lang)
     _print_first_screen(results, lang)
