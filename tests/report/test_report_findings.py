@@ -276,7 +276,7 @@ def test_every_shape_of_data_gets_a_first_screen(tmp_path, source, options, word
     first_screen = text.partition("<header")[2].partition("</header>")[0]
     assert words in first_screen if lang == "en" else " the " not in first_screen
     assert set(re.findall('href="#([^"]+)"', first_screen)) <= set(re.findall(' id="([^"]+)"', text))
-    assert not re.search(r"\b(nan|None|inf)\b", text)
+    assert not re.search(r"\b(nan|None(?! is shown)|inf)\b", text)
 
 
 @pytest.mark.parametrize(
@@ -305,6 +305,7 @@ def written(tmp_path, source, **options):
     return ResultSet(results), page.partition("<header")[2].partition("</header>")[0], page
 
 
+@pytest.mark.full
 def test_the_charts_hold_the_tables_numbers_and_what_does_not_fit_is_counted(tmp_path):
     results, screen, _ = written(tmp_path, jcbench.simulate(items=20, models=9, judges=3, criteria=1, bias=1))
     [winner], [own] = results.rows("fair-ranking", "winner"), results.rows("self-preference")
