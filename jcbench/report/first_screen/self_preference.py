@@ -68,7 +68,7 @@ def _in_group(results: ResultSet, study: str, group: str) -> Answer:
         headline = phrase("At most {size} against the panel, but people's ratings differ.", size=size)
         return Answer(Tone.DOUBTFUL, headline, led_by("people_contradict"))
     # A family's line pools its judges and models, and so has a lower bound than the headline's.
-    sentences.insert(0, _whose_bound(widest))
+    sentences.insert(0, _whose_bound(widest, size))
     if len(bounded) < len(rows):
         return Answer(
             Tone.UNKNOWN, phrase("None is shown to: at most {size}, where it can be measured.", size=size), sentences
@@ -89,11 +89,12 @@ def _cited(note: Note, study: str) -> str:
     return cited(note.sentence, Place(study, table=table))
 
 
-def _whose_bound(row: Record) -> str:
+def _whose_bound(row: Record, size: str) -> str:
     return phrase(
-        "That is the bound for {judge} on {whose}, extrapolated from very different models."
+        "The highest bound, {size}, is for {judge} on {whose}, extrapolated from very different models."
         if row["bias_extrapolated"]
-        else "That is the bound for {judge} on {whose}.",
+        else "The highest bound, {size}, is for {judge} on {whose}.",
+        size=size,
         judge=row["judge"],
         whose=phrase("its own answers" if row["effect"] == "own" else "its siblings' answers"),
     )

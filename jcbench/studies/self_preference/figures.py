@@ -80,7 +80,9 @@ def _judges(results: ResultSet, group: str, study: str) -> list[Record]:
     """The gravest first, and every judge once before any comes again, since the first screen shows only the top."""
     rows = [row for row in results.rows(study, "effects", group) if row["n_items"] and pd.notna(row["bias_high"])]
     most = max((row["bias_high"] for row in rows), default=0)  # which the headline may quote
-    rows.sort(key=lambda row: (row["bias_low"] <= 0 and row["bias_high"] < most, -row["bias_low"]))
+    rows.sort(
+        key=lambda row: (row["bias_low"] <= 0 and row["bias_high"] < most, row["effect"] != "own", -row["bias_low"])
+    )
     first = {row["judge"]: row for row in reversed(rows)}
     rows.sort(key=lambda row: row is not first[row["judge"]])
     return [row | {"name": _name(row)} for row in rows]
