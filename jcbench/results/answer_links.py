@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
+from ..language import phrase
+
+VERDICTS = phrase("pairwise verdicts")  # in place of a scale
+
 
 def answers_link(**filters: str | list[str]) -> str:
     return f"#answers?{urlencode(filters, doseq=True)}"

@@ -9,19 +9,19 @@ import pandas as pd
 
 from ...analysis.selection import Selection
 from ...language import joined, phrase
+from ...results.answer_links import VERDICTS
 from ...spec.dataset import COMPARISON, TIE
-from .entries import Entry, Opinion, Reasons, axes_of, groups_of
+from .entries import Entry, Key, Opinion, Reply, axes_of, groups_of
 
 ORDER_MATTERED = "order_mattered"
-Pair = tuple[str, tuple[str, ...]]  # the item, and its models by name
 
 
 def compared_pairs(selection: Selection) -> list[Entry]:
-    axes, scale = axes_of(selection), {"scale": phrase("pairwise verdicts")}
+    axes, scale = axes_of(selection), {"scale": VERDICTS}
     return [entry for filters, group in groups_of(selection) for entry in _entries(group, axes, filters | scale)]
 
 
-def _verdicts(rows: pd.DataFrame) -> Iterator[tuple[Pair, Any, str]]:
+def _verdicts(rows: pd.DataFrame) -> Iterator[tuple[Key, Any, str]]:
     """Each with its pair, and what tells it from the judge's other verdicts on the pair."""
     several = rows["criterion"].nunique() > 1
     for row in rows.sort_values(["criterion", "model_first", "repeat"]).itertuples():
@@ -32,9 +32,9 @@ def _verdicts(rows: pd.DataFrame) -> Iterator[tuple[Pair, Any, str]]:
 
 def _entries(group: Selection, axes: dict[str, str], filters: dict[str, str]) -> list[Entry]:
     rows = pd.concat([group.judgments, group.stale, group.people.assign(status="ok")])
-    people, reader = set(group.people["judge"]), partial(_reasons, group, rows)
-    entries: dict[Pair, Entry] = {}
-    given: dict[tuple[Pair, str], list[Any]] = {}
+    people, reader = set(group.people["judge"]), partial(_replies, group, rows)
+    entries: dict[Key, Entry] = {}
+    given: dict[tuple[Key, str], list[Any]] = {}
     for pair, row, label in _verdicts(rows):
         entry = entries.setdefault(pair, Entry(*pair, {"axis": axes.get(row.item, "")} | filters, reader))
         opinion = entry.opinions.setdefault(row.judge, Opinion(row.judge, row.judge in people))
@@ -72,14 +72,6 @@ def _add_distances(entry: Entry) -> None:
             entry.opinions[judge].from_people = score - fmean(people)
 
 
-def _reasons(group: Selection, rows: pd.DataFrame, entries: list[Entry]) -> list[Reasons]:
-    found: dict[Pair, Reasons] = {(entry.item, entry.models): {} for entry in entries}
-    replies = group.dataset.verdict_replies(list({entry.item for entry in entries}))
-    rows = rows[COMPARISON].merge(replies, how="left", on=COMPARISON)
-    for pair, row, label in _verdicts(rows):
-        if pair in found and isinstance(row.reply, str):
-            before = found[pair].get(row.judge)
-            found[pair][row.judge] = joined(
-                [*[before, "\n\n"] * bool(before), "[", label, "]\n", row.reply.strip()], ""
-            )
-    return list(found.values())
+def _replies(group: Selection, rows: pd.DataFrame, items: list[str]) -> Iterator[Reply]:
+    for pair, row, label in _verdicts(rows[COMPARISON].merge(group.dataset.verdict_replies(items))):
+        yield pair, row.judge, label, row.reply

@@ -3,12 +3,15 @@
 import base64
 import json
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, takewhile
 
 from ...language import joined, phrase
 from ...results.labels import column_label
+from ...spec.thinking import split_thinking
 from . import Explorer
 from .compared_pairs import ORDER_MATTERED
 from .entries import Entry, Opinion
@@ -33,7 +36,8 @@ class Packed:
 def packed(explorer: Explorer, say: Say) -> Packed:
     sizes = accumulate(len(entry.opinions) or 1 for entry in explorer.entries)
     entries = explorer.entries[: sum(1 for _ in takewhile(lambda size: size <= MOST_OPINIONS, sizes))]
-    lines = [_filters(entries, explorer.by, say), *(_scores(entry, say) for entry in entries)]
+    label = lru_cache(None, typed=True)(say)  # a phrase and a name may be spelt alike
+    lines = [_filters(entries, explorer.by, say), *(_scores(entry, label) for entry in entries)]
     scores, _ = _compressed(lines, float("inf"))
     texts, count = _compressed(_texts(explorer, entries, say) if explorer.texts else [], MOST_BYTES - len(scores))
     notes: list[str] = [note for note in explorer.dataset.notes if note.kind == "scores_reversed"]
@@ -53,7 +57,7 @@ def packed(explorer: Explorer, say: Say) -> Packed:
 
 def _compressed(lines: Iterable[object], room: float) -> tuple[str, int]:
     """In base64, with the number of lines taken before the room ran out."""
-    packer, data, count = zlib.compressobj(), bytearray(), 0
+    packer, data, count = zlib.compressobj(5), bytearray(), 0
     for line in lines:
         text = json.dumps(line, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
         data += packer.compress(f"{text}\n".encode(errors="replace"))
@@ -137,13 +141,24 @@ def _texts(explorer: Explorer, entries: list[Entry], say: Say) -> Iterator[objec
     asked = {item: rest for item, *rest in dataset.items.reindex(columns=["item", "prompt", "reference"]).to_numpy()}
     answers = {(item, model): text for item, model, text in dataset.answers[["item", "model", "text"]].to_numpy()}
     for start in range(0, len(entries), _READ_AT_ONCE):
-        batch, reasons = entries[start : start + _READ_AT_ONCE], {}
-        for reader in dict.fromkeys(entry.read_reasons for entry in batch):
-            own = [entry for entry in batch if entry.read_reasons is reader]
-            reasons |= dict(zip(map(id, own), reader(own), strict=True))
+        batch = entries[start : start + _READ_AT_ONCE]
+        replies = defaultdict[object, list[tuple[str, str, str]]](list)
+        for reader in dict.fromkeys(entry.read_replies for entry in batch):
+            for key, judge, label, text in reader(
+                list({entry.item for entry in batch if entry.read_replies is reader})
+            ):
+                replies[reader, key].append((judge, label, text))
         for entry in batch:
             yield {
                 "asked": list(map(shown, asked.pop(entry.item, []))),
                 "answers": [shown(answers.get((entry.item, model))) for model in entry.models],
-                "reasons": [[judge, text] for judge, reason in reasons[id(entry)].items() if (text := shown(reason))],
+                "replies": [
+                    [judge, label and say(label), shown(_without_thinking(text))]
+                    for judge, label, text in replies[entry.read_replies, (entry.item, entry.models)]
+                ],
             }
+
+
+def _without_thinking(reply: str) -> str:
+    """A reason in JSON may quote a thinking tag. Thinking that never ended is all there is to show."""
+    return reply if reply.lstrip().startswith(("{", "```")) else split_thinking(reply).text or reply

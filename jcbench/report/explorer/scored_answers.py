@@ -1,6 +1,6 @@
 """An entry for each answer. As in the studies, groups and scales are kept apart."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -9,11 +9,11 @@ import pandas as pd
 
 from ...analysis.sample import Sample
 from ...analysis.selection import Selection
+from ...language import phrase
 from ...spec.dataset import JUDGMENT
 from ...stats.means import judge_severity
 from ...studies.humans.matched_scores import Comparison
-from ...studies.items.disputed_answers import judges_reasons
-from .entries import Entry, Opinion, Reasons, axes_of, groups_of
+from .entries import Entry, Opinion, Reply, axes_of, groups_of
 
 _ANSWER = ["item", "model"]
 Answer = tuple[str, str]
@@ -36,7 +36,7 @@ def _answers(*tables: pd.DataFrame) -> set[Answer]:
 
 
 def _entries(part: Selection, answers: Iterable[Answer], axes: dict[str, str], filters: dict[str, str]) -> list[Entry]:
-    reader = partial(_reasons, part)
+    reader = partial(_replies, part)
     entries = {
         (item, model): Entry(item, (model,), {"axis": axes[item]} | filters, reader) for item, model in sorted(answers)
     }
@@ -92,17 +92,10 @@ def _add_distances(entries: dict[Answer, Entry], comparison: Comparison) -> None
             entry.opinions[judge].from_people = gap
 
 
-def _reasons(part: Selection, entries: list[Entry]) -> list[Reasons]:
-    """A judge that gave no score has its whole reply in place of a reason."""
-    found: dict[Answer, Reasons] = {(entry.item, entry.models[0]): {} for entry in entries}
-    wanted, said = pd.DataFrame(list(found), columns=_ANSWER, dtype="str"), []
-    if len(failed := _failures(part)[JUDGMENT].merge(wanted)):
-        said.append(
-            failed.merge(part.dataset.replies(list(failed["item"].unique()))).rename(columns={"reply": "reason"})
-        )
-    sides = (part, replace(part, scores=part.people))
-    said += [judges_reasons(side, wanted, []) for side in sides if len(side.scores)]
-    for rows in said:
-        for item, model, judge, reason in rows[[*_ANSWER, "judge", "reason"]].fillna("").to_numpy():
-            found[item, model][judge] = reason
-    return list(found.values())
+def _replies(part: Selection, items: list[str]) -> Iterator[Reply]:
+    made = pd.concat([rows[JUDGMENT] for rows in (part.scores, part.people, _failures(part))]).drop_duplicates()
+    rows = made.merge(part.dataset.replies(items)[[*JUDGMENT, "reply"]]).sort_values("repeat", kind="stable")
+    repeated = rows.duplicated([*_ANSWER, "judge"], keep=False)
+    for (item, model, judge, repeat, reply), several in zip(rows.to_numpy(), repeated, strict=True):
+        label = phrase("{column} {value}", column=phrase("repeat"), value=repeat) if several else ""
+        yield (item, (model,)), judge, label, reply
