@@ -9,6 +9,10 @@ from contextlib import contextmanager
 PROGRAM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 _FLAGS = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
 _FLAGS += " --disable-component-update --disable-sync --remote-debugging-pipe"
+_WAIT = """new Promise((done, fail) => {
+  setInterval(() => document.querySelector(%s) && done(), 10);
+  setTimeout(() => fail(new Error("it never appeared")), 60000);
+})"""
 
 
 class Tab:
@@ -39,9 +43,9 @@ class Tab:
     def heard(self, *methods):
         return [event["params"] for event in self.events if event.get("method") in methods]
 
-    def open(self, path):
+    def open(self, path, link=""):
         self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
+        self.call("Page.navigate", url=path.as_uri() + link)
         while not self.heard("Page.loadEventFired"):
             self._next()
 
@@ -49,9 +53,13 @@ class Tab:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=900, deviceScaleFactor=1, mobile=False)
 
     def value(self, expression):
-        found = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        found = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in found, found
         return found["result"].get("value")
+
+    def wait_for(self, selector):
+        """Until something matches, which a page's script may bring about after it has loaded."""
+        self.value(_WAIT % json.dumps(selector))
 
 
 @contextmanager

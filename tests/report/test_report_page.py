@@ -1,6 +1,7 @@
 """One report with most studies in it, as text, in a browser and as files. Its names are the kind that break pages."""
 
 import html
+import io
 import json
 import re
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import chromium
+import matplotlib.image
 import pandas as pd
 import pytest
 from planted import Habits, behaving
@@ -59,8 +61,8 @@ def pages(contents, tmp_path_factory):
 
 def left_in_english(text):
     """Names here have no spaces, so two words in a row are English, commands and citations aside."""
-    heads = re.findall(r"<(?:th [^>]*|summary)>([^<]*)", text)
-    said = re.findall(r'(?:aria-label|placeholder)="([^"]*)"', text)
+    heads = re.findall(r"<(?:button|summary|option)[^>]*>([^<]*)", text)
+    said = re.findall(r'(?:aria-label|data-unprinted)="([^"]*)"', text)
     said += re.split("<[^>]*>", re.sub(r"(?s)<(style|script|blockquote)\b.*?</\1>", "", text))
     kept = r"jcbench( study| probe)? [a-z]+|[A-Z]\w+ (and [A-Z]|et al)|prediction-powered inference"
     english = [one for one in said if re.search(r"[A-Za-z][a-z]+ [a-z]{2}", re.sub(kept, "", one))]
@@ -75,8 +77,8 @@ def test_the_japanese_report_has_no_english_sentence(pages):
 
 
 def test_the_templates_own_words_have_their_japanese():
-    template = Path(jcbench.__file__).parent / "report/page.html.jinja"
-    words = [text for _, text in re.findall(r"""\bt\((["'])(.*?)\1[,)]""", template.read_text(encoding="utf-8"))]
+    templates = "".join(path.read_text(encoding="utf-8") for path in Path(jcbench.__file__).parent.rglob("*.jinja"))
+    words = [text for _, text in re.findall(r"""\bt\((["'])(.*?)\1[,)]""", templates)]
     assert len(words) > 15
     assert [text for text in words if text not in catalogue("ja")] == []
 
@@ -115,6 +117,14 @@ def test_the_figures_show_the_plain_means_where_they_belong(contents, scores):
     assert read_off == pytest.approx(list(means))
 
 
+def test_the_grid_of_ranks_has_each_judges_own(contents, scores):
+    means = scores[(scores["judge"] != "human:ann")].pivot_table("score", "model", "judge")
+    grid = next(one for section in contents.sections for one in section.figures[""] if one.name == "ranks-by-judge")
+    expected = means.assign(panel=means.mean(axis=1)).round(9).rank(ascending=False, method="min")
+    assert grid.chart.values.to_dict() == expected.to_dict()
+    assert list(grid.chart.values["panel"]) == [1, 2, 3, 4, 5, 6]
+
+
 def test_simulated_data_is_marked_in_every_section_and_picture(pages):
     text = pages["en"].read_text(encoding="utf-8")
     parts = re.findall(r"(?s)<svg .*?</svg>|<title>.*?</title>\n<style", text)
@@ -123,6 +133,7 @@ def test_simulated_data_is_marked_in_every_section_and_picture(pages):
     assert all("Simulated data" in part for part in parts)
 
 
+EXPLORER = ".explorer:not([hidden])"
 CLASHES = """(() => {
   const found = [];
   if (document.documentElement.scrollWidth > innerWidth) found.push("the page scrolls sideways");
@@ -148,34 +159,86 @@ CLASHES = """(() => {
 SEARCH = """(words => {
   const input = document.querySelector("input");
   input.value = words;
-  input.dispatchEvent(new Event("input"));
-  return [...document.querySelectorAll("#evidence article:not([hidden]) h3")].map(node => node.textContent);
+  input.dispatchEvent(new Event("input", { bubbles: true }));
+  return [...document.querySelectorAll(".entry .what")].map(node => node.textContent);
 })(%s)"""
 
 
 @pytest.mark.skipif(chromium.PROGRAM is None, reason="Chromium is not on the PATH")
-def test_in_a_browser_nothing_is_fetched_logged_run_or_cut_off(pages, contents, tmp_path):
+def test_in_a_browser_nothing_is_fetched_logged_run_or_cut_off(pages, scores, tmp_path):
     with chromium.tab(tmp_path) as tab:
         for path in pages.values():
             tab.open(path)
+            tab.wait_for(EXPLORER)
             tab.value("document.querySelectorAll('details').forEach(node => node.open = true)")
             for width in (1280, 390):
                 tab.resize(width)
                 assert tab.value(CLASHES) == [], (path.stem, width)
-            assert tab.value("document.querySelectorAll('script, img, i, [onload], [onerror]').length") == 1
+            assert tab.value("document.querySelectorAll('script:not([type]), img, i, [onload], [onerror]').length") == 1
             shown = tab.value("document.body.innerText")
             assert all(text in shown for text in [*NAMES.values(), "<img/src=x/onerror=alert(3)>", "<i>why</i>"])
             drawn = tab.value("document.querySelector('#leaderboard svg').textContent")
             assert all(name in drawn for name in list(NAMES.values())[:4])
 
-            item = contents.cases[-1].item
+            item = scores["item"].iloc[-1]
             found = tab.value(SEARCH % json.dumps(f"WHY</i>-{item} 答え"))
-            assert len(found) == min(5, sum(case.item == item for case in contents.cases))
-            assert all(text.startswith(item) for text in found)
+            assert len(found) == 6 and all(text.startswith(item) for text in found)
             assert tab.value(SEARCH % "'nowhere'") == []
 
             assert [one["request"]["url"] for one in tab.heard("Network.requestWillBeSent")] == [path.as_uri()]
             assert tab.heard("Log.entryAdded", "Runtime.consoleAPICalled", "Runtime.exceptionThrown") == []
+
+
+SAVED = """(async selector => {
+  const blob = await new Promise(done => {
+    URL.createObjectURL = one => (done(one), "");
+    HTMLAnchorElement.prototype.click = () => {};
+    document.querySelector(selector).click();
+  });
+  return [...new Uint8Array(await blob.arrayBuffer())];
+})(%r)"""
+COLUMN = "[...document.querySelectorAll('#table-leaderboard tbody tr')].map(row => row.cells[%d].textContent)"
+IN_VIEW = """new Promise(done => {
+  const box = document.querySelector("#table-items .scroll");
+  requestAnimationFrame(() => requestAnimationFrame(() => {
+    box.scrollTo(9999, 9999);
+    const [frame, head, name] = [box, box.querySelector("th:last-child"), box.querySelector("tr:last-child td")]
+      .map(node => node.getBoundingClientRect());
+    done([box.scrollLeft > 0, Math.abs(head.top - frame.top) < 1, Math.abs(name.left - frame.left) < 1]);
+  }));
+})"""
+
+
+@pytest.mark.skipif(chromium.PROGRAM is None, reason="Chromium is not on the PATH")
+def test_in_a_browser_tables_sort_and_save_and_figures_save(pages, contents, tmp_path):
+    table = next(section for section in contents.sections if section.study == "leaderboard").tables[0].frame
+    with chromium.tab(tmp_path) as tab:
+        tab.resize(390)
+        tab.open(pages["ja"], "#table-items")
+        assert tab.value(IN_VIEW) == [True] * 3
+
+        orders = []
+        for _ in range(3):
+            tab.value("document.querySelector('#table-leaderboard th:nth-child(2) button').click()")
+            orders.append(tab.value(COLUMN % 0))
+        best_first = list(table["model"])
+        assert orders == [best_first[::-1], best_first, best_first]
+
+        tab.value("document.querySelector('#table-leaderboard td').textContent = '=1+1'")
+        saved = pd.read_csv(io.BytesIO(bytes(tab.value(SAVED % "#table-leaderboard [data-save=csv]"))))
+        assert list(saved["model"]) == ["'=1+1", *best_first[1:]] and saved["simulated"].all()
+        numbers = ["mean", "ci_low", "ci_high", "rank_low", "rank_high"]
+        assert saved[numbers].to_numpy() == pytest.approx(table[numbers].to_numpy(float), abs=6e-4)
+
+        drawn = ElementTree.fromstring(bytes(tab.value(SAVED % "#figure-judge-by-model [data-save=svg]")))
+        assert "<b>$x$</b>&amp;" in "".join(drawn.itertext()) and not drawn.findall("{*}a")
+        picture = matplotlib.image.imread(io.BytesIO(bytes(tab.value(SAVED % "#figure-leaderboard [data-save=png]"))))
+        assert picture.shape[1] > 2400 and picture[..., 3].min() == 1 and picture[..., 0].min() < 0.2
+
+        tab.call("Emulation.setEmulatedMedia", media="print")
+        printed = tab.value("document.body.innerText")
+        assert "印刷では省略" in printed and "CSVで保存" not in printed
+        assert tab.heard("Log.entryAdded", "Runtime.exceptionThrown") == []
 
 
 def one_figure(contents):
@@ -243,6 +306,7 @@ def test_public_data_fits_the_page(shared, tmp_path, name, options):
     jcbench.write_report(shared / "data" / name, tmp_path / "report.html", resamples=40, **options)
     with chromium.tab(tmp_path / "profile") as tab:
         tab.open(tmp_path / "report.html")
+        tab.wait_for(EXPLORER if name != "poster/scores.csv" else "main")
         tab.value("document.querySelectorAll('details').forEach(node => node.open = true)")
         for width in (1280, 390):
             tab.resize(width)

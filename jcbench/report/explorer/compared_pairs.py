@@ -39,7 +39,7 @@ def _entries(group: Selection, axes: dict[str, str], filters: dict[str, str]) ->
         entry = entries.setdefault(pair, Entry(*pair, {"axis": axes.get(row.item, "")} | filters, reader))
         opinion = entry.opinions.setdefault(row.judge, Opinion(row.judge, row.judge in people))
         if row.status == "ok":
-            opinion.parts.append((label, phrase("a tie") if row.winner == TIE else row.winner))
+            opinion.winners.append((label, phrase("a tie") if row.winner == TIE else row.winner))
             given.setdefault((pair, row.judge), []).append(row)
         else:
             opinion.failed.append(row.status)
@@ -47,7 +47,7 @@ def _entries(group: Selection, axes: dict[str, str], filters: dict[str, str]) ->
         entry = entries[pair]
         opinion, (one, other) = entry.opinions[judge], entry.models
         opinion.score = fmean((row.winner == one) + (row.winner == TIE) / 2 for row in own)
-        winners = {winner for _, winner in opinion.parts}
+        winners = {winner for _, winner in opinion.winners}
         opinion.verdict = winners.pop() if len(winners) == 1 else phrase("verdicts differ")
         if _order_mattered(own, one, other):
             entry.statuses.add(ORDER_MATTERED)

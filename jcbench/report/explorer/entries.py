@@ -12,19 +12,20 @@ Key = tuple[str, tuple[str, ...]]  # an entry's item and models
 Reply = tuple[Key, str, str, str]  # then the judge, what tells it from that judge's other replies, and the text
 
 
-@dataclass
+@dataclass(slots=True)
 class Opinion:
     judge: str
     person: bool = False  # outside the panel
     score: float | None = None  # of a pair, the share of verdicts for the first model
     verdict: str = ""
-    parts: list[tuple[str, str]] = field(default_factory=list)  # each criterion's score, or each order's winner
+    criteria: dict[str, float] = field(default_factory=dict)  # where there are several
+    winners: list[tuple[str, str]] = field(default_factory=list)  # of a pair, in each order
     failed: list[str] = field(default_factory=list)  # statuses
     from_panel: float | None = None
     from_people: float | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     item: str
     models: tuple[str, ...]

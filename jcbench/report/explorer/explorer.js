@@ -112,14 +112,14 @@
 
   function opinion(one, replies) {
     const reason = replies.map(([, label, text]) => (label && `[${label}]\n`) + readable(text)).join("\n\n");
+    const parts = one.winners ?? Object.entries(one.criteria ?? {});
     const remarks = [...(one.verdict ? [] : distances(one)), "score" in one && one.failed].filter(Boolean);
     return element(
       "div",
       kind(one),
       element("h4", "", element("b", "", said(one)), " ", label("judge", one.judge)),
       remarks.length > 0 && element("p", "quiet", remarks.join(" · ")),
-      one.parts &&
-        element("ul", "", ...one.parts.map(([label, value]) => element("li", "", label, ": ", element("b", "", value)))),
+      element("ul", "", ...parts.map(([name, value]) => element("li", "", name, ": ", element("b", "", String(value))))),
       reason && quote(reason),
     );
   }

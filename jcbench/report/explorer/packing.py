@@ -6,7 +6,6 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import accumulate, takewhile
 
 from ...language import joined, phrase
@@ -36,8 +35,7 @@ class Packed:
 def packed(explorer: Explorer, say: Say) -> Packed:
     sizes = accumulate(len(entry.opinions) or 1 for entry in explorer.entries)
     entries = explorer.entries[: sum(1 for _ in takewhile(lambda size: size <= MOST_OPINIONS, sizes))]
-    label = lru_cache(None, typed=True)(say)  # a phrase and a name may be spelt alike
-    lines = [_filters(entries, explorer.by, say), *(_scores(entry, label) for entry in entries)]
+    lines = [_filters(entries, explorer.by, say), *(_scores(entry, say) for entry in entries)]
     scores, _ = _compressed(lines, float("inf"))
     texts, count = _compressed(_texts(explorer, entries, say) if explorer.texts else [], MOST_BYTES - len(scores))
     notes: list[str] = [note for note in explorer.dataset.notes if note.kind == "scores_reversed"]
@@ -116,8 +114,9 @@ def _scores(entry: Entry, say: Say) -> object:
         texts = {
             "judge": one.judge,
             "person": one.person,
-            "verdict": say(one.verdict),
-            "parts": [[say(label), say(value)] for label, value in one.parts],
+            "criteria": one.criteria,
+            "verdict": one.verdict and say(one.verdict),
+            "winners": [[say(label), say(winner)] for label, winner in one.winners],
             "failed": say(joined(map(phrase, sorted(set(one.failed))), ", ")) if one.failed else "",
         }
         numbers = known(score=one.score, fromPanel=one.from_panel, fromPeople=one.from_people)

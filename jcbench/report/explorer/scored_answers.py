@@ -1,5 +1,6 @@
 """An entry for each answer. As in the studies, groups and scales are kept apart."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -66,17 +67,15 @@ def _failures(part: Selection) -> pd.DataFrame:
 
 
 def _add_scores(entries: dict[Answer, Entry], sample: Sample, person: bool) -> None:
-    ratings, opinions = sample.ratings, {}
-    codes = zip(ratings.item.tolist(), ratings.model.tolist(), ratings.judge.tolist(), strict=True)
-    for (item, model, judge), score in zip(codes, ratings.score.tolist(), strict=True):
+    ratings = sample.ratings
+    # Both are in the order of item, model and judge.
+    means = sample.rows.groupby([*_ANSWER, "judge", "criterion"])["score"].mean().unstack().round(2)
+    criteria = [sample.criteria[code] for code in means.columns] if means.shape[1] > 1 else []
+    columns = (ratings.item, ratings.model, ratings.judge, ratings.score, means.to_numpy())
+    for item, model, judge, score, parts in zip(*(column.tolist() for column in columns), strict=True):
         if entry := entries.get((sample.items[item], sample.models[model])):
-            name = sample.judges[judge]
-            opinions[item, model, judge] = entry.opinions[name] = Opinion(name, person, score)
-    if len(sample.criteria) > 1:
-        means = sample.rows.groupby([*_ANSWER, "judge", "criterion"], as_index=False)["score"].mean()
-        for item, model, judge, criterion, score in zip(*(means[name].tolist() for name in means), strict=True):
-            if opinion := opinions.get((item, model, judge)):
-                opinion.parts.append((sample.criteria[criterion], f"{round(score, 2):g}"))
+            given = {name: part for name, part in zip(criteria, parts, strict=False) if not math.isnan(part)}
+            entry.opinions[sample.judges[judge]] = Opinion(sample.judges[judge], person, score, criteria=given)
 
 
 def _add_distances(entries: dict[Answer, Entry], comparison: Comparison) -> None:
