@@ -1,10 +1,12 @@
 """Time and size of the report on a simulated panel as large as the poster's, or on the source that is given.
 
 That is 320 items on three axes, 8 models, 5 judges who all answer, and 4 criteria, with Japanese answers and reasons.
-Processor time stands beside the clock's, which other work on the machine would lengthen.
+Processor time stands beside the clock's, which other work on the machine would lengthen. With Chromium on
+the PATH, it also times the page from the start of loading until its answers are listed.
 """
 
 import json
+import runpy
 import sys
 import tempfile
 import time
@@ -44,6 +46,19 @@ def poster_sized() -> pd.DataFrame:
     )
 
 
+def opening(report: Path) -> str:
+    chromium = runpy.run_path(str(Path(__file__).parents[1] / "tests/chromium.py"))
+    if chromium["PROGRAM"] is None:
+        return "not measured, for want of Chromium"
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile, chromium["tab"](profile) as tab:
+        tab.call("Performance.enable", timeDomain="threadTicks")
+        tab.open(report)
+        tab.wait_for(".entry")
+        spent = {one["name"]: one["value"] for one in tab.call("Performance.getMetrics")["metrics"]}
+        clock = tab.value("performance.now()") / 1000
+    return f"{spent['ThreadTime']:.1f} s of the page's processor time, {clock:.1f} s by the clock"
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         source, report = (
@@ -60,6 +75,7 @@ def main() -> None:
                 f"{time.perf_counter() - clock:.1f} s by the clock, {report.stat().st_size / 1e6:.2f} MB",
                 flush=True,
             )
+        print(f"Opening it: {opening(report)}")
 
 
 if __name__ == "__main__":

@@ -118,7 +118,7 @@
       "div",
       kind(one),
       element("h4", "", element("b", "", said(one)), " ", label("judge", one.judge)),
-      remarks.length > 0 && element("p", "quiet", remarks.join(" · ")),
+      ...remarks.map((remark) => element("p", "quiet", remark)),
       element("ul", "", ...parts.map(([name, value]) => element("li", "", name, ": ", element("b", "", String(value))))),
       reason && quote(reason),
     );
