@@ -1,6 +1,6 @@
 """What the explorer lists: an answer, or a pair of answers, with what each judge made of it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -8,27 +8,29 @@ import pandas as pd
 from ...analysis.selection import Selection
 from ...results.answer_links import filter_of
 
-Reasons = dict[str, str]  # by judge
+Key = tuple[str, tuple[str, ...]]  # an entry's item and models
+Reply = tuple[Key, str, str, str]  # then the judge, what tells it from that judge's other replies, and the text
 
 
-@dataclass
+@dataclass(slots=True)
 class Opinion:
     judge: str
     person: bool = False  # outside the panel
     score: float | None = None  # of a pair, the share of verdicts for the first model
     verdict: str = ""
-    parts: list[tuple[str, str]] = field(default_factory=list)  # each criterion's score, or each order's winner
+    criteria: dict[str, float] = field(default_factory=dict)  # where there are several
+    winners: list[tuple[str, str]] = field(default_factory=list)  # of a pair, in each order
     failed: list[str] = field(default_factory=list)  # statuses
     from_panel: float | None = None
     from_people: float | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     item: str
     models: tuple[str, ...]
     filters: dict[str, str]
-    read_reasons: Callable[[list["Entry"]], list[Reasons]]  # of many entries at once, and only of those that fit
+    read_replies: Callable[[list[str]], Iterable[Reply]]  # on some items; a database's are read only if they fit
     width: float = 1  # of the scale, so that gaps on different scales can be sorted together
     peoples_width: float = 1
     opinions: dict[str, Opinion] = field(default_factory=dict)

@@ -10,6 +10,7 @@
   const PAGE = 15;
   const asked = new Map();
   const labels = new Map(filters.map(({ name, options }) => [name, new Map(options)]));
+  const label = (name, value) => labels.get(name).get(value);
   const varies = (name) => labels.get(name).size > 1;
   const collator = new Intl.Collator(undefined, { numeric: true });
   let state = new URLSearchParams();
@@ -40,9 +41,28 @@
     ["low", (entry, own) => -ORDERS.get("high")(entry, own)],
   ]);
 
+  // A reply as the judge wrote it, but with JSON set out as lines.
+  function readable(reply) {
+    const lines = (value, key) => {
+      if (value === null || typeof value !== "object") return [key ? `${key}: ${value}` : String(value)];
+      if (Array.isArray(value)) return [key && `${key}:`, ...value.flatMap((inner) => lines(inner))].filter(Boolean);
+      const inner = Object.values(value);
+      const [score, reason] = ["number", "string"].map((type) => inner.find((one) => typeof one === type));
+      if (key && inner.length === 2 && score !== undefined && reason) return [`${key} (${score}): ${reason}`];
+      return [key && `[${key}]`, ...Object.entries(value).flatMap(([name, one]) => lines(one, name))].filter(Boolean);
+    };
+    const [from, to] = [reply.indexOf("{"), reply.lastIndexOf("}") + 1];
+    try {
+      const [before, after] = [reply.slice(0, from).replace(/```(json)?\s*$/, ""), reply.slice(to).replace(/^\s*```/, "")];
+      return before + lines(JSON.parse(reply.slice(from, to))).join("\n") + after;
+    } catch {
+      return reply;
+    }
+  }
+
   function searched(entry) {
-    const { values, answers = [], reasons = [] } = entry;
-    const all = [values.item, values.model, asked.get(values.item[0]) ?? [], answers, reasons.map(([, text]) => text)];
+    const { values, answers = [], replies = [] } = entry;
+    const all = [values.item, values.model, asked.get(values.item[0]) ?? [], answers, replies.map(([, , text]) => readable(text))];
     return (entry.searched ??= folded(all.flat().join("\n")));
   }
 
@@ -90,15 +110,16 @@
       .join(" ");
   }
 
-  function opinion(one, reason) {
+  function opinion(one, replies) {
+    const reason = replies.map(([, label, text]) => (label && `[${label}]\n`) + readable(text)).join("\n\n");
+    const parts = one.winners ?? Object.entries(one.criteria ?? {});
     const remarks = [...(one.verdict ? [] : distances(one)), "score" in one && one.failed].filter(Boolean);
     return element(
       "div",
       kind(one),
-      element("h4", "", element("b", "", said(one)), " ", one.judge),
-      remarks.length > 0 && element("p", "quiet", remarks.join(" · ")),
-      one.parts &&
-        element("ul", "", ...one.parts.map(([label, value]) => element("li", "", label, ": ", element("b", "", value)))),
+      element("h4", "", element("b", "", said(one)), " ", label("judge", one.judge)),
+      ...remarks.map((remark) => element("p", "quiet", remark)),
+      element("ul", "", ...parts.map(([name, value]) => element("li", "", name, ": ", element("b", "", String(value))))),
       reason && quote(reason),
     );
   }
@@ -106,8 +127,8 @@
   function contents(entry) {
     const { values } = entry;
     const [prompt, reference] = asked.get(values.item[0]) ?? [];
-    const reasons = new Map(entry.reasons);
-    const named = (model) => (values.model.length > 1 ? `${words.answer} · ${model}` : words.answer);
+    const replies = (one) => (entry.replies ?? []).filter(([judge]) => judge === one.judge);
+    const named = (model) => (values.model.length > 1 ? `${words.answer} · ${label("model", model)}` : words.answer);
     const answers = (entry.answers ?? []).map((text, at) => quoted(named(values.model[at]), text));
     const names = ["item", "model", ...["group", "scale"].filter(varies)];
     const own = new URLSearchParams(names.flatMap((name) => (values[name] ?? []).map((value) => [name, value])));
@@ -115,7 +136,7 @@
       element("div", "texts", quoted(words.prompt, prompt)),
       element("div", "texts", quoted(words.reference, reference), ...answers),
       !entry.answers && texts.length > 0 && element("p", "banner left-out", words.noTexts),
-      element("div", "opinions", ...entry.opinions.map((one) => opinion(one, reasons.get(one.judge)))),
+      element("div", "opinions", ...entry.opinions.map((one) => opinion(one, replies(one)))),
       element("p", "back", Object.assign(element("a", "", words.link), { href: `#answers?${own}` })),
     ].filter(Boolean);
   }
@@ -125,15 +146,16 @@
     const tags = ["axis", "group", "scale", "status"].flatMap((name) =>
       (values[name] ?? [])
         .filter((value) => (name === "status" ? value !== "ok" : varies(name)))
-        .flatMap((value) => [" ", element("span", `tag ${name}`, labels.get(name).get(value))]),
+        .flatMap((value) => [" ", element("span", `tag ${name}`, label(name, value))]),
     );
     const chosen = entry.opinions.find((one) => one.judge === state.get("judge"));
     const gaps = chosen ? distances(chosen) : ["spread" in entry && `${words.gap} ${decimals(entry.spread)}`, ...distances(entry)];
     const chips = entry.opinions.map((one) => Object.assign(element("span", kind(one), said(one)), { title: one.judge }));
+    const models = values.model.map((model) => label("model", model)).join(" / ");
     const summary = element(
       "summary",
       "",
-      element("span", "what", `${values.item} · ${values.model.join(" / ")}`, ...tags),
+      element("span", "what", `${label("item", values.item[0])} · ${models}`, ...tags),
       element("span", "chips", ...chips),
       values.model.length === 1 && element("span", "gaps", gaps.filter(Boolean).join(" · ")),
     );

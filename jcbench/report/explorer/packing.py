@@ -3,12 +3,14 @@
 import base64
 import json
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, takewhile
 
 from ...language import joined, phrase
 from ...results.labels import column_label
+from ...spec.thinking import split_thinking
 from . import Explorer
 from .compared_pairs import ORDER_MATTERED
 from .entries import Entry, Opinion
@@ -53,7 +55,7 @@ def packed(explorer: Explorer, say: Say) -> Packed:
 
 def _compressed(lines: Iterable[object], room: float) -> tuple[str, int]:
     """In base64, with the number of lines taken before the room ran out."""
-    packer, data, count = zlib.compressobj(), bytearray(), 0
+    packer, data, count = zlib.compressobj(5), bytearray(), 0
     for line in lines:
         text = json.dumps(line, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
         data += packer.compress(f"{text}\n".encode(errors="replace"))
@@ -112,8 +114,9 @@ def _scores(entry: Entry, say: Say) -> object:
         texts = {
             "judge": one.judge,
             "person": one.person,
-            "verdict": say(one.verdict),
-            "parts": [[say(label), say(value)] for label, value in one.parts],
+            "criteria": one.criteria,
+            "verdict": one.verdict and say(one.verdict),
+            "winners": [[say(label), say(winner)] for label, winner in one.winners],
             "failed": say(joined(map(phrase, sorted(set(one.failed))), ", ")) if one.failed else "",
         }
         numbers = known(score=one.score, fromPanel=one.from_panel, fromPeople=one.from_people)
@@ -137,13 +140,24 @@ def _texts(explorer: Explorer, entries: list[Entry], say: Say) -> Iterator[objec
     asked = {item: rest for item, *rest in dataset.items.reindex(columns=["item", "prompt", "reference"]).to_numpy()}
     answers = {(item, model): text for item, model, text in dataset.answers[["item", "model", "text"]].to_numpy()}
     for start in range(0, len(entries), _READ_AT_ONCE):
-        batch, reasons = entries[start : start + _READ_AT_ONCE], {}
-        for reader in dict.fromkeys(entry.read_reasons for entry in batch):
-            own = [entry for entry in batch if entry.read_reasons is reader]
-            reasons |= dict(zip(map(id, own), reader(own), strict=True))
+        batch = entries[start : start + _READ_AT_ONCE]
+        replies = defaultdict[object, list[tuple[str, str, str]]](list)
+        for reader in dict.fromkeys(entry.read_replies for entry in batch):
+            for key, judge, label, text in reader(
+                list({entry.item for entry in batch if entry.read_replies is reader})
+            ):
+                replies[reader, key].append((judge, label, text))
         for entry in batch:
             yield {
                 "asked": list(map(shown, asked.pop(entry.item, []))),
                 "answers": [shown(answers.get((entry.item, model))) for model in entry.models],
-                "reasons": [[judge, text] for judge, reason in reasons[id(entry)].items() if (text := shown(reason))],
+                "replies": [
+                    [judge, label and say(label), shown(_without_thinking(text))]
+                    for judge, label, text in replies[entry.read_replies, (entry.item, entry.models)]
+                ],
             }
+
+
+def _without_thinking(reply: str) -> str:
+    """A reason in JSON may quote a thinking tag. Thinking that never ended is all there is to show."""
+    return reply if reply.lstrip().startswith(("{", "```")) else split_thinking(reply).text or reply
