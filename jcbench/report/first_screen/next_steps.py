@@ -98,14 +98,13 @@ def _larger(results: ResultSet, goal: str) -> str:
     if not designs:
         return ""
     row = max(designs, key=lambda row: (row["power"] < DEFAULT_TARGET, row["added_families"], row["items"]))
-    place = Place("power", "power" if goal == "gap" else "power-limit", group=row["where"])
     if row["power"] < DEFAULT_TARGET:
         limit = phrase(
             "Do not count on more items to find a bias of {size:g} points: endless items would give {limit:.0%} power.",
             size=row["size"],
             limit=row["power_limit"],
         )
-        return cited(placed(row["where"], limit), place)
+        return cited(placed(row["where"], limit), Place("power", "power-limit", group=row["where"]))
     design = phrase(
         "about {items} (95% interval from {low:,.0f}, with no upper limit)"
         if (row["power_limit_low"] or 1) < DEFAULT_TARGET
@@ -125,7 +124,7 @@ def _larger(results: ResultSet, goal: str) -> str:
         size=row["size"],
         design=design,
     )
-    return cited(placed(row["where"], advice), place)
+    return cited(placed(row["where"], advice), Place("power", "power" if goal == "gap" else "", group=row["where"]))
 
 
 def _checks(results: ResultSet) -> Iterator[str]:
