@@ -48,7 +48,7 @@ def page(contents: Contents, language: str) -> str:
         answers_link=answers_link,
         pictures=pictures,
         terms=TERMS.items(),
-        excerpt=partial(excerpt, language=language),
+        excerpt=partial(excerpt, language=language, simulated=contents.simulated),
         columns=partial(columns, language=language, most_rows=MOST_ROWS),
         most_rows=MOST_ROWS,
         packed=partial(packed, say=say),

@@ -20,13 +20,13 @@ class Excerpt:
     left_out: int  # rows
 
 
-def excerpt(figures: dict[str, list[Figure]], name: str, language: str) -> Excerpt | None:
+def excerpt(figures: dict[str, list[Figure]], name: str, language: str, simulated: bool) -> Excerpt | None:
     """As many rows as fit, taken from each group in turn."""
     lines: list[tuple[Row, Point]] = []
     whole = None
     for group, figure in ((group, one) for group, ones in figures.items() for one in ones if one.name == name):
+        assert isinstance(figure.chart, Dots)
         whole, chart = figure, figure.chart
-        assert isinstance(chart, Dots)
         for point in chart.panels[0].points:
             row = chart.rows[point.row]
             lines.append((replace(row, heading=placed(group, row.heading)), point))
@@ -37,10 +37,8 @@ def excerpt(figures: dict[str, list[Figure]], name: str, language: str) -> Excer
         kept = [lines[at] for at in sorted(in_turn[:count])]
         panel = Panel([replace(point, row=at) for at, (_, point) in enumerate(kept)])
         part = replace(whole, chart=replace(chart, rows=[row for row, _ in kept], panels=[panel]))
-        if part.drawn(_WIDTH, language, simulated=False).height <= _TALLEST:
+        if part.drawn(_WIDTH, language, simulated).height <= _TALLEST:
             break
     description = in_language(part.description, language)
-    wide, narrow = (
-        Markup(svg(part.drawn(width, language, simulated=False), description)) for width in (_WIDTH, NARROW)
-    )
+    wide, narrow = (Markup(svg(part.drawn(width, language, simulated), description)) for width in (_WIDTH, NARROW))
     return Excerpt(wide, narrow, len(lines) - count)

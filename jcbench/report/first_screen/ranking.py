@@ -45,16 +45,16 @@ def _in_group(results: ResultSet, group: str) -> Answer:
     if not group and (held := [check.condition for check in checks if not check.doubt]):
         conditions = joined(filter(None, [joined(held[:-1], ", "), held[-1]]), " and ")
         sentences.append(phrase("It stays clearly first {conditions}.", conditions=conditions))
-    doubts = [check.doubt for check in checks if check.doubt]
+    against = [check.doubt for check in checks if check.doubt]
     reasons = [said[kind] for kind in ("people_disagree", "length_changes_winner", "too_few_to_lead") if kind in said]
-    sentences = list(dict.fromkeys([*(reasons + doubts)[:1], *sentences, *doubts]))
+    sentences = list(dict.fromkeys([*(reasons + against)[:1], *sentences, *against]))
     judges = {row["judges"] for row in results.rows(results.fair_ranking, "pairs", group)}
     if "people_disagree" in notes:
         other = notes["people_disagree"].values["model"]
         headline = phrase("{model} with the judges, but {other} with people.", model=winner, other=other)
     elif "length_changes_winner" in notes:
         headline = phrase("{model}, but not at equal length.", model=winner)
-    elif "too_few_to_lead" in notes or doubts:
+    elif "too_few_to_lead" in notes or against:
         headline = phrase("{model} leads, but not under every check.", model=winner)
     elif len(judges) == 1 and judges <= set(panel_of(results)):
         headline = phrase("{model} leads, by one judge's account.", model=winner)
