@@ -1,6 +1,6 @@
 """Links to the report's explorer of answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
@@ -9,7 +9,7 @@ from ..language import phrase
 VERDICTS = phrase("pairwise verdicts")  # in place of a scale
 
 
-def answers_link(**filters: str | list[str]) -> str:
+def answers_link(**filters: Sequence[str]) -> str:
     return f"#answers?{urlencode(filters, doseq=True)}"
 
 

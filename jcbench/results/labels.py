@@ -20,6 +20,7 @@ _COLUMNS = {
     "p_leader_first": "leader first",
     "p_family_first": "family first",
     "cost_usd": "cost in dollars",
+    "bias_high": "bias at most",
     "model_a": "model A",
     "model_b": "model B",
     "judge_a": "judge A",

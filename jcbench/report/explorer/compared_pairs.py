@@ -45,11 +45,11 @@ def _entries(group: Selection, axes: dict[str, str], filters: dict[str, str]) ->
             opinion.failed.append(row.status)
     for (pair, judge), own in given.items():
         entry = entries[pair]
-        opinion, (one, other) = entry.opinions[judge], entry.models
+        opinion, one = entry.opinions[judge], entry.models[0]
         opinion.score = fmean((row.winner == one) + (row.winner == TIE) / 2 for row in own)
         winners = {winner for _, winner in opinion.winners}
         opinion.verdict = winners.pop() if len(winners) == 1 else phrase("verdicts differ")
-        if _order_mattered(own, one, other):
+        if _order_mattered(own):
             entry.statuses.add(ORDER_MATTERED)
     for entry in entries.values():
         entry.compare_judges({})
@@ -57,11 +57,10 @@ def _entries(group: Selection, axes: dict[str, str], filters: dict[str, str]) ->
     return list(entries.values())
 
 
-def _order_mattered(verdicts: list[Any], one: str, other: str) -> bool:
-    winners = {(row.model_first, row.criterion, row.repeat): row.winner for row in verdicts}
-    return any(
-        winners.get((other, *rest), winner) != winner for (first, *rest), winner in winners.items() if first == one
-    )
+def _order_mattered(verdicts: list[Any]) -> bool:
+    """A criterion and repeat has one verdict in each order."""
+    asked = {(row.criterion, row.repeat) for row in verdicts}
+    return len({(row.criterion, row.repeat, row.winner) for row in verdicts}) > len(asked)
 
 
 def _add_distances(entry: Entry) -> None:

@@ -99,10 +99,9 @@ def _filters(entries: list[Entry], by: str | None, say: Say) -> list[object]:
         {
             "name": name,
             "label": say(column_label(by if by and name == "group" else name)),
-            "options": [[value, say(_status_label(value) if name == "status" else value)] for value in values],
+            "options": [[value, say(_status_label(value) if name == "status" else value)] for value in sorted(given)],
         }
-        for name, values in found.items()
-        for values in [sorted(values)]
+        for name, given in found.items()
     ]
 
 

@@ -53,13 +53,17 @@ def _entries(part: Selection, answers: Iterable[Answer], axes: dict[str, str], f
         _add_scores(entries, Sample.of(part.people, part.options), person=True)
         if len(part.scores) and (comparison := Comparison.of(part)):
             _add_distances(entries, comparison)
-    for item, model, judge, _, status in _failures(part)[[*JUDGMENT, "status"]].to_numpy():
+    _add_failures(entries, part)
+    return list(entries.values())
+
+
+def _add_failures(entries: dict[Answer, Entry], part: Selection) -> None:
+    for item, model, judge, status in _failures(part)[[*_ANSWER, "judge", "status"]].to_numpy():
         if entry := entries.get((item, model)):
             entry.opinions.setdefault(judge, Opinion(judge)).failed.append(status)
     for item, model, status in part.answers.loc[part.answers["status"] != "ok", [*_ANSWER, "status"]].to_numpy():
         if entry := entries.get((item, model)):
             entry.statuses.add(status)
-    return list(entries.values())
 
 
 def _failures(part: Selection) -> pd.DataFrame:
@@ -70,7 +74,7 @@ def _add_scores(entries: dict[Answer, Entry], sample: Sample, person: bool) -> N
     ratings = sample.ratings
     # Both are in the order of item, model and judge.
     means = sample.rows.groupby([*_ANSWER, "judge", "criterion"])["score"].mean().unstack().round(2)
-    criteria = [sample.criteria[code] for code in means.columns] if means.shape[1] > 1 else []
+    criteria = [sample.criteria[code] for code in means.columns.to_numpy()] if means.shape[1] > 1 else []
     columns = (ratings.item, ratings.model, ratings.judge, ratings.score, means.to_numpy())
     for item, model, judge, score, parts in zip(*(column.tolist() for column in columns), strict=True):
         if entry := entries.get((sample.items[item], sample.models[model])):
