@@ -55,7 +55,7 @@ def packed(explorer: Explorer, say: Say) -> Packed:
 
 def _compressed(lines: Iterable[object], room: float) -> tuple[str, int]:
     """In base64, with the number of lines taken before the room ran out."""
-    packer, data, count = zlib.compressobj(5), bytearray(), 0
+    packer, data, count = zlib.compressobj(4), bytearray(), 0
     for line in lines:
         text = json.dumps(line, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
         data += packer.compress(f"{text}\n".encode(errors="replace"))
