@@ -55,7 +55,7 @@ def packed(explorer: Explorer, say: Say) -> Packed:
 
 def _compressed(lines: Iterable[object], room: float) -> tuple[str, int]:
     """In base64, with the number of lines taken before the room ran out."""
-    packer, data, count = zlib.compressobj(5), bytearray(), 0
+    packer, data, count = zlib.compressobj(4), bytearray(), 0
     for line in lines:
         text = json.dumps(line, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
         data += packer.compress(f"{text}\n".encode(errors="replace"))
@@ -99,10 +99,9 @@ def _filters(entries: list[Entry], by: str | None, say: Say) -> list[object]:
         {
             "name": name,
             "label": say(column_label(by if by and name == "group" else name)),
-            "options": [[value, say(_status_label(value) if name == "status" else value)] for value in values],
+            "options": [[value, say(_status_label(value) if name == "status" else value)] for value in sorted(given)],
         }
-        for name, values in found.items()
-        for values in [sorted(values)]
+        for name, given in found.items()
     ]
 
 
