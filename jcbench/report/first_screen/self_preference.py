@@ -13,7 +13,7 @@ from .citing import Place, cited
 _MOST_BOUNDS = 2
 _FAVOURING = ("favours_family", "panel_favours")  # the only kinds of note whose false alarms were measured
 _BOUNDS = ("favours_family", "bias_unconfirmed", "below_the_panel", "bias_at_most")
-_DOUBTS = ("people_contradict", "not_identifiable", "no_bound")
+_CAVEATS = ("people_contradict", "not_identifiable", "no_bound")
 _TABLES = {"panel_favours": "panel_wide", "people_contradict": "against_people"}
 
 
@@ -34,7 +34,7 @@ def _in_group(results: ResultSet, study: str, group: str) -> Answer:
     notes = results.said(study, group)
     shown = [note for note in notes if note.kind == "panel_favours"]
     shown += [note for note in notes if note.kind in _BOUNDS][:_MOST_BOUNDS]
-    shown += [note for note in notes if note.kind in _DOUBTS][:_MOST_BOUNDS]
+    shown += [note for note in notes if note.kind in _CAVEATS][:_MOST_BOUNDS]
     sentences = [_cited(note, study) for note in shown]
 
     def led_by(*kinds: str) -> list[str]:
