@@ -6,6 +6,7 @@ from ...figures.figure import Figure
 from ...figures.heat_maps import MOST_COLUMNS, Heat
 from ...figures.plotting import crossed, dots
 from ...language import phrase
+from ...results.answer_links import VERDICTS, answers_link, filters_of
 from ...results.result_set import PAIRWISE, ResultSet, distinct
 
 
@@ -21,10 +22,14 @@ def figures(results: ResultSet, group: str) -> Iterator[Figure]:
     )
     wins = results.rows(study, "head_to_head", group)
     grid = crossed(wins, "model_a", "model_b", "win_rate").reindex(index=order, columns=order)
+
+    def link(*models: str) -> str:
+        return answers_link(**filters_of(ranked[0], results.by) | {"model": list(models), "scale": VERDICTS})
+
     if 2 < len(order) <= MOST_COLUMNS:
         yield Figure(
             "head-to-head",
             phrase("Win rates, pair by pair"),
             phrase("How often the row's model beat the column's; a tie is half a win. The table has the intervals."),
-            Heat(grid.combine_first(1 - grid.T).loc[order, order], ends=(0, 1)),
+            Heat(grid.combine_first(1 - grid.T).loc[order, order], ends=(0, 1), link=link),
         )
