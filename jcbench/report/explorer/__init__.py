@@ -8,7 +8,7 @@ from ...results.result_set import PAIRWISE, ResultSet
 from ...spec.dataset import Dataset
 from ...studies.inputs import Inputs
 from .compared_pairs import compared_pairs
-from .entries import Entry
+from .opinions import Entry
 from .scored_answers import scored_answers
 
 _BY_CHANCE = 6  # characters up to which a name may equal a text, as item 42 does the reference 42

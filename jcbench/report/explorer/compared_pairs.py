@@ -11,7 +11,7 @@ from ...analysis.selection import Selection
 from ...language import joined, phrase
 from ...results.answer_links import VERDICTS
 from ...spec.dataset import COMPARISON, TIE
-from .entries import Entry, Key, Opinion, Reply, axes_of, groups_of
+from .opinions import Entry, Key, Opinion, Reply, axes_of, groups_of
 
 ORDER_MATTERED = "order_mattered"
 

@@ -13,7 +13,7 @@ from ...results.labels import column_label
 from ...spec.thinking import split_thinking
 from . import Explorer
 from .compared_pairs import ORDER_MATTERED
-from .entries import Entry, Opinion
+from .opinions import Entry, Opinion
 
 MOST_BYTES = 4_000_000  # in the page, so that it can still be mailed
 MOST_OPINIONS = 100_000  # so that it opens at once

@@ -14,7 +14,7 @@ from ...language import phrase
 from ...spec.dataset import JUDGMENT
 from ...stats.means import judge_severity
 from ...studies.humans.matched_scores import Comparison
-from .entries import Entry, Opinion, Reply, axes_of, groups_of
+from .opinions import Entry, Opinion, Reply, axes_of, groups_of
 
 _ANSWER = ["item", "model"]
 Answer = tuple[str, str]
