@@ -165,7 +165,7 @@ def rates(draws: Iterable[Draw]) -> dict[str, float]:
     whole, single = [], []
     for draw in draws:
         bounds = audit(draw)
-        whole.append(((bounds.panel.bias.p_value or 1) < 0.05, bounds.suggests_favour or bool(bounds.above)))
+        whole.append(((bounds.panel.bias.p_value or 1) < 0.05, bounds.suggests_bias or bool(bounds.above)))
         for judge, own in enumerate(draw.kinship.own):
             if own and (bound := bounds.shifts[Shift(judge, own)]).bias.high is not None:
                 single.append((bound.bias.low, bound.bias.high, draw.added[own[0], judge], bound.extrapolated))

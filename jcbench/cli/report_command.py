@@ -77,14 +77,15 @@ def _print_studies(results: ResultSet, lang: str) -> None:
 
 
 def _print_first_screen(results: ResultSet, lang: str) -> None:
-    """A line for each question and more on the first, then the tables that a run was made for, then the cautions."""
+    """With a sentence in place of each chart. Then the tables that a run was made for, and the cautions."""
     lines = [phrase("These scores are simulated.")] * results.says("simulated") + [warning(results)]
     for line in filter(None, lines):
         say(in_language(line, lang))
-    for place, finding in enumerate(findings(results)):
-        headline, *more = filter(None, [finding.answer.headline, *finding.answer.sentences])
+    for finding in findings(results):
+        answer = finding.answer
+        headline, *more = filter(None, [answer.headline, *answer.sentences[: answer.shown + finding.charted]])
         say(in_language(phrase("{question} {answer}", question=finding.question, answer=headline), lang))
-        for sentence in more[: (2, 1, 0, 1, 0)[min(place, 4)]]:
+        for sentence in more:
             say(in_language(sentence, lang), "  ")
     for result in results.all:
         study = declared()[result.study]

@@ -53,12 +53,12 @@ class Note(Phrase):
     def __reduce__(self) -> tuple[Any, ...]:
         return _note, (type(self), self.sentence, self.kind, self.kinds, self.values, self.group)
 
-    def then(self, *sentences: str) -> "Note":
+    def then(self, *sentences: str) -> Self:
         """With more sentences after it."""
         kinds = self.kinds.union(*(one.kinds for one in sentences if isinstance(one, Note)))
         return _note(type(self), joined([self.sentence, *sentences]), self.kind, kinds, self.values, self.group)
 
-    def within(self, group: str) -> "Note":
+    def within(self, group: str) -> Self:
         return _note(type(self), self.sentence, self.kind, self.kinds, self.values, group)
 
 

@@ -58,7 +58,7 @@ class Bounds:
         return [code for code in self.above if not self.families[code].extrapolated]
 
     @property
-    def suggests_favour(self) -> bool:
+    def suggests_bias(self) -> bool:
         """Whether a summary may speak of self-preference. By chance, that is at most 5% + 2.5% of fair panels."""
         p_value = self.panel.bias.p_value
         return bool(self.favouring) or (p_value is not None and p_value < LEVEL and not self.panel.extrapolated)

@@ -21,12 +21,12 @@ _KINDS = {
 
 def as_stored(notes: Iterable[Note]) -> list[str]:
     """As templates and values, so that a report can still translate them."""
-    return [
-        json.dumps([note.kind, _parts(note.sentence)], default=np.generic.item) for note in notes if note.kind in _KINDS
-    ]
+    return [json.dumps([note.kind, _parts(note)], default=np.generic.item) for note in notes if note.kind in _KINDS]
 
 
 def _parts(value: object) -> object:
+    if isinstance(value, Note):
+        value = value.sentence
     if not isinstance(value, Phrase):
         return value
     return {"template": value.template, "values": {key: _parts(inner) for key, inner in value.values.items()}}

@@ -149,7 +149,7 @@ def test_intervals_cover_a_planted_bias(settings, design):
 def test_the_panel_wide_test_finds_a_common_bias_and_seldom_invents_one():
     def found(bias):
         panels = (panel(seed, bias=bias, panel_bias=bias, answering_judges=4) for seed in range(30))
-        return sum(bounds_of(scores, kinship).suggests_favour for scores, kinship, *_ in panels)
+        return sum(bounds_of(scores, kinship).suggests_bias for scores, kinship, *_ in panels)
 
     assert found(0.0) <= 4
     assert found(0.3) >= 25
@@ -230,7 +230,7 @@ def test_only_families_that_survive_holm_and_lean_towards_themselves_are_named()
 
     families = {0: family(0.001, -1), 1: family(0.015), 2: family(0.03), 3: family(0.04)}
     assert Bounds({}, families, family(0.5)).favouring == [1]
-    assert not Bounds({}, {1: replace(family(0.001), extrapolated=True)}, family(0.5)).suggests_favour
+    assert not Bounds({}, {1: replace(family(0.001), extrapolated=True)}, family(0.5)).suggests_bias
 
 
 def test_more_items_raise_power_only_to_a_limit_that_more_families_lift():

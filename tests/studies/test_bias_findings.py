@@ -61,8 +61,8 @@ def test_the_public_function_and_the_first_screen_give_the_validations_numbers(r
     bounds, result = relabelled.audit(draw), jcbench.self_preference(draw.frame(), **QUICK, **draw.keywords())
     assert_same(result.table, draw, bounds)
     assert result.details["panel_wide"]["p_value"].tolist() == [pytest.approx(bounds.panel.bias.p_value)]
-    assert bounds.suggests_favour == bool(bias) == bool({"panel_favours", "favours_family"} & {*kinds(result)})
-    assert (answer(draw.frame(), **draw.keywords()).tone <= Tone.DOUBTFUL) == bounds.suggests_favour
+    assert bounds.suggests_bias == bool(bias) == bool({"panel_favours", "favours_family"} & {*kinds(result)})
+    assert (answer(draw.frame(), **draw.keywords()).tone <= Tone.DOUBTFUL) == bounds.suggests_bias
 
 
 @pytest.mark.full

@@ -141,7 +141,7 @@ def _findings(name: str, effects: dict[str, Effect], corrected: dict[str, float]
 
     def points(one: Effect) -> str:
         if one.steady:
-            return phrase("{value} points (the same on every item)", value=number(one.estimate.value, "+.2f"))
+            return phrase("{value} points (the same on every item)", value=number(one.estimate.value or 0, "+.2f"))
         return spoken(one.estimate, "+", " points")
 
     sentences: list[Note] = [

@@ -83,10 +83,8 @@ def _left_out(selection: Selection, paired: pd.DataFrame, ordinary: Standings, b
         parts.append(phrase("{some:,} of {items}", some=everything - items, items=counted(everything, "item")))
     if not parts:
         return []
-    sentence, leader = (
-        Caution("ranking_leaves_out", "That ranking also leaves out {parts}.", parts=joined(parts, "; ")),
-        ordinary.names[0],
-    )
+    sentence = Caution("ranking_leaves_out", "That ranking also leaves out {parts}.", parts=joined(parts, "; "))
+    leader = ordinary.names[0]
     if leader in before.names and (rank := before.ranks.rank[before.names.index(leader)]) > 1:
         sentence = sentence.then(
             phrase(

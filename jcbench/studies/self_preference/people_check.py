@@ -50,9 +50,9 @@ def _panel(selection: Selection, relatives: Relatives, judge: str, people: pd.Da
 def _as_one(people: pd.DataFrame) -> pd.DataFrame:
     """People differ from each other less than from a judge, so their own scatter would understate its tastes."""
     low, width = people["scale_low"], people["scale_high"] - people["scale_low"]
-    share = {"score": (people["score"] - low) / width, "scale_low": 0.0, "scale_high": 1.0}
+    share = (people["score"] - low) / width
     repeat = people.groupby(["judge", "repeat"]).ngroup()
-    return people.assign(judge=people["judge"].min(), repeat=repeat, **share)
+    return people.assign(judge=people["judge"].min(), repeat=repeat, score=share, scale_low=0.0, scale_high=1.0)
 
 
 def _apart(a: Estimate, b: Estimate) -> bool:

@@ -15,8 +15,8 @@ from ...language import Caution, Note
 from ...results.result import Result, frame
 from ..fair_ranking.recused_ranking import rank_scores
 from . import sentences, supporting_tables, text_checks
+from .audit_result import COLUMNS, DEFAULT_MARGIN, NAME, Outcome, led_by
 from .biases import Biases
-from .outcome import COLUMNS, DEFAULT_MARGIN, NAME, Outcome, led_by
 from .people_check import against_people
 from .prompt_checks import prompt_warnings
 from .ranking_impact import consequences

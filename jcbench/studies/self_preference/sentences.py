@@ -91,7 +91,7 @@ def nobody(judge: str | None) -> Note:
 
 def panel_notes(biases: Biases, bounded: bool) -> list[Note]:
     notes: list[Note] = []
-    if (biases.favouring or biases.bounds.suggests_favour) and biases.at_equal_length is None:
+    if (biases.favouring or biases.bounds.suggests_bias) and biases.at_equal_length is None:
         template = "Without varied, known lengths of the answers, a liking for short or long ones is not ruled out."
         notes.append(Note("length_unchecked", template))
     if bounded:

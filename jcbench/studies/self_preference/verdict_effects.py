@@ -23,8 +23,8 @@ from ...stats.pairwise.verdict_audit import Audit
 from ..fair_ranking.recused_ranking import rank_verdicts
 from ..pairwise_leaderboard.strengths import ranked
 from . import sentences
+from .audit_result import COLUMNS, DEFAULT_MARGIN, NAME, Outcome, led_by
 from .biases import Biases
-from .outcome import COLUMNS, DEFAULT_MARGIN, NAME, Outcome, led_by
 
 
 def audit_verdicts(

@@ -52,7 +52,7 @@ class Outcome:
         lines = bias_lines.family_lines(biases, scored, self.unit, self.one_judge)
         # With one family, the test of the panel repeats its line, unless it alone finds something.
         several = sum(bound.bias.value is not None for bound in biases.families.values()) > 1
-        leads = several or (biases.bounds.suggests_favour and not biases.favouring)
+        leads = several or (biases.bounds.suggests_bias and not biases.favouring)
         estimates = [(target.judge, self.findings[target].estimate) for target in main]
         unidentified = sentences.unidentified(estimates)
         unbounded = sentences.unbounded([(target.judge, biases.targets[target].bias) for target in scored])
