@@ -29,8 +29,8 @@ def self_preference(
 
     `judge` audits only that one.
     `own={judge: model}` and `family={name: family}` say who is related where names do not. `margin` is the
-    largest negligible bias, in points. `details=False` gives only the table, `panel_wide` and `families`, several times
-    faster. With `pairwise`, or where the source holds only pairwise verdicts, it is estimated from those.
+    largest negligible bias, in points. `details=False` gives only the table, `panel_wide` and `families`, and skips
+    the checks. With `pairwise`, or where the source holds only pairwise verdicts, it is estimated from those.
     """
     judge = options.pop("judge", None)
     inputs = Inputs.read(source, options)
