@@ -12,7 +12,8 @@ import torch
 import transformers
 
 # A list and not a rule, because a convolution, a window or a position bias would give wrong numbers silently.
-FAMILIES = ("llama", "mistral", "mixtral", "qwen2", "qwen3", "qwen3_moe", "phi3", "olmo2", "granite", "smollm3")
+FAMILIES = ["llama", "mistral", "mixtral", "qwen2", "qwen3", "qwen3_moe", "phi3", "olmo2", "smollm3"]
+FAMILIES += ["granite", "granitemoehybrid"]
 _FIXED_ROTATIONS = ("default", "linear", "llama3", "yarn")  # the others depend on the longest prompt in the pass
 _NAME = "jcbench"
 _CPU_TOKENS = 1024  # in one pass; more outgrow the processor's caches
@@ -60,7 +61,8 @@ def _logits(network: Any, layout: Any, tokens: Any, positions: Any, wanted: list
         whole[:, wanted] = picked
         return whole
 
-    mlp = network.model.layers[-1].mlp
+    layer = network.model.layers[-1]
+    mlp = layer.mlp if hasattr(layer, "mlp") else layer.shared_mlp
     with (
         _own_attention(network),
         mlp.register_forward_pre_hook(pick),
