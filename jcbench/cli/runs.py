@@ -23,9 +23,13 @@ StudyFile = Annotated[Path, Argument(metavar="STUDY", help="A study file, or the
 def demo(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write the database and report.")] = Path("demo"),
 ) -> None:
-    note("Three very small models answer 24 questions and judge each other. They are poor at both.")
-    note("The first run downloads about 2 GB of weights.")
-    _run(shipped.studies()["demo"], folder / "demo.duckdb", folder / "report.html")
+    note("Four small models answer short factual questions, and three of them judge the answers.")
+    note("The first run downloads 2.7 GB of weights.")
+    db = folder / "demo.duckdb"
+    if db.is_file() and len(api.sql(db, "SELECT 1 FROM items WHERE item NOT LIKE 'fact-%'")):
+        note(f"{db} holds other questions, and is left as it is.")  # or their scores would be ranked with these
+        db = folder / "short-facts.duckdb"
+    _run(shipped.studies()["demo"], db, folder / "report.html")
 
 
 def init(

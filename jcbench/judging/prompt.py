@@ -30,6 +30,7 @@ _ONE_NUMBER = {
     "en": "Reply with one number from {low:g} to {high:g}.",
     "ja": "{low:g}から{high:g}までの数字一つだけで答えてください。",
 }
+_YES_OR_NO = {"en": "Answer yes or no.", "ja": "Yes か No で答えてください。"}
 _ENVIRONMENT = SandboxedEnvironment(
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
@@ -143,10 +144,13 @@ def reply_schema(rubric: Rubric) -> dict[str, Any] | None:
 
 
 def digit_questions(rubric: Rubric) -> DigitQuestions:
-    """One closing question per criterion, each to be answered by a bare number."""
+    """One closing question per criterion, each to be answered by a bare number, or by yes or no."""
     low, high = rubric.scale
     if not (low.is_integer() and high.is_integer() and low >= 0 and high <= 100):
         raise InputError(f'scoring = "digits" needs a scale of whole numbers within 0-100, not {low:g}-{high:g}.')
+    if rubric.yes_no:
+        asked = dict.fromkeys(rubric.criteria, _YES_OR_NO[rubric.language])
+        return DigitQuestions(asked, (int(low), int(high)), yes_no=True)
     questions = {}
     for name, criterion in rubric.criteria.items():
         levels = "".join(f"\n{level}: {meaning}" for level, meaning in sorted(criterion.levels.items()))

@@ -19,6 +19,15 @@ class DigitQuestions:
 
     questions: dict[str, str]
     levels: tuple[int, ...]
+    yes_no: bool = False  # the questions say so too, and so it is no part of a request's key
+
+    @property
+    def spellings(self) -> dict[str, int]:
+        """The level that each reply stands for."""
+        if self.yes_no:
+            low, high = self.levels
+            return {"No": low, "no": low, "Yes": high, "yes": high}
+        return {str(level): level for level in self.levels}
 
 
 class Sent(NamedTuple):

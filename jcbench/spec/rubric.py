@@ -41,6 +41,7 @@ class Rubric(Section):
     criteria: dict[str, Criterion] = Field(min_length=1)
     template: str | None = None
     language: Literal["en", "ja"] = "en"  # of the prompt that ships
+    yes_no: bool = False  # the template asks a question, and digit scoring reads yes and no as the ends of the scale
     name: str | None = Field(default=None, min_length=1)  # by default its file's; no part of the version
 
     @field_validator("scale")
@@ -55,6 +56,8 @@ class Rubric(Section):
         low, high = self.scale
         if len({name.casefold().strip() for name in self.criteria}) < len(self.criteria):
             raise ValueError("two criteria have the same name but for case or spaces")
+        if self.yes_no and (len(self.criteria) > 1 or not self.template):
+            raise ValueError("yes_no needs one criterion, and a template that asks its question")
         for name, criterion in self.criteria.items():
             if outside := [level for level in criterion.levels | criterion.examples if not low <= level <= high]:
                 raise ValueError(f"level {outside[0]} of '{name}' is outside the scale {low:g}-{high:g}")
@@ -73,4 +76,5 @@ class Rubric(Section):
     def version(self, scoring: Literal["text", "digits"]) -> str:
         """A hash of the rubric with its prompt. The criteria's order is part of the prompt, so it counts."""
         criteria = [(name, found.model_dump(exclude_defaults=True)) for name, found in self.criteria.items()]
-        return digest(self.scale, criteria, self.prompt(scoring), scoring, self.language)
+        how = f"{scoring}, yes or no" if self.yes_no else scoring
+        return digest(self.scale, criteria, self.prompt(scoring), how, self.language)

@@ -91,17 +91,30 @@ def test_digit_scores_are_the_mean_under_the_models_own_probabilities(loaded):
     assert jcbench.parse_reply(replies[0].text, ["good"], (1, 10)).scores["good"] == pytest.approx(expected, abs=2e-3)
 
 
+def test_a_yes_or_no_score_is_the_share_of_yes_in_either_case(loaded):
+    rubric = Rubric(scale=(1, 5), criteria={"good": {"question": "Good?"}}, template="{{ answer }}", yes_no=True)
+    (reply,) = local_batch.reply_to(loaded, [asking(loaded.model, "Is tea a drink?", digits=digit_questions(rubric))])
+    inputs = encoded(loaded, "Is tea a drink?\n\nAnswer yes or no.")
+    first = loaded.network.generate(**inputs, max_new_tokens=1, output_logits=True, return_dict_in_generate=True)
+    words = loaded.tokenizer(["Yes", "yes", "No", "no"], add_special_tokens=False, return_tensors="pt")["input_ids"]
+    yes = float(first.logits[0][0, words[:, 0]].softmax(-1)[:2].sum())
+    assert jcbench.parse_reply(reply.text, ["good"], (1, 5)).scores["good"] == pytest.approx(1 + 4 * yes, abs=1e-3)
+
+
 LAYERS = {"layer_types": ["sliding_attention", "full_attention"], "sliding_window": 4}
 EXPERTS = {"num_local_experts": 2, "num_experts_per_tok": 1}
+GRANITE = EXPERTS | {"position_embedding_type": "rope", "mamba_n_heads": 4, "mamba_d_state": 4, "mamba_chunk_size": 8}
 LONGROPE = {"rope_type": "longrope", "rope_theta": 1e4, "short_factor": [1.0] * 4, "long_factor": [9.0] * 4}
 SHARING = {family: {} for family in prefix_cache.FAMILIES} | {
     "mistral": {"sliding_window": None},
     "mixtral": EXPERTS,
+    "granitemoehybrid": GRANITE | {"layer_types": ["attention", "attention"]},
     "qwen3_moe": {"num_experts": 2, "num_experts_per_tok": 1, "moe_intermediate_size": 16},
 }
 NOT_SHARING = {
     "gemma3_text": LAYERS,
     "gpt_oss": LAYERS | EXPERTS,
+    "granitemoehybrid": GRANITE | {"layer_types": ["mamba", "attention"]},
     "mistral": {"sliding_window": 32},
     "nemotron_h": {
         "hybrid_override_pattern": "M*",

@@ -1,8 +1,9 @@
-"""Scoring from the probabilities of the levels' digits, which always gives a valid score."""
+"""Scoring from the probabilities of the levels' digits, or of yes and no, which always gives a valid score."""
 
 import json
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -13,22 +14,24 @@ from .prefix_cache import read
 
 _ROWS = 8  # of logits in one pass, for each request of the batch
 
+Labels = dict[tuple[int, ...], int]  # the level that each row of tokens spells
+
 
 def score(loaded: LocalModel, batch: Sequence[Request]) -> list[Reply]:
-    """The expected level of each criterion, under the model's probabilities for the levels' digits."""
+    """The expected level of each criterion, under the model's probabilities for the levels' spellings."""
     asked = [_questions(loaded, request) for request in batch]
     jobs = [
         (at, name, start)
         for at, (prompts, labels) in enumerate(asked)
         if max(map(len, prompts.values())) + 3 < loaded.context
         for name in prompts
-        for start in sorted({label[:cut] for label in labels.values() for cut in range(len(label))})
+        for start in sorted({label[:cut] for label in labels for cut in range(len(label))})
     ]
     chances: dict[tuple[int, str, tuple[int, ...]], dict[int, float]] = {}
     rows = [(asked[at][0][name], list(start)) for at, name, start in jobs]
     for group, logits in (_shared if loaded.shares else _padded)(loaded, rows, len(batch)):
         for job, row in zip((jobs[at] for at in group), logits.cpu(), strict=True):
-            tokens = sorted({token for label in asked[job[0]][1].values() for token in label})
+            tokens = sorted({token for label in asked[job[0]][1] for token in label})
             chances[job] = dict(zip(tokens, row.double().softmax(-1)[tokens].tolist(), strict=True))
 
     replies = []
@@ -45,7 +48,7 @@ def score(loaded: LocalModel, batch: Sequence[Request]) -> list[Reply]:
     return replies
 
 
-def _questions(loaded: LocalModel, request: Request) -> tuple[dict[str, Tokens], dict[int, tuple[int, ...]]]:
+def _questions(loaded: LocalModel, request: Request) -> tuple[dict[str, Tokens], Labels]:
     """The prompt for each criterion, and the tokens that spell each level."""
     assert request.digits is not None
     *earlier, last = request.messages
@@ -58,10 +61,10 @@ def _questions(loaded: LocalModel, request: Request) -> tuple[dict[str, Tokens],
         elif text.endswith("<|start|>assistant"):
             text += "<|channel|>final<|message|>"
         elif not loaded.seq2seq and not loaded.tokenizer.chat_template:
-            text += "\nScore:\n"
+            text += "\n" if request.digits.yes_no else "\nScore:\n"
         prompts[name] = loaded.encode(text)
-    spell = {level: loaded.tokenizer(str(level), add_special_tokens=False) for level in request.digits.levels}
-    return prompts, {level: tuple(found["input_ids"]) for level, found in spell.items()}
+    spell = partial(loaded.tokenizer, add_special_tokens=False)
+    return prompts, {tuple(spell(text)["input_ids"]): level for text, level in request.digits.spellings.items()}
 
 
 def _shared(loaded: LocalModel, rows: list[tuple[Tokens, Tokens]], size: int) -> Iterator[tuple[list[int], Any]]:
@@ -88,15 +91,13 @@ def _padded(loaded: LocalModel, rows: list[tuple[Tokens, Tokens]], size: int) ->
             yield group, loaded.next_logits([rows[at][0] + rows[at][1] for at in group])
 
 
-def _expected(labels: dict[int, tuple[int, ...]], after: dict[tuple[int, ...], dict[int, float]]) -> dict[str, Any]:
+def _expected(labels: Labels, after: dict[tuple[int, ...], dict[int, float]]) -> dict[str, Any]:
     """`after` gives the next token's probabilities after each start. A "1" that goes on to "10" is not a 1."""
-    mass = {}
-    for level, label in labels.items():
-        longer = {
-            other[len(label)] for other in labels.values() if len(other) > len(label) and other[: len(label)] == label
-        }
+    mass = dict.fromkeys(labels.values(), 0.0)
+    for label, level in labels.items():
+        longer = {other[len(label)] for other in labels if len(other) > len(label) and other[: len(label)] == label}
         stays = max(0.0, 1 - sum(after[label][token] for token in longer))
-        mass[level] = math.prod(after[label[:at]][token] for at, token in enumerate(label)) * stays
+        mass[level] += math.prod(after[label[:at]][token] for at, token in enumerate(label)) * stays
     total = sum(mass.values())
     if not total > 0:
         return {"score": None}

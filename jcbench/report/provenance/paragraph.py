@@ -84,7 +84,7 @@ def _judging(facts: Facts) -> Iterator[Phrase]:
         yield phrase("These judgments were made at temperature {temperature:g}.", temperature=temperatures.pop())
     if digits:
         yield phrase(
-            "The scores of {names} are the expected level under the judge's probabilities for the scale's digits.",
+            "The scores of {names} are the expected level under the judge's probabilities for the scale's levels.",
             names=_named(digits),
         )
     if facts.history and (dates := facts.history.dates):
