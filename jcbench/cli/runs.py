@@ -23,8 +23,8 @@ StudyFile = Annotated[Path, Argument(metavar="STUDY", help="A study file, or the
 def demo(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write the database and report.")] = Path("demo"),
 ) -> None:
-    note("Four small models answer short factual questions, and three of them judge the answers.")
-    note("The first run downloads 2.7 GB of weights.")
+    note("Five small models answer short factual questions, and two of them judge the answers.")
+    note("The first run downloads 3.2 GB of weights.")
     db = folder / "demo.duckdb"
     if db.is_file() and len(api.sql(db, "SELECT 1 FROM items WHERE item NOT LIKE 'fact-%'")):
         note(f"{db} holds other questions, and is left as it is.")  # or their scores would be ranked with these
