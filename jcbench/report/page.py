@@ -12,12 +12,18 @@ from ..figures.drawing import NARROW, WIDE
 from ..figures.figure import Figure
 from ..figures.svg import svg
 from ..language import in_language, joined, phrase
+from ..results.answer_links import answers_link
 from ..results.cell_text import plain
 from ..version import __version__
 from .contents import Contents
+from .explorer.packing import packed
+from .first_screen.excerpt import excerpt
+from .first_screen.terms import TERMS
 from .page_tables import columns
 
 _HERE = Path(__file__).parent
+_STYLES = ("style.css", "first_screen/screen.css", "explorer/explorer.css")
+_SCRIPTS = ("script.js", "tables.js", "saving.js", "explorer/explorer.js")
 MOST_ROWS = 330
 
 
@@ -29,7 +35,9 @@ def page(contents: Contents, language: str) -> str:
         drawings = (figure.drawn(width, language, contents.simulated) for width in (WIDE, NARROW))
         return Markup("".join(svg(drawing, say(figure.description)) for drawing in drawings))
 
-    style, script = ((_HERE / name).read_text(encoding="utf-8") for name in ("style.css", "script.js"))
+    style, script = (
+        "".join((_HERE / name).read_text(encoding="utf-8") for name in names) for names in (_STYLES, _SCRIPTS)
+    )
     return _template().render(
         report=contents,
         language=language,
@@ -37,9 +45,13 @@ def page(contents: Contents, language: str) -> str:
         say=say,
         t=lambda template, **values: say(phrase(template, **values)),
         joined=joined,
+        answers_link=answers_link,
         pictures=pictures,
+        terms=TERMS.items(),
+        excerpt=partial(excerpt, language=language, simulated=contents.simulated),
         columns=partial(columns, language=language, most_rows=MOST_ROWS),
         most_rows=MOST_ROWS,
+        packed=partial(packed, say=say),
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "

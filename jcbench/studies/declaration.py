@@ -33,6 +33,7 @@ class Study:
     tables: Mapping[str, Phrase] = field(default_factory=dict)  # the details that the report shows, with their titles
     minor: tuple[str, ...] = ()  # columns of the table that a terminal shows only under --details
     user_columns: tuple[str, ...] = ()  # details whose columns, after the first, are named by the user
+    quoting: tuple[str, ...] = ()  # details that quote prompts or answers, which --no-texts leaves out
     printed: tuple[str, ...] = ()  # details that `jcbench report` also prints
 
 

@@ -91,13 +91,13 @@ def nobody(judge: str | None) -> Note:
 
 def panel_notes(biases: Biases, bounded: bool) -> list[Note]:
     notes: list[Note] = []
-    if (biases.favouring or biases.bounds.suggests_favour) and biases.at_equal_length is None:
+    if (biases.favouring or biases.bounds.suggests_bias) and biases.at_equal_length is None:
         template = "Without varied, known lengths of the answers, a liking for short or long ones is not ruled out."
         notes.append(Note("length_unchecked", template))
     if bounded:
         template = (
-            "bias_low and bias_high count the judge's tastes for unrelated models as error; ci_low and ci_high do "
-            "not. More items narrow them only so far, and more families of models further."
+            "The bias's interval counts the judge's tastes for unrelated models as error; the estimate's does "
+            "not. More items narrow it only so far, and more families of models further."
         )
         notes.append(Note("more_families", template))
     return [*notes, LIMITS]
