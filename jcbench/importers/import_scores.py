@@ -21,6 +21,7 @@ from ..store.earlier_imports import Likeness
 from ..store.importing import Added, Imported, add_datasets
 from ..store.loading import load_scales
 from ..store.names import load_names
+from ..store.reader import snapshot
 from ..store.view_differences import in_words
 from .sources import Source, read_all, scales_of
 
@@ -44,7 +45,7 @@ def import_sources(sources: Sequence[Source], database: Path, reading: Reading) 
 
 
 def preview(sources: Sequence[Source], database: Path | None, reading: Reading) -> Result:
-    """How the files would be read. They are not held against what the database has."""
+    """How the files would be read, and what that would do to a copy of the database."""
     datasets = _read(sources, reading, database)
     counts = pd.DataFrame([_counts(dataset, Added()) for dataset in datasets]).fillna(0)
     counts = counts.drop(columns=[name for name in counts.columns if name.startswith("new_")])
@@ -61,6 +62,14 @@ def preview(sources: Sequence[Source], database: Path | None, reading: Reading) 
         details["verdicts"] = pd.concat(verdicts).groupby(["judge", "winner"]).size().reset_index(name="comparisons")
     notes = [note for dataset in datasets for note in dataset.notes + _gaps(dataset)]
     summary = [Note("dry_run", "This is how it would be read. Nothing was imported.")]
+    if database and database.exists():
+        with snapshot(database) as copy:
+            imported = add_datasets(copy, datasets, reading.replaces, reading.judge is not None)
+        if earlier := list(dict.fromkeys(name for names in imported.replaced for name in names)):
+            template = "It would take the place of {earlier}. {effect}"
+            summary.append(
+                Note("would_replace", template, earlier=listing(earlier), effect=in_words(imported.differences))
+            )
     return Result("import", counts.astype(dict.fromkeys(counts.columns[1:], int)), details, notes, summary)
 
 

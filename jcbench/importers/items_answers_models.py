@@ -47,19 +47,21 @@ def items_of(
         else:
             items[name] = items["item"].map(distinct.set_index("item")["value"])
     lone = rows["item"].is_unique or ("model" in rows and rows["model"].nunique() == 1)
-    unused = [name for name in table.headers if name not in (*used, f"{UNNAMED}0", f"{UNNAMED}id", *varying)]
+    unused = [name for name in table.headers if name not in (*used, f"{UNNAMED}0", f"{UNNAMED}id")]
     numbers = [name for name in unused if (lone or name not in items) and _holds_numbers(table.rows[name])]
-    if left := [*table.not_scores, *(name for name in numbers if typed_by_hand and name not in table.not_scores)]:
-        reasons = (
-            phrase("{name} ({why})", name=name, why=table.not_scores[name]) if name in table.not_scores else name
-            for name in left
-        )
-        template = "Columns of numbers that were not read as scores: {columns}. --column score=A,B,C chooses them."
-        notes.append(Note("numbers_left_out", template, columns=listing(reasons, len(left))))
-    if varying := [name for name in varying if name not in table.not_scores]:
+    left = [*table.not_scores, *(name for name in numbers if typed_by_hand and name not in table.not_scores)]
+    notes += numbers_note(table, left)
+    if varying := [name for name in varying if name not in left]:
         template = "Columns that vary within an item are no item fields, and were left out: {columns}."
         notes.append(Note("varying_columns_left_out", template, columns=listing(varying, len(varying))))
     return items, notes
+
+
+def numbers_note(table: Table, left: list[str]) -> list[Note]:
+    why = table.not_scores
+    reasons = (phrase("{name} ({why})", name=name, why=why[name]) if name in why else name for name in left)
+    template = "Columns of numbers that were not read as scores: {columns}. --column score=A,B,C chooses them."
+    return [Note("numbers_left_out", template, columns=listing(reasons, len(left)))] if left else []
 
 
 def _holds_numbers(cells: pd.Series) -> bool:

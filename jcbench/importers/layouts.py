@@ -14,19 +14,24 @@ from ..readers.reading import Reading
 from ..spec.dataset import Dataset
 from .advice import Unclear
 from .dataset_builder import Records
+from .items_answers_models import numbers_note
 from .missing_roles import nested_roles, no_column, with_model_and_judge
 from .pairwise import read_pairwise
 from .score_columns import is_criterion, names_scores, numbers_in, score_columns
 from .tidy import read_tidy
-from .wide import in_two_parts, listed_scores, melted, with_nested_scores
+from .wide import in_two_parts, listed_scores, melted, stacked, with_nested_scores
+
+_NAMING = ("winner", "model")
 
 
 def read_layout(table: Table, reading: Reading) -> Dataset:
     paths = [path.strip() for header in reading.columns.values() for path in header.split(",")]
-    table, nested = reduce(with_path, paths, table), list[str]()
+    table, nested = _side_by_side(reduce(with_path, paths, table), reading), list[str]()
     if "." not in reading.columns.get("score", ""):
         table, nested = with_nested_scores(table)
-    columns = listed_scores(table, reading) or nested
+    columns = (
+        listed_scores(table, reading) or [name for name in nested if name == reading.columns.get("score")] or nested
+    )
     chosen = {role: header for role, header in reading.columns.items() if not (columns and role == "score")}
     others = replace(table, rows=table.rows.drop(columns=columns))
     roles = assign_roles(others, chosen)
@@ -53,7 +58,7 @@ def read_layout(table: Table, reading: Reading) -> Dataset:
         if not columns and "score" in nested_roles(table, roles):
             raise no_column(table, roles, "score")
         if "prompt" in roles and not asked_for and not _holds_scores(roles, columns):
-            return _items_alone(others, reading)
+            return _items_alone(others, reading, columns)
         key = [roles[role] for role in ("item", "model", "judge", "criterion", "repeat") if role in roles]
         if len(columns) == 1 and not asked_for and key and table.rows[key].astype("str").duplicated().mean() > 0.3:
             roles = roles | {"score": columns[0]}  # another column says what each is a score of
@@ -74,12 +79,24 @@ def read_layout(table: Table, reading: Reading) -> Dataset:
 def _holds_scores(roles: dict[str, str], columns: list[str]) -> bool:
     """A file of items may have a column such as 'complexity', and an 'answer' that is its reference."""
     answered = "answer" in roles and ("reference" in roles or header_key(roles["answer"]) != "answer")
-    criteria = sum(map(is_criterion, columns))
+    criteria = sum(map(is_criterion, columns)) or bool(columns)
     return bool(roles.keys() & {"model", "judge"} or any(map(names_scores, columns)) or criteria + answered > 1)
 
 
-def _items_alone(table: Table, reading: Reading) -> Dataset:
-    records = Records(notes=list(table.notes))
+def _side_by_side(table: Table, reading: Reading) -> Table:
+    """A table that names two models in each row, and no winner, must score each."""
+    models = [name for role in ("model_first", "model_second") for name in names_of(table, role)[:1]]
+    if len(models) < 2 or reading.wide or any(role in reading.columns or names_of(table, role) for role in _NAMING):
+        return table
+    if any(numbers_in(table, name, reading) is not None for name in models):
+        return table
+    if (long := stacked(table, models)) is table and table.rows[models[0]].astype("str").duplicated().any():
+        raise no_column(table, {}, "winner")
+    return long
+
+
+def _items_alone(table: Table, reading: Reading, numbers: list[str]) -> Dataset:
+    records = Records(notes=[*table.notes, *numbers_note(table, numbers)])
     for item, place in items_in(table.plain(), Path(table.name).parent, reading.columns):
         if reading.prefix + item.id in records.items:
             raise InputError(f"{place}: the id '{item.id}' is used twice.")

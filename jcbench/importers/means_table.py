@@ -6,14 +6,14 @@ import pandas as pd
 
 from ..errors import InputError, listing, option
 from ..language import Note, phrase
-from ..readers.cells import Table, header_key, identifier
+from ..readers.cells import Table, header_key, identifier, number
 from ..readers.headers import assign_roles, column_option
 from ..readers.reading import Reading
 from ..spec.dataset import OVERALL, SAME_QUESTION, UNNAMED_JUDGE, Dataset
 from ..spec.families import known_family
 from .advice import Unclear
 from .dataset_builder import Records
-from .missing_roles import no_column
+from .missing_roles import are_numbered, no_column
 from .scales import covering_scale
 from .totals import TOTALS
 from .wide import in_two_parts
@@ -26,6 +26,9 @@ def is_means_table(table: Table, reading: Reading) -> bool:
     if roles.keys() & {"item", "prompt", "judge", "score", "winner"}:
         return False
     names = table.rows[roles.get("model", table.headers[0])].dropna().astype("str")
+    cells = table.rows.drop(columns=names.name)
+    if are_numbered(list(cells)) and cells.map(lambda cell: not (number(cell) or 0) % 1 > 0).all(axis=None):
+        return False  # a column for each item
     is_form = in_two_parts(table.headers) and names.str.contains(r"\d:\d").any()  # a row for each time it was sent
     nested = any(isinstance(cell, dict | list) for cell in table.rows.head(1).to_numpy(object).ravel())
     return "model" in roles or not (is_form or nested or names.str.contains(r"[?？。]|(?:\S+ ){4}").mean() > 0.5)

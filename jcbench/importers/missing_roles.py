@@ -16,7 +16,7 @@ from ..readers.reading import Reading
 from ..spec.dataset import UNNAMED_JUDGE, UNNAMED_MODEL
 from ..spec.families import known_family
 from .advice import Unclear, Way
-from .score_cells import converted, score_of
+from .score_cells import converted, labels_option, score_of
 from .score_columns import is_criterion, is_judge, is_measure
 
 _KEY = ("item", "model", "judge", "criterion", "repeat")
@@ -24,9 +24,17 @@ _DATE = re.compile(r"\d{1,4}[-/]\d\d?[-/]\d")
 
 
 def nested_roles(table: Table, roles: dict[str, str]) -> dict[str, str]:
-    """Paths into JSON that end in the name of a role that the table lacks. Of several, the one most often filled."""
-    found = sorted(leaves(table).items(), key=lambda leaf: len(leaf[1]))
-    named = {role_of(path.rpartition(".")[2]): path for path, _ in found if path not in table.rows}
+    """Paths that end in the name of a role that the table lacks. Of several, the one most often filled.
+
+    Scores that stand side by side, as in `accuracy.score` and `style.score`, go together.
+    """
+    filled = {path: len(cells) for path, cells in leaves(table).items() if "." in path}
+    paths = sorted(filled, key=filled.__getitem__)
+    named = {role_of(path.rpartition(".")[2]): path for path in paths if path not in roles.values()}
+    if "score" in named:
+        *above, _, last = named["score"].split(".")
+        paths = [path for path in paths if 2 * filled[path] > filled[named["score"]]]
+        named["score"] = ",".join(p for p in paths if (parts := p.split("."))[:-2] == above and parts[-1] == last)
     return {role: named[role] for role in (*_KEY[:4], "score", "prompt") if role in named and role not in roles}
 
 
@@ -40,8 +48,12 @@ def no_column(table: Table, roles: dict[str, str], role: str, message: str = "")
         for path in scores:
             alike[_mostly(number(cell) is None for cell in free[path])].append(path)
         likely = [path for path in scores if header_key(path).endswith(("score", "value"))]
-        likely = likely or [*alike[False], *filter(None, [",".join(alike[True])])]
-        ways = ways if role in nested else [{"columns": {role: path}} for path in likely]
+        criteria = [path for path in alike[False] if is_criterion(path.rpartition(".")[2])]
+        together = filter(None, map(",".join, (criteria, alike[True])))
+        likely = likely or [*together, *(path for path in alike[False] if path not in criteria)]
+        ways = ways if role in nested else [_as_score(path) for path in likely]
+    elif role == "winner":
+        ways = [{"columns": {role: path}} for path in free if path not in scores]
     elif role == "item":
 
         def rank(path: str) -> tuple[bool, ...]:
@@ -49,9 +61,25 @@ def no_column(table: Table, roles: dict[str, str], role: str, message: str = "")
             return "model" in roles and not shared, not header_key(path).endswith("id"), path in scores
 
         varied = [path for path, cells in free.items() if len(set(cells)) > 1 and not _DATE.match(str(cells[0]))]
+        if are_numbered(scores):
+            ways, varied = [{"wide": "item"}, *ways], [path for path in varied if path not in scores]
         ways += [{"columns": {role: path}} for path in sorted(varied, key=rank) if _kind(path, free[path]) is None]
     message = message or f"{table.name}: no column is the '{role}'. Choose one with {column_option(role)}."
+    for path, cells in free.items() if role == "score" and not ways else ():
+        if 1 < len(set(cells)) <= min(7, len(cells) / 2) and _kind(path, cells) is None and not is_measure(path):
+            message += f" If it is '{path}', add {column_option(role, path)} {labels_option(pd.Series(cells))}."
     return Unclear(message, *ways, each=role == "score")
+
+
+def are_numbered(headers: list[str]) -> bool:
+    """As Q1, Q2 and Q3, which are items unless they are judges or models."""
+    stems = {re.sub(r"\d+", "0", header) for header in headers}
+    return len(headers) > 2 and len(stems) == 1 and not (is_judge(headers[0]) or known_family(headers[0]))
+
+
+def _as_score(path: str) -> Way:
+    ranks = {"wide": "criterion", "lower_is_better": (path,)} if re.search(r"(?i)rank(ing)?$|順位", path) else {}
+    return {"columns": {"score": path}} | ranks
 
 
 def _is_score(cell: object) -> bool:
@@ -95,6 +123,15 @@ def with_model_and_judge(table: Table, roles: dict[str, str], reading: Reading) 
         fitting = [kind] if kind in lacking else absent if name == SHEET or not absent else lacking
         return [{"columns": {**others, role: name}} for role in fitting]
 
+    def refuse_models() -> None:
+        for name in free if "model" in absent else ():
+            if name != SHEET and _kind(name, names[name].dropna()) == "model":
+                prompt = {role: path for role, path in nested_roles(table, roles).items() if role == "prompt"}
+                message = f"{table.name}: '{name}' looks like the models. Say what it names."
+                raise Unclear(message, *ways(name, **prompt), *ways(name))
+
+    if doubled:
+        refuse_models()
     for name in free:
         if doubled and names.duplicated([*key, name]).sum() <= doubled / 10 and (options := ways(name)):
             if name != SHEET or options[1:]:
@@ -110,9 +147,7 @@ def with_model_and_judge(table: Table, roles: dict[str, str], reading: Reading) 
             if crossed and not names.duplicated([item, name]).any() and (options := ways(name, item=item)):
                 message = f"{table.name}: '{roles['item']}' numbers the rows, and each '{item}' has several '{name}'."
                 raise Unclear(message, *options, each=True)
-    for name in free if "model" in absent else ():
-        if _kind(name, names[name].dropna()) == "model":
-            raise Unclear(f"{table.name}: '{name}' looks like the models. Say what it names.", *ways(name))
+    refuse_models()
     for role, name in (("judge", UNNAMED_JUDGE), ("model", UNNAMED_MODEL)):
         if role in absent:
             roles = roles | {role: MADE + role}

@@ -1,5 +1,6 @@
 """A table of pairwise verdicts: which of two answers a judge preferred, in the order that it saw them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -10,7 +11,7 @@ from ..readers.reading import Reading
 from ..spec.dataset import COMPARISON, TIE, Dataset
 from .dataset_builder import Records
 from .items_answers_models import answers_of, items_of, lookalikes, models_of
-from .score_cells import converted
+from .score_cells import converted, labels_option
 from .tidy_columns import duplicates_note, refuse_rows, single_values, typed_rows
 
 _WORDS = {
@@ -34,7 +35,7 @@ def read_pairwise(table: Table, roles: dict[str, str], reading: Reading) -> Data
     rows = rows[used]
     if rows.empty:
         raise InputError(f"{table.name}: it holds no verdicts.")
-    verdicts = _winners(table, rows)
+    verdicts = _winners(table, rows, reading.labels)
     stated = verdicts.assign(winner=verdicts["winner"].fillna(verdicts["status"]))
     single_values(table, stated, COMPARISON, "winner", "If both are meant, number them in a 'repeat' column.")
     if doubled := int(verdicts.duplicated(COMPARISON).sum()):
@@ -66,12 +67,14 @@ def meaning(cell: object) -> str | None:
     return _MEANING.get(f"{value:g}" if value and str(cell)[0].isdigit() else key, _MEANING.get(key.strip("[]")))
 
 
-def _winners(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+def _winners(table: Table, rows: pd.DataFrame, labels: Mapping[str, float]) -> pd.DataFrame:
     """Each winner as a model's name or a tie, and a status where there is none."""
     first, second, cells = rows["model_first"], rows["model_second"], rows["winner"]
     refuse_rows(table, rows, first == second, lambda row: f"'{row['model_first']}' is compared with itself.")
     refuse_rows(table, rows, (first == TIE) | (second == TIE), lambda _: f"a model cannot be called '{TIE}'.")
-    said, named = converted(cells, meaning, "str"), (cells == first) | (cells == second)
+    worded = {word: {1.0: "first", 2.0: "second", 0.0: TIE}.get(side) for word, side in labels.items()}
+    said = converted(cells, lambda cell: worded.get(header_key(cell)) or meaning(cell), "str")
+    named = (cells == first) | (cells == second)
     placed = first.where(said == "first").fillna(second.where(said == "second"))
     if (named & said.isna()).any() and not (placed.notna() & ~named).any():
         placed = cells.where(named)  # the table writes names, so among models a, b and c, 'a' is one too
@@ -87,7 +90,10 @@ def _winners(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
         table,
         rows,
         cells.notna() & ~named & said.isna(),
-        lambda row: f"winner '{row['winner']}' is neither of the two models, nor 'first', 'second' or 'tie'.",
+        lambda row: (
+            f"winner '{row['winner']}' is neither of the two models, nor 'first', 'second' or 'tie'. "
+            f"{labels_option(cells)} says what each means: 1 is the first, 2 the second and 0 a tie."
+        ),
     )
     winner = cells.where(named, placed).mask(~named & (said == TIE), TIE)
     failure = pd.Series("unparsed", index=rows.index).mask(said == "error", "error")

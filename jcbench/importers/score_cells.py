@@ -2,13 +2,14 @@
 
 import math
 import re
+import shlex
 import unicodedata
 from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from ..errors import option
+from ..errors import ON_COMMAND_LINE, option
 from ..readers.cells import Line, Table, factorized, header_key, number
 from .advice import Unclear
 
@@ -55,6 +56,14 @@ def read_cells(table: Table, header: str, labels: Mapping[str, float]) -> tuple[
     return pd.Series(scores[codes], table.rows.index), pd.Series(tops[codes], table.rows.index)
 
 
+def labels_option(cells: pd.Series) -> str:
+    """With the column's own words, where they are few."""
+    words = [str(cell) for cell in factorized(cells)[1]]
+    words = words if len(words) <= 12 and max(map(len, words)) <= 40 else ["WORD"]
+    pairs = ",".join(f"{word}=N" for word in words)
+    return option("labels", shlex.quote(pairs) if ON_COMMAND_LINE.get() else pairs)
+
+
 def scores_in(table: Table, header: str, labels: Mapping[str, float]) -> tuple[pd.Series, pd.Series]:
     """A column of scores, and the top of the scale where a cell states it."""
     scores, tops = read_cells(table, header, labels)
@@ -72,7 +81,7 @@ def scores_in(table: Table, header: str, labels: Mapping[str, float]) -> tuple[p
         ways = [{"labels": {grade: len(order) - at for at, grade in enumerate(order)}}] if lettered else []
         raise Unclear(
             f"{table.place(line)}: {header} {str(cells.loc[line])[:60]!r} is not a number. Write one such as 4 or 3.5, "
-            f"leave the cell empty, or give each word its score with {option('labels', {'WORD': 'SCORE'})}.",
+            f"leave the cell empty, or give each word its score with {labels_option(cells)}.",
             *ways,
         )
     return scores, tops

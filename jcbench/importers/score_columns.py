@@ -17,15 +17,15 @@ from .score_cells import is_yes_or_no, read_cells
 from .totals import TOTALS
 
 MARK = r"(?:scores?|rating|スコア|点数|得点)"
-_MARKED = re.compile(rf"{MARK}[\s_:.\-]+(.+)|(.+?)(?:[\s_:.\-(（]+{MARK}[)）]?|の?(?:スコア|点数|得点))", re.I)
-REASON = re.compile(r"(.+?)_?の?(?:reason|reasoning|rationale|explanation|reply|comment|理由)")
+_MARKED = re.compile(rf"{MARK}[\s_:.\-]+(.+)|(.+?)(?:[\s_:./\-(（]+{MARK}[)）]?|の?(?:スコア|点数|得点))", re.I)
+REASON = re.compile(r"(.+?)[_/]?の?(?:reason|reasoning|rationale|explanation|reply|comment|理由)")
 _STATISTIC = re.compile(
     r"(?:^|_)(?:std|stdev|sd|var|variance|median|diff|delta|gap|rank|min|max)(?:_|$)|標準偏差|中央値|差$"
 )
 _MEASURE = re.compile(
     r"(?:^|_|\()(?:tokens?|latency|cost|usd|price|length|len|chars|words|time|timestamp|tstamp|seconds|secs?|ms|"
     r"duration|elapsed|seed|temperature|temp|top_[pk]|year|date|id|no|idx|index|row|count|cnt|number|difficulty|level|"
-    r"turn|epoch|run|attempts?|retry|retries|weight|version|params|parameters|size|confidence|logprob|perplexity|"
+    r"turn|epoch|run|attempts?|retry|retries|weight|version|params|parameters|size|threshold|confidence|logprob|perplexity|"
     r"total|sum|mean|average|avg)\)?$|^(?:#|n|num|tokens|params|latency)(?:_|$)|"
     r"(?:time|elapsed|duration)(?:_s|\(s\))$|"
     r"(?:文字数|字数|単語数|トークン数?|回数|番号|難易度|順位|時間|年度?|温度|確信度|自信度|コスト|料金|費用)(?:\(.*\))?$|合計|平均"
@@ -34,7 +34,7 @@ _ANSWER = re.compile(r"_(?:answer|response|output)$|(?:回答|出力)$")
 _CRITERION = re.compile(
     r"accura|correct|fluen|coheren|relevan|helpful|harmless|honest|safety|clarity|complete|concise|creativ|depth|"
     r"consisten|natural|faithful|factual|grammar|style|quality|useful|overall|engag|empath|complex|informativ|"
-    r"readab|verbos|criteri|[性度さ力]$|総合|^(?:文法|内容|構成|表現|語彙|敬語|品質)$"
+    r"readab|verbos|recall|precision|criteri|[性度さ力]$|総合|^(?:文法|内容|構成|表現|語彙|敬語|品質)$"
 )
 _JUDGE = re.compile(r"judge|rater|human|annotator|grader|reviewer|evaluator|評価者|採点者|審査|人手|^[jr]_?\d+$")
 _EVIDENCE = 8  # rows, before a column's values say anything of it
@@ -102,6 +102,8 @@ def score_columns(table: Table, roles: dict[str, str], reading: Reading) -> tupl
         if _is_derived(numbers[name], numbers[found].drop(columns=name), kinds[name]):
             found.remove(name)
             kinds[name] = "derived"
+    if len(numbers) >= _EVIDENCE:
+        _refuse_strangers(table, numbers[found], plain)
     # Scores among much else are refused by their line, rather than left out.
     found = [name for name in free if name in (found or flags) or (kinds[name] == "named" and name not in numbers)]
     return found, {name: _REASONS.get(kinds[name], _UNLIKE) for name in numbers.columns if name not in found}
@@ -162,7 +164,7 @@ def _likeliest(numbers: pd.DataFrame) -> list[str]:
         return groups[max(ratings, key=lambda shape: (len(groups[shape]), shape[1] > 1))]
     return (
         [name for (_, top), names in groups.items() for name in names if numbers[name].max() > top / 10]
-        if len(groups) == 1
+        if len(groups) == 1 and (len(numbers.columns) > 1 or min(groups)[1] == 1)
         else []
     )
 
@@ -189,8 +191,44 @@ def _is_derived(values: pd.Series, others: pd.DataFrame, kind: str) -> bool:
     found = [others.sum(axis=1)] if re.search("overall|総合", header_key(values.name)) else []
     alike = others.loc[:, others.median() <= values.max()]  # without a column of sums
     if kind == "doubtful" or (kind == "plain" and len(values) >= _OWN_SCALE and len(alike.columns) > 2):
-        found += [alike.max(axis=1), alike.min(axis=1), alike.median(axis=1)]
-    return any(np.allclose(one.fillna(0), values.fillna(0)) for one in found)
+        found += [alike.max(axis=1), alike.min(axis=1), alike.median(axis=1), (alike.mean(axis=1) + 0.5) // 1]
+    weighted = kind == "plain" and _is_weighted_sum(values, others)
+    return weighted or any(np.allclose(one.fillna(0), values.fillna(0)) for one in found)
+
+
+def _is_weighted_sum(values: pd.Series, others: pd.DataFrame) -> bool:
+    """A mark such as 4.35 or 87%, which is no rating itself and follows from several, but for its rounding."""
+
+    def is_rating(column: pd.Series) -> bool:
+        return _shape(column) <= (False, 10)
+
+    ratings = others[[name for name in others.columns if is_rating(others[name])]][values.notna()].dropna()
+    terms, target = np.c_[ratings, np.ones(len(ratings))], values[ratings.index].to_numpy()
+    if is_rating(values) or len(ratings) < _EVIDENCE + terms.shape[1]:
+        return False
+    weights, _, rank, _ = np.linalg.lstsq(terms, target, rcond=None)
+    step = 0.1 if (target % 1).any() else 1
+    several = (weights[:-1] > 0.1 * weights[:-1].max(initial=0)).sum() > 1
+    return bool(rank == terms.shape[1] and several and abs(terms @ weights - target).max() < 0.8 * step)
+
+
+def _refuse_strangers(table: Table, numbers: pd.DataFrame, plain: list[str]) -> None:
+    """A column that lies far below the best ones and does not move with them may be a harsh rater, or a count."""
+    means = numbers.mean()
+    best = numbers.loc[:, means >= means.median()]
+    below = (best.mean().median() - means) / best.std().median()
+    strangers = [
+        name
+        for name in numbers.columns.intersection(plain)
+        if below[name] > 0.75 and numbers[name].nunique() > 1 and not _follows(numbers[name], best)
+    ]
+    if (below[strangers] > 1.5).any() and means.max() > 1:
+        raise Unclear(
+            f"{table.name}: {listing(strangers)} may be scores, or something else: the values lie far below the "
+            "other scores, and do not rise and fall with them. Choose the columns that are scores.",
+            *({"columns": {"score": ",".join(numbers.columns.drop(left))}} for left in (strangers, [])),
+            each=True,
+        )
 
 
 def _refuse_mixed_scales(table: Table, numbers: pd.DataFrame) -> None:

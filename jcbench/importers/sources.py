@@ -12,11 +12,12 @@ from typing import TypeAlias
 import pandas as pd
 
 from ..errors import InputError, listing, option
+from ..language import Note
 from ..rating_sheets.sheet_reader import BlankSheet, id_column, read_sheet
 from ..readers.cells import Table
 from ..readers.compressed_files import plain_name
-from ..readers.headers import header_strength
-from ..readers.json_files import records_table
+from ..readers.headers import header_strength, role_of
+from ..readers.json_files import records_in, records_table
 from ..readers.reading import Reading
 from ..readers.tables import SUFFIXES, read_compact_table
 from ..spec.dataset import EXACT_MATCH, Dataset
@@ -39,6 +40,7 @@ from .tools.inspect import read_eval_archive, read_inspect
 from .tools.label_studio import label_studio_table
 from .tools.llm_jp_judge import read_llm_jp_judge
 from .tools.promptfoo import read_promptfoo
+from .tools.ragas import ragas_table
 from .tools.shaberi import read_shaberi
 
 Source: TypeAlias = PathLike | pd.DataFrame
@@ -80,7 +82,7 @@ def _as_scores(table: Table, reading: Reading) -> Dataset:
 def _opened(source: Source, reading: Reading, database: Path | None = None) -> Dataset | Table:
     """A user's own table, or the whole of anything else."""
     if isinstance(source, pd.DataFrame):
-        table = _frame_table(source)
+        table = ragas_table(_frame_table(source), reading)
     elif is_database(path := Path(source)):
         for keyword in (name for name in ("judge", "model", "prefix", "labels") if getattr(reading, name)):
             hint = f" To choose the panel, write {option('judges')}." * (keyword == "judge")
@@ -100,7 +102,7 @@ def _opened(source: Source, reading: Reading, database: Path | None = None) -> D
         for read in () if reading.columns else _TOOLS:
             if dataset := read(table, reading):
                 return dataset
-        table = label_studio_table(_unwrapped(table), reading)
+        table = ragas_table(label_studio_table(_unwrapped(table), reading), reading)
     ids = id_column(table, reading.columns)
     return table if ids is None else read_sheet(table, ids, reading, database)
 
@@ -116,16 +118,22 @@ def read_all(
     blank: list[BlankSheet] = []
     read: list[tuple[Source, Reading]] = []
 
-    def one(source: Source, reading: Reading) -> Dataset:
-        found = _opened(source, reading, database)
+    aside: list[Source] = []
+
+    def one(source: Source, reading: Reading, found: Dataset | Table | None = None) -> Dataset:
+        found = found or _opened(source, reading, database)
         found = advised(_as_scores, found, reading) if isinstance(found, Table) else found
         return replace(found, file=_fingerprint(source, reading, database))
 
-    for source in (file for given in sources for file in _files(given)):
+    for source, in_folder in (file for given in sources for file in _files(given)):
         scales = scales | scales_of(datasets[-1]) if datasets else scales
         own = replace(named_by_path(source, reading), known_scale=min(scales) if len(scales) == 1 else None)
         try:
-            datasets.append(one(source, own))
+            found = _opened(source, own, database)
+            if in_folder and isinstance(found, Table) and _has_no_items(found, own):
+                aside.append(source)
+                continue
+            datasets.append(one(source, own, found))
             read.append((source, own))
         except BlankSheet as error:  # one rater who has not begun must not hold up the others
             blank.append(error)
@@ -133,10 +141,22 @@ def read_all(
         source, own = read[at]
         datasets[at] = one(source, replace(own, model=name) if role == "model" else replace(own, judge=name))
         datasets[at].notes.append(note)
+    if aside and not any(len(one.scores) or one.comparisons is not None for one in datasets):
+        datasets += read_all(aside, reading, scales, database)
+    elif aside:
+        template = "Files of the folder that have no items, such as summaries and settings, were left out: {files}."
+        datasets[-1].notes.append(Note("files_left_out", template, files=listing(Path(str(one)).name for one in aside)))
     if not datasets:
         raise blank[0]
     datasets[-1].notes.extend(error.note for error in blank)
     return datasets
+
+
+def _has_no_items(table: Table, reading: Reading) -> bool:
+    """A row for each model, or one record of settings."""
+    if len(table.rows) == 1 and not reading.columns:
+        return not {"item", "prompt", "score"} & set(map(role_of, table.headers))
+    return is_means_table(table, reading) and table.rows.iloc[:, 0].astype("str").is_unique
 
 
 def _fingerprint(source: Source, reading: Reading, database: Path | None) -> dict[str, str | None]:
@@ -160,13 +180,14 @@ def scales_of(dataset: Dataset) -> set[Scale]:
     return set(ends[changed].drop_duplicates().itertuples(index=False, name=None))
 
 
-def _files(source: Source) -> Iterator[Source]:
+def _files(source: Source) -> Iterator[tuple[Source, bool]]:
+    """Each with whether it was only found in a folder."""
     if isinstance(source, pd.DataFrame):
-        yield source
+        yield source, False
     elif is_database(path := Path(source)):
         raise InputError(f"{source}: a database cannot be imported. Studies and reports read it as it is.")
     elif not path.is_dir() or is_poster_repository(path):
-        yield path
+        yield path, False
     else:
         files = [
             file
@@ -176,7 +197,7 @@ def _files(source: Source) -> Iterator[Source]:
         ]
         if not files:
             raise InputError(f"{path}: the folder holds no files that jcbench reads ({listing(_SUFFIXES, 12)}).")
-        yield from files
+        yield from ((file, True) for file in files)
 
 
 def _folder(path: Path, reading: Reading) -> Dataset:
@@ -198,13 +219,5 @@ def _frame_table(source: pd.DataFrame) -> Table:
 
 
 def _unwrapped(table: Table) -> Table:
-    """The records of a JSON file such as {"data": [...]}, also with its "columns" apart, as pandas writes it."""
-    if len(table.rows) == 1 and not header_strength(table.headers):
-        names, rows = (table.rows.iloc[0].get(key) for key in ("columns", "data"))
-        if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
-            records = (dict(zip(map(str, names), row, strict=False)) for row in rows)
-            return records_table(table.name, dict(enumerate(records, 1)), "record")
-        lists = [cell for cell in table.rows.iloc[0] if isinstance(cell, list) and cell and isinstance(cell[0], dict)]
-        if len(lists) == 1:
-            return records_table(table.name, dict(enumerate(lists[0], 1)), "record")
-    return table
+    records = records_in(table.rows.iloc[0].to_dict()) if len(table.rows) == 1 else []
+    return records_table(table.name, dict(enumerate(records, 1)), "record") if records else table

@@ -129,9 +129,8 @@ def _rated(table: Table, rated: pd.DataFrame, reading: Reading) -> tuple[pd.Data
             template = "No lowest score was given, so it was taken to be {low:g}."
             guess_notes = [Note("lowest_score_assumed", template, low=guessed["scale_low"].min())]
         rated[ends], notes = rated[ends].fillna(guessed), notes + guess_notes
-    if coded.any():
-        template = "{code:g} was read as a failure code, not as a score."
-        notes.append(Note("failure_code", template, code=rated.loc[coded, "score"].iloc[0]))
+    template = "{code:g} was read as a failure code, not as a score."
+    notes += [Note("failure_code", template, code=code) for code in rated.loc[coded, "score"].unique()]
     refuse_rows(table, rated, rated["scale_low"] >= rated["scale_high"], lambda _: "scale_low is not below scale_high.")
     off = valid & ((rated["score"] < rated["scale_low"]) | (rated["score"] > rated["scale_high"]))
     if reading.off_scale == "refuse" and off.any():

@@ -28,12 +28,14 @@ def without_totals(table: Table, rows: pd.DataFrame, chosen: bool) -> tuple[pd.D
     scored = rows["score"].notna()
     for role in _ROLES[:2] if chosen else _ROLES:
         names = _totals(coded[scored], rows["score"][scored].to_numpy(), role)
+        if role == "item":
+            names = names.union(_summary_rows(coded[scored], rows[scored]))
         if (total := coded[role].isin(names) & rows[role].notna()).any():
             found += list(rows[role][total].unique())
             rows, coded, scored = rows[~total], coded[~total], scored[~total]
     for role in _ROLES:
         _refuse_by_name(table, rows[scored], role)
-    template = "Left out, as the sum or the mean of the other scores: {names}."
+    template = "Left out, as a sum, mean or other summary of the other scores: {names}."
     return rows, [Note("totals_by_value", template, names=listing(found))] if found else []
 
 
@@ -67,6 +69,35 @@ def _totals(coded: pd.DataFrame, score: np.ndarray, role: str) -> pd.Index:
         (each["decimals"] > 1) & (each["size"] >= _EVIDENCE) & (averaged.sum() == 1)
     )
     return each.index[summed | (averaged & (role != "criterion"))]  # an overall score may well be the criteria's mean
+
+
+def _summary_rows(coded: pd.DataFrame, rows: pd.DataFrame) -> pd.Index:
+    """Subtotals, and blocks such as mean, SD and maximum, where each would hide the others.
+
+    They are among the few items that have a short name without a number, or decimals in several scores.
+    One at least must have a value that no rating has.
+    """
+    item, score, firsts = coded["item"], rows["score"], ~coded["item"].duplicated()
+    fine = item[score % 0.5 > 0].value_counts()
+    worded = rows["item"][firsts].dropna().loc[lambda names: ~names.str.contains(r"\d")]
+    most, odd = min(_EVIDENCE, firsts.sum() / 2), pd.Series(False, coded.index)
+    if len(fine) <= most:
+        odd |= item.isin(fine.index[fine > 1])
+    if len(worded) <= most:
+        odd |= item.isin(item[worded.index[worded.str.len() <= 20]])
+    if not odd.any():
+        return pd.Index([])
+    own = pd.Series(group_codes(coded, *coded.columns.drop("item")), coded.index)
+    section = (~odd & odd.groupby(own).shift(fill_value=False)).groupby(own).cumsum()
+    of_all_models = pd.Series(group_codes(coded, "judge", "criterion", "repeat"), coded.index)
+    slack, found = np.where(score[odd].round(1) == score[odd], 0.0501, 0.00501), pd.Index([], int)
+    for group in (own, own * len(own) + section, of_all_models):
+        rest = score[~odd].groupby(group[~odd])
+        known = rest.agg(["sum", "mean", "std", "var", "median", "min", "max", "count"]).assign(sd=rest.std(ddof=0))
+        gaps = known.reindex(group[odd]).sub(score[odd].to_numpy(), axis=0).abs().set_axis(item[odd])
+        fits = gaps.le(slack, axis=0).groupby("item").all().any(axis=1)
+        found = found.union(fits.index[fits])
+    return found[:0] if score[item.isin(found)].isin(score[~odd].unique()).all() else found
 
 
 def _refuse_by_name(table: Table, rows: pd.DataFrame, role: str) -> None:

@@ -10,7 +10,7 @@ from ..errors import InputError, listing, option
 from ..language import Note, joined, phrase
 from ..readers.cells import MADE, Table, header_key, identifier
 from ..readers.grids import LEVELS
-from ..readers.headers import column_option, find_header, header_scale
+from ..readers.headers import column_option, find_header, header_scale, role_of
 from ..readers.reading import Reading
 from ..spec.dataset import HUMAN, OVERALL
 from ..spec.families import known_family
@@ -46,10 +46,30 @@ def _flat(scores: dict[str, object]) -> dict[str, object]:
     return flat
 
 
+def stacked(table: Table, models: list[str]) -> Table:
+    """Two models side by side, as in `model_a, score_a, model_b, score_b`, as a row for each."""
+    marks = [header[-1] for header in models]
+    stems = [name[:-1] for name in table.headers if name[-1] == marks[0] and name[:-1] + marks[1] in table.rows]
+    stems = [stem for stem in stems if stem.strip("_ -") not in table.rows]
+    if marks[0] == marks[1] or not any(role_of(stem) == "score" or is_criterion(stem) for stem in stems):
+        return table
+    sides = [
+        table.rows.drop(columns=[stem + other for stem in stems])
+        .rename(columns={stem + own: stem.strip("_ -") for stem in stems})
+        .astype(object)
+        for own, other in (marks, marks[::-1])
+    ]
+    rows = pd.concat(sides).sort_index(kind="stable")
+    lines = pd.Series(rows.index if table.lines is None else table.lines[rows.index].to_numpy())
+    return replace(table, rows=rows.reset_index(drop=True), lines=lines)
+
+
 def listed_scores(table: Table, reading: Reading) -> list[str]:
-    """The headers of `--column score=A,B,C`."""
+    """The headers of `--column score=A,B,C`, or the one of which `--wide` says what it names."""
     chosen = reading.columns.get("score", "")
-    if "," not in chosen or header_key(chosen) in map(header_key, table.rows):
+    if header_key(chosen) in map(header_key, table.rows):
+        return [find_header(table, chosen)] if reading.wide else []
+    if "," not in chosen:
         return []
     return [find_header(table, header.strip()) for header in chosen.split(",")]
 
@@ -124,7 +144,8 @@ def _labels(table: Table, roles: dict[str, str], columns: list[str], reading: Re
             return {"judge": names}
         if "judge" in given and not criteria and any(map(known_family, names)):
             return {"model": names}
-        if criteria and "criterion" not in given:
+        one_answer = "answer" in roles and not any(map(known_family, names))  # so the columns are no models
+        if (criteria or one_answer) and "criterion" not in given:
             return {"criterion": names}
         message = f"no column is the 'model'. Choose one with {column_option('model')}, or say what the columns "
         message += f"{listing(columns)} are with {option('wide', 'model')} or {option('wide', 'judge')}."

@@ -52,7 +52,7 @@ def _rows(name: str, text: str, delimiter: str, notes: list[Note]) -> Iterator[R
                     "quotation mark hides them: delete it."
                 )
                 notes.append(Note("rows_in_a_cell", template, first=line, last=reader.line_num))
-            if "".join(row).strip():
+            if "".join(row).strip().strip("-: "):  # nor the rule under a Markdown table's header
                 yield line, row
             line = reader.line_num + 1
     except csv.Error as error:

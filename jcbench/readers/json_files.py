@@ -7,11 +7,13 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
-from .cells import Table
+from .cells import Table, header_key
+from .headers import header_strength
 from .limits import NESTING
 from .text_files import storable
 
 _CONTENT = re.compile(r"[^\s\ufeff\x1a]")
+_KEY = "key"  # a column of the names under which records stand
 
 
 class _Doubled(Exception):
@@ -81,6 +83,27 @@ def json_table(name: str, text: str) -> Table:
     if len(values) == 1 and isinstance(only := next(iter(values.values())), list):
         return records_table(name, dict(enumerate(only, 1)), "record")
     return records_table(name, values, "line")
+
+
+def records_in(whole: dict[Any, Any]) -> list[Any]:
+    """The records of a table that is one object: by column, under a key such as "data", or each under its name."""
+    nested = [value for value in whole.values() if value and isinstance(value, list | dict)]
+    if header_strength([header_key(name) for name in whole]) > 1:
+        columns = [dict(enumerate(value)) if isinstance(value, list) else value for value in nested]
+        if len(columns) < len(whole) or any(column.keys() != columns[0].keys() for column in columns):
+            return []
+        return [{name: column[at] for name, column in zip(whole, columns, strict=True)} for at in columns[0]]
+    names, rows = whole.get("columns"), whole.get("data")
+    if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
+        return [dict(zip(map(str, names), row, strict=False)) for row in rows]
+    lists = [value for value in nested if isinstance(value, list) and isinstance(value[0], dict)]
+    if len(lists) == 1:
+        return lists[0]
+    groups = [value if isinstance(value, list) else [value] for value in nested]
+    if len(groups) < max(len(whole), 2) or not all(isinstance(row, dict) for group in groups for row in group):
+        return []
+    alike = all(group[0].keys() & groups[0][0].keys() for group in groups)
+    return [{_KEY: name, **row} for name, group in zip(whole, groups, strict=True) for row in group if alike]
 
 
 def records_table(name: str, records: dict[int, Any], unit: str) -> Table:

@@ -27,13 +27,16 @@ def with_path(table: Table, path: str) -> Table:
     above, _, key = path.rpartition(".")
     if path in table.rows or not above or above not in (opened := with_path(table, above)).rows:
         return table
-    rows = opened.rows.assign(**{above: opened.rows[above].astype(object).map(parsed)})
+    rows, places = opened.rows.assign(**{above: opened.rows[above].astype(object).map(parsed)}), None
     if not key.isdigit() and any(isinstance(cell, list) for cell in rows[above]):
         rows = rows.explode(above)
+        places = rows.groupby(level=0).cumcount().to_numpy() + 1
         lines = pd.Series(rows.index if opened.lines is None else opened.lines[rows.index].to_numpy())
         opened, rows = replace(opened, lines=lines), rows.reset_index(drop=True)
     inner = pd.DataFrame([_children(cell) for cell in rows[above]], rows.index, dtype=object).add_prefix(f"{above}.")
     inner = inner[[path] if key.isdigit() and path in inner else inner.columns.difference(rows.columns, sort=False)]
+    if places is not None and not inner.map(lambda cell: isinstance(cell, str | list | dict)).any(axis=None):
+        inner[f"{above}.#"] = [f"#{place}" for place in places]  # nothing else tells such objects apart
     return replace(opened, rows=rows.join(inner.where(inner.notna(), None))) if path in inner else table
 
 

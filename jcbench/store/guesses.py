@@ -12,10 +12,11 @@ from ..language import Note, Phrase, phrase
 from .changes import ImportedFile
 
 _KINDS = {
-    *("scale_guessed", "lowest_score_assumed", "failure_code", "negative_scores", "zero_beside_error"),
+    *("scale_guessed", "lowest_score_assumed", "failure_code", "negative_scores", "lone_zeros", "zero_beside_error"),
     *("read_as_wide", "read_as_means", "numbers_left_out", "totals_by_value", "totals_left_out", "rows_in_a_cell"),
     *("prompts_as_ids", "row_numbers_as_ids", "no_shared_items", "answer_column_chosen", "spellings_joined"),
     *("encoding_guessed", "sheets_as_names", "named_by_path", "order_unrecorded", "strong_verdicts"),
+    "files_left_out",
 }
 
 
