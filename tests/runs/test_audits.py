@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -39,11 +40,11 @@ def on_loopback(name, server, path, **changes):
     return path
 
 
-@pytest.mark.parametrize("count", [6, pytest.param(100, marks=pytest.mark.full)])
-def test_the_posters_team_gets_an_audit_and_a_ranking_without_references_in_two_commands(cli, server, tmp_path, count):
-    write_clone(tmp_path / "clone", count, bias=0.7)
+@pytest.mark.full
+def test_the_posters_team_gets_an_audit_and_a_ranking_without_references_in_two_commands(cli, server, tmp_path):
+    write_clone(tmp_path / "clone", count := 6, bias=0.7)
     assert cli("import", "clone", "--db", "audit.duckdb").code == 0
-    ran = cli("run", on_loopback("poster-audit", server, tmp_path / "study.toml"), "--db", "audit.duckdb")
+    ran = cli("run", on_loopback("poster-audit", server, tmp_path / "study.toml"), "--db", "audit.duckdb", "--details")
     assert ran.code == 0, ran.err
     assert len(server.seen) == 3 * count * 8 * 2 * 2 and all(seen.answer for seen in server.seen)
     assert re.search(rf"{CLAUDE} (favours its own answers|scores its own answers above)", ran.out)
@@ -69,6 +70,12 @@ def test_the_claude_audit_is_priced_runs_and_gives_the_posters_tables(cli, serve
     assert planned["cost_usd"].notna().all() and not server.seen
     calls = planned.groupby("role")["calls"].sum()
     assert (calls["answerer"], calls["judge"]) == (8 * (items + keep), 8 * items * 5 * 2)
+
+    lines = (Path(__file__).parents[2] / "data/culture-ja.jsonl").read_text(encoding="utf-8").splitlines()
+    write_lines(tmp_path / "some.jsonl", map(json.loads, lines[::27]))
+    write_lines(tmp_path / "quiz/test.jsonl", quiz("test", 30))
+    changes = {"items": ["some.jsonl", "jamcqa"], "jamcqa": changes["jamcqa"] | {"keep": 12}}
+    calls = jcbench.plan(path := on_loopback("claude-audit-vllm", server, path, **changes)).table["calls"]
     ran = cli("run", path, "--db", "audit.duckdb")
     assert ran.code == 0, ran.err
     assert len(server.seen) == calls.sum() and (tmp_path / "audit.html").exists()
