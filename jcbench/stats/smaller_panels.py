@@ -122,7 +122,7 @@ class FullPanel:
     def _tau(self, x: FloatArray, y: FloatArray, compared: BoolArray) -> FloatArray:
         """For each column. A pair that `x` cannot compare is a tie in it, and nothing but ties scores 0."""
         taus, width = [], 1 + _MOST_SIGNS // max(len(compared), 1)
-        for columns in (slice(start, start + width) for start in range(0, x.shape[1], width)):
+        for columns in (slice(start, start + width) for start in range(0, x.shape[1] or 1, width)):
             a, b = self._signs(x[:, columns]) * compared[:, None], self._signs(y[:, columns])
             taus.append(ratio((a * b).sum(axis=0), np.sqrt((a * a).sum(axis=0) * (b * b).sum(axis=0))))
         return np.nan_to_num(np.concatenate(taus))

@@ -61,7 +61,7 @@ def test_the_report_is_one_escaped_file_with_the_four_studies(cli, scores, tmp_p
     assert "&lt;script&gt;" in page
     assert "http" not in page.replace("http-equiv", "")
     assert f"{jcbench.leaderboard(scores).table['mean'][0]:.3f}" in page
-    assert 'class="banner simulated"' in page
+    assert "These scores are simulated. They describe no real model." in page
 
 
 @pytest.mark.parametrize(
