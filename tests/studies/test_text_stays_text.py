@@ -13,7 +13,7 @@ from rich.cells import cell_len
 import jcbench
 from jcbench.cli.flags import Format
 from jcbench.cli.printing import print_table
-from jcbench.results import notebook, terminal
+from jcbench.results import terminal
 from jcbench.results.result import Result
 
 PIECES = [*"\\`*_[]()<>|&~$#^{}%!-+=:.,'\" \n\ta1日–", "**", "__", "---", "1. ", "<b>", "&amp;", "    ", "\\|", "\\\\"]
@@ -60,7 +60,7 @@ def test_a_markdown_reader_gets_the_text_back(text):
 @example("</td><script>alert(1)</script><!--")
 def test_a_notebook_gets_the_text_back(text):
     page = Page(holding(text)._repr_html_())
-    assert page.tags == Page(notebook.html(holding("x"))).tags
+    assert page.tags == Page(holding("x")._repr_html_()).tags
     assert " ".join(page.words) == spaced(f"s {text} cell n {text} 1 Next. {text}")
 
 
