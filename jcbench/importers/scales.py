@@ -76,8 +76,8 @@ def guess_scales(rows: pd.DataFrame, known: Scale | None) -> tuple[pd.DataFrame,
             name: own
             for name, part in low["score"].groupby(low[column])
             if (len(part) >= _ENOUGH or (len(part) >= 8 and part.max() <= min(max(1, scale[1] / 10), rest.min())))
-            and part.nunique() > 1
-            and (own := covering_scale(part))[1] <= scale[1] / 2
+            and low["score"].nunique() > 1
+            and (own := covering_scale(part if part.nunique() > 1 else low["score"]))[1] <= scale[1] / 2
             and (rest > own[1]).mean() > 0.25 / judged[column].nunique() + 0.1
         }
         for name, own in narrow.items():

@@ -86,7 +86,7 @@ def test_two_models_side_by_side():
 @pytest.mark.parametrize(
     "table",
     [
-        WIDE.assign(order=[1, 2] * 12),
+        WIDE.assign(order=WIDE.index % 5 % 2 + 1),
         LONG.pivot(index=["model", "judge"], columns="item", values="score").reset_index(),
     ],
     ids=["a count", "a column for each item"],
