@@ -9,7 +9,7 @@ import pandas as pd
 from ..errors import InputError, listing, option, suggestion
 from ..language import Caution, Note
 from ..spec.dataset import HUMAN, Dataset
-from ..spec.families import bare_name, declared_family, known_family, served_alike, spelling, teachers
+from ..spec.families import bare_name, declared_family, known_family, maker_family, served_alike, spelling, teachers
 from ..stats.latent.identification import Kinship
 from .options import Options
 
@@ -48,7 +48,9 @@ class Relatives:
         for judge in judges:
             told = [model for name, model in options.own if name == judge]
             own[judge] = told or [model for model in models if same(judge, model) and not judge.startswith(HUMAN)]
-        placed = _placed(judges + models, stored, dict(options.family), bases)
+        # A judge may be called after its maker alone: "GPT", "OpenAI".
+        called = {name: found for name in judges if not known_family(name) and (found := maker_family(name))}
+        placed = _placed(judges + models, called | stored, dict(options.family), bases)
         family = {name: placed.get(name, name) for name in judges + models}
         # A judge and its own model are one family, and so are their relatives. So are a model and an unplaced base.
         heirs = [[base, name] for name, base in bases.items() if {name, base} <= family.keys() and base not in placed]

@@ -56,8 +56,8 @@ def _mended(text: str, start: int, end: int) -> object:
         written = json.dumps(found, ensure_ascii=False)
     except (ValueError, RecursionError):
         return None
-    return found if _digits(written) == _digits(text[start:end]) else None
+    return found if _numbers(written) == _numbers(text[start:end]) else None
 
 
-def _digits(text: str) -> list[str]:
-    return re.findall("[1-9]", re.sub(r"\\u[0-9a-fA-F]{4}", "", text))
+def _numbers(text: str) -> list[float]:
+    return [float(found) for found in re.findall(r"[0-9]+(?:\.[0-9]+)?", re.sub(r"\\u[0-9a-fA-F]{4}", "", text))]

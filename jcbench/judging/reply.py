@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..errors import InputError
 from ..spec.calls import Status
@@ -75,9 +75,14 @@ def is_refusal(text: str) -> bool:
 
 def _stated(text: str, criteria: list[str], high: float, answer: str | None) -> dict[str, float | None]:
     shown = None if answer is None else _bare(_plain(answer))
+    thoughts = stated_scores.second_thoughts(text, high)
+
+    def unless_taken_back(found: StatedScore) -> StatedScore:
+        later = {score for score, place in thoughts.items() if place >= found.end}
+        return replace(found, scores=dict.fromkeys(found.scores)) if later - set(found.scores.values()) else found
 
     def own(candidates: list[StatedScore]) -> list[StatedScore]:
-        return [found for found in candidates if not _quoted(text, found, shown)]
+        return [unless_taken_back(found) for found in candidates if not _quoted(text, found, shown)]
 
     objects = stated_scores.in_json(text, criteria, high)
 

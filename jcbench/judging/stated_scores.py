@@ -9,7 +9,7 @@ from .loose_json import json_objects
 
 NUMBER = r"[-+]?\d+(?:\.\d+)?"
 _SCORE_KEYS = ("score", "rating", "grade", "value", "点数", "スコア", "評点", "得点")
-_TOP = rf"(?:\**\s*(?:/|\(?out of|\((?=\d+点満点))\s*(?P<top>{NUMBER})(?:\s*点(?:満点)?)?(?:(?<!/\d)(?<!/\d\d)\))?)?"
+_TOP = rf"(?:\**\s*(?:/|\(?out of|\((?=\d+点満点))\s*(?P<top>{NUMBER})(?:\s*点(?:満点)?| stars)?(?:(?<!/\d)(?<!/\d\d)\))?)?"
 _VALUE = rf"(?P<score>{NUMBER})(?:\s*(?:点|points?|stars?))?{_TOP}"
 # A number that runs on into a range, a count, a second choice or a legend ("3-4", "3 of the 7 customs",
 # "3, maybe 4", "1 - poor, 5 - good") is not a score.
@@ -22,9 +22,10 @@ _LINE_VALUE = _VALUE.replace(r"\s*", "[ \t]*") + _ENDS
 GENERIC = (
     r"(?:final[ _]|overall[ _]|total[ _](?=rating))?(?:score|rating|grade)|(?:最終|総合)?(?:スコア|評価|評点|点数|得点)"
 )
+_OUTER = rf"(?:[ *]*(?:/|out of) ?(?P<outer>{NUMBER}))?"
 _TAGGED = (
-    rf"\[\[\s*{_VALUE}\s*\]\](?:[ *]*(?:/|out of) ?(?P<outer>{NUMBER}))?",
-    rf"<(?:score|rating)>\s*{_VALUE}\s*</(?:score|rating)>",
+    rf"\[\[\s*{_VALUE}\s*\]\]{_OUTER}",
+    rf"<(?:score|rating)>\s*{_VALUE}\s*</(?:score|rating)>{_OUTER}",
     rf"\[RESULT\][ \t:(]*{_LINE_VALUE.replace('(?=$|', '(?=$|[)]|')}",
 )
 _JUDGED = (
@@ -72,7 +73,11 @@ _NUMBERED = re.compile(r"^[ \t*#]*\d+[*]*(?:[.):]? *$|[.):] | [-–—(])", re.M
 _RATES = re.compile(r"\b(?:rat(?:e|ing)|scor|grad|give|verdict)|評価|評点|点数|スコア", re.IGNORECASE)
 _CODE = re.compile(r"(?:\b(?:returns?|outputs?|prints?|yields?|list|array|matrix|input)\b[^.]{0,20}|[=`] ?)\Z", re.I)
 _EXAMPLE = re.compile(r"(?:for example|e\.g\.|例えば|例)[,、: \"「]*(?:rating|評価)?[: ]*\Z", re.IGNORECASE)
-_TAKEN_BACK = re.compile(r"^[ *]*(?:correction|actually|wait|on (?:reflection|second thought))\b.*", re.I | re.M)
+_TAKEN_BACK = re.compile(
+    r"(?:^|[.,。] ?)[ *]{0,4}(?:no,? )?(?:(?:correction|edit|actually|wait|on (?:reflection|second thought))\b|訂正)"
+    rf"(?:[,:、 *]{{1,4}}(?:(?:{GENERIC}): |an? )?(?P<bare>{NUMBER})[点.。]?$|.*)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _HEADED = re.compile(r"(?:^|\n)[ #*]*(?:\d+[.)] )?[*]*([a-z]+(?:nce|ity|cy|ness))[*:,\s-]*\Z", re.IGNORECASE)
 _FILLER = re.compile(r"[\s*`#>・\-\[\]【】]{25,}|\d{25,}")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if code not in (0xFF02, 0xFF3C)}
@@ -109,7 +114,10 @@ def _stated(match: re.Match[str], high: float) -> float | None:
 
 
 def _has_another_top(keyed: dict[str, object], high: float) -> bool:
-    return any(isinstance(top := keyed.get(key), int | float) and top != high for key in ("maxscore", "outof", "満点"))
+    tops = (str(keyed.get(key)) for key in ("maxscore", "outof", "満点", "scale"))
+    return any(
+        (top := re.fullmatch(r"(?:\d ?(?:-|to) ?)?(\d+(?:\.\d+)?)", one)) and float(top[1]) != high for one in tops
+    )
 
 
 def _value(value: object, high: float) -> float | None:
@@ -175,7 +183,8 @@ def on_lines(text: str, criterion: str, high: float, only: bool) -> list[StatedS
     name = "[ _-]?".join(map(re.escape, re.split(r"[ _-]+", half_width(criterion))))
     label = f"{name}|{GENERIC}" if only else name
     start = r"(?:^[ \t>#*・\-]*+(?:\d+[.)][ \t]*)?|(?<=[.。,、;])(?<!max\.)(?<!min\.)[ \t]*)"
-    pattern = rf"{start}[*`【]*(?P<label>{label})[*`】]*(?: score)?[ \t]*[:=][ \t*`\[]*{_LINE_VALUE}"
+    scale = rf"(?: ?\(\d ?(?:[-–~〜]|to) ?{high:g}点?\)[*]*)?"
+    pattern = rf"{start}[*`【]*(?P<label>{label})[*`】]*(?: score)?{scale}[ \t]*[:=][ \t*`\[]*{_LINE_VALUE}"
     # The label may also head a line of its own, or a row of a table that has nothing else in it.
     heading = (
         rf"^[ \t#*\[【]*+(?P<label>{label})[ \t*\]】:]*\n\s*+(?:[*\- ]*+(?:{GENERIC})[*: ]++)?[*]*+{_VALUE}[ \t*]*$"
@@ -194,10 +203,18 @@ def on_lines(text: str, criterion: str, high: float, only: bool) -> list[StatedS
         if _under_another_heading(near, match["label"], criterion):
             continue
         score = None if other_scale else _stated(match, high)
-        second_thoughts = " ".join(_TAKEN_BACK.findall(text, match.end(), match.end() + 2000))
-        score = None if _in_passing(second_thoughts, high) - {score} else score
         found.append(StatedScore({criterion: score}, match.start("label"), match.end()))
     return found
+
+
+def second_thoughts(text: str, high: float) -> dict[float, int]:
+    """The last few scores that are named after "Wait," or the like, and where."""
+    named = [
+        (score, thought.start())
+        for thought in _TAKEN_BACK.finditer(text)
+        for score in ([float(thought["bare"])] if thought["bare"] else _in_passing(thought[0], high))
+    ]
+    return dict(named[-20:])
 
 
 def _under_another_heading(before: str, label: str, criterion: str) -> bool:

@@ -13,6 +13,10 @@ _TIERS = ("open", "tuned", "served")
 _VENDORS = "anthropic|meta|mistral|cohere|openai"
 # Not a maker where they stand before a model's name: a protocol, or a host of others' models.
 _ROUTES = ("openai", "anthropic", "azure-openai", "databricks", "nvidia", "microsoft", "aws")
+# Words that say nothing of which family is meant: a company's form, a tier or a version.
+_FILLER = re.compile(
+    r"ai|inc|pbc|labs?|research|cloud|team|family|series|models?|judge|large|medium|small|mini|pro|flash|[a-z]?\d+o?"
+)
 
 
 @cache
@@ -69,12 +73,13 @@ def teachers(name: str) -> list[str]:
 
 
 def maker_family(name: str) -> str | None:
-    """The family that a maker or a line of models stands for: "Anthropic", "Mistral AI", "llama", "Qwen3"."""
+    """The family that a maker or a line of models stands for: "Anthropic", "Google Gemini", "llama", "Qwen3"."""
     if family := _makers().get(spelling(name)) or _makers().get(spelling(name).removesuffix("ai")):
         return family
-    # Only a line and its version: whoever writes "qwen-swallow" means a family of its own.
-    line = re.fullmatch(r"[a-z]+(?:[- ]?(?:oss|jp))?[-_ ]?[\d.]*o?", _plain(name))
-    return known_family(name) or known_family(f"{name}-4") if line else None
+    # Every word must agree: whoever writes "qwen-swallow" means a family of its own.
+    words = re.findall(r"(?:gpt|llm)[-_ ](?:oss|jp)|[^\W_]+", _plain(name))
+    found = {_makers().get(word) or known_family(f"{word}-4") for word in words if not _FILLER.fullmatch(word)}
+    return found.pop() if len(found) == 1 else None if found else known_family(name)
 
 
 def declared_family(name: str) -> str:
@@ -108,7 +113,8 @@ def label_name(name: str) -> str:
 
 def bare_name(name: str) -> str:
     """A model's name without a cloud's decoration: `jp.anthropic.claude-x-v1:0` is `claude-x`, `x@2025` is `x-2025`."""
-    last = re.sub(rf"^(?:[a-z-]{{2,6}}\.)?(?:{_VENDORS}|amazon|google|qwen)\.", "", label_name(name))
+    last = label_name(re.sub(r":(?:free|beta|nitro|floor|thinking|\d+k)$", "", name)).replace("deepseek.", "deepseek-")
+    last = re.sub(rf"^(?:[a-z-]{{2,6}}\.)?(?:(?:{_VENDORS}|amazon|google|qwen)\.|databricks-|(?=deepseek))", "", last)
     last = re.sub(r"(?:-v\d+)?@(?=\d)", "-", re.sub(r"@(?:default|latest)$", "", last))
     return re.sub(r"(?<=\d)\.(?=\d)|-v\d$", lambda found: "-" * (found[0] == "."), last) if "claude" in last else last
 

@@ -6,47 +6,60 @@ from typing import Literal
 
 Fault = Literal["empty", "reasoning_only", "leaked"]
 
-_NAME = r"(?:\w{1,20}[:_])?(?:think(?:ing)?|thoughts?|reasoning|scratchpad)(?:_process)?"
+_NAME = r"(?:\w{1,20}[:_])?(?:think(?:ing)?|thoughts?|reasoning|scratchpad|思考)(?:_process)?"
 _OPENS = (
     rf"(?:<{_NAME}>|◁think▷|(?-i:\[THINK\])|<\|channel>\s?thought|<\|(?:begin|start)_(?:of_)?{_NAME}\|>"
-    r"|Here (?:is my thought process|are my reasoning steps):)"
+    r"|<unused94>|Here (?:is my thought process|are my reasoning steps):)"
 )
-_CLOSES = rf"(?:</{_NAME}>|◁/think▷|\[/THINK\]|<channel\|>|<\|end_(?:of_)?{_NAME}\|>|(?-i:\[BEGIN FINAL RESPONSE\]))"
+_CLOSES = (
+    rf"(?:</{_NAME}>|◁/think▷|\[/{_NAME}\]|<channel\|>|<\|end_(?:of_)?{_NAME}\|>|(?-i:\[BEGIN FINAL RESPONSE\])"
+    r"|<unused95>|\n\.\.\.done thinking\.)"
+)
 _OPENING = re.compile(rf"\s*+(?P<tag>{_OPENS})", re.IGNORECASE)
 _CLOSING = re.compile(rf"{_CLOSES}|Here is my response:", re.IGNORECASE)
-# A tag in quotes or code is being talked about, not used.
-_MENTION = rf"""```.*?```|[`"'「“](?:{_OPENS}[^\n]{{0,200}}?)?(?:{_CLOSES}|<[|｜][^\s<>]{{1,40}}>)[`"'」”]"""
+# A tag in quotes, in code or in the middle of a sentence is being talked about, not used.
+_SPOKEN_OF = rf"(?:{_OPENS}[^\n]{{0,200}}?)?(?:{_CLOSES}|<[|｜][^\s<>]{{1,40}}>)"
+_MENTION = rf"""```.*?```|[`"'「“]{_SPOKEN_OF}[`"'」”]|(?<=[a-z] ){_SPOKEN_OF}(?-i:(?= [a-z]{{2}}))"""
 _TAGS = re.compile(rf"{_MENTION}|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})", re.DOTALL | re.IGNORECASE)
 # What some models put round the final text, once they have thought.
 _WRAPPER = re.compile(
-    r"\A<(?:answer|response)>(?P<inner>.*)</(?:answer|response)>\Z"
+    r"\A<(?P<name>answer|response|output)>(?P<inner>.*)</(?P=name)>\Z"
     r"|<\|(?:begin|start|end)_(?:of_)?(?:solution|response)\|>|\[END FINAL RESPONSE\]",
     re.DOTALL | re.IGNORECASE,
 )
 
-_END_OF_TURN = re.compile(r"<\|(?:im_end|eot_id|endoftext|end_of_text|end|return)\|>\Z")
+_EDGES = re.compile(r"\A[\ufeff\u200b]+|(?:<\|(?:im_end|eot_id|endoftext|end_of_text|end|return)\|>|<end_of_turn>)\Z")
 _FINAL_CHANNEL = re.compile(r"<\|channel\|>\s*+final\b.{0,100}?<\|message\|>", re.DOTALL)
 _HARMONY_START = re.compile(r"(?:<\|start\|>\s*+assistant\s*+)?<\|channel\|>")
 _HARMONY_END = re.compile(r"<\|(?:return|end|call)\|>")
 # With special tokens skipped, a channel's name runs into its first word. Not so where it is a word of the answer:
 # before a small letter, before a Japanese particle, or in a line of code.
 _FIRST_WORD = (
-    r"(?=\s{0,3}(?!とは|は(?!い)|[のをがと]\s|の意味|を[\u4e00-\u9fff]|[A-Z][\w.]{0,40}(?:[<\[]| \w{1,40} ?[=;(]| =))"
-    r"""[A-Z\d「『【（“"*#{\[\u3041-\u9fff])"""
+    r"(?=\s{0,3}(?!(?:（.{1,12}）)?とは|は(?![いじなるっ])|[のをがと]\s|の意味|を[\u4e00-\u9fff]|修飾子|キーワード"
+    r"|[A-Z][\w.]{0,40}(?:[<\[]| \w{1,40} ?[=;(]| =))"
+    r"""[A-Z\d（“"*#{\[\u0370-\u1fff\u2460-\u2fff\u3008-\ud7ff\U0001f000-\U0001ffff]|[-|>] |```|\$|\\[(\[]|['‘(][A-Z])"""
 )
-_BARE_ANALYSIS = re.compile(rf"analysis{_FIRST_WORD}")
+_BARE_ANALYSIS = re.compile(rf"(?:assistant ?)?analysis(?:{_FIRST_WORD}|[a-z]+ )|assistantcommentary")
 _BARE_FINAL = re.compile(rf"(?:assistant ?)?final{_FIRST_WORD}")
-_GLUED_TURN = re.compile("assistantfinal")
+_GLUED_TURN = re.compile("assistantfinal(?!ly)")
 _SPACED_TURN = re.compile(r"assistant\s{0,3}final(?!ly|i[sz])")
 
 # What no form above accounts for: a special token, a section of musing, or a model talking to itself.
 _TOKEN = re.compile(rf"{_MENTION}|(?P<token><[|｜][\w▁]{{2,40}}[|｜]?>|◁/?\w{{2,40}}▷)", re.DOTALL | re.IGNORECASE)
+_LEFT_OPEN = re.compile(rf"{_MENTION}|(?P<token>(?:\n|\A<s>)(?=[<◁\[]){_OPENS}(?! [a-z]))", re.DOTALL | re.IGNORECASE)
+_THINKS = r"(?:think|thought|reflect|monologue|internal|deliberat|reasoning|cot\b|思考|推論)"
 _UNKNOWN_TAG = re.compile(
-    r"<[\w:|-]{0,30}(?:think|thought|reflect|monologue|internal|deliberat|reasoning|cot\b)[^<>]{0,30}>", re.IGNORECASE
+    rf"(?:[<＜]|&lt;)[\w:|-]{{0,30}}{_THINKS}[^<>]{{0,30}}(?:[>＞]|&gt;)|<details\b[^\n]{{0,40}}\n?.{{0,20}}{_THINKS}"
+    r"|\[think(?:ing)?\]|```think|[*_]{0,2}Thinking(?:\.\.\.|…)[*_]{0,2}\n",
+    re.IGNORECASE,
 )
+# A judge may be asked for such sections, and its score is read all the same. An answer's are not for the judge's eyes.
 _MUSING = re.compile(
-    r"[*#\s]{0,6}(?:Thinking|Thought) Process[*:]"
-    r"|(?:Okay|Alright|Hmm),[^\n]{0,60}\bthe user (?:is asking|asks|asked|wants)\b|We need to (?:answer|respond)\b",
+    r"[*#\s\[【]{0,6}(?:(?:Thinking|Thought) Process[*:\n]|(?:Thinking|Thought|思考(?:過程|プロセス)?)[*:：]{0,3}[\n\]】])"
+    r"|<(?P<name>analysis|reason|plan)>(?s:.*?)</(?P=name)>\s*+[^<]"
+    r"|(?:Okay|Alright|Hmm),[^\n]{0,60}\b(?:the user (?:is asking|asks|asked|wants)|I need to figure out)\b"
+    r"|The user (?:is asking|asks|asked|wants)\b(?s:.{0,400}?)\b(?:(?:I|We) (?:need to|should|must)|Let me)\b"
+    r"|We need to (?:answer|respond(?! to (?!the user)))\b|(?:好的?|嗯)[，,].{0,20}用户",
     re.IGNORECASE,
 )
 
@@ -62,7 +75,7 @@ class Split:
 
 def split_thinking(raw: str) -> Split:
     """Handles tagged blocks, closing tags alone, and Harmony channels with or without their special tokens."""
-    text, thoughts, start = _END_OF_TURN.sub("", raw.strip()).strip(), list[str](), 0
+    text, thoughts, start = _EDGES.sub("", raw.strip()).strip(), list[str](), 0
     if channels := list(_FINAL_CHANNEL.finditer(text)):
         return Split(_HARMONY_END.split(text[channels[-1].end() :])[0].strip(), text[: channels[-1].start()].strip())
     while opening := _OPENING.match(text, start):
@@ -117,8 +130,8 @@ def _without_blocks(text: str) -> tuple[str, list[str]]:
 
 
 def opens_with_thinking(text: str) -> bool:
-    """Whether a final text begins with a tag that seems to mark thinking, though it is none of the known ones."""
-    return bool(_UNKNOWN_TAG.match(text))
+    """Whether a final text begins with an unknown mark of thinking, or a line of it with one that is never closed."""
+    return bool(_UNKNOWN_TAG.match(text)) or any(found["token"] for found in _LEFT_OPEN.finditer(text))
 
 
 def _looks_leaked(text: str) -> bool:

@@ -100,6 +100,18 @@ def test_every_stated_score_of_the_real_replies_is_read_and_none_wrongly(shared)
         ("Score: 5 (if the date is right)", None, None),
         ("Max. score: 5", None, None),
         ("Score: 3\n\nCorrection: the score should be 2.", None, None),
+        ("Score: 4, no wait, 3", None, None),
+        ("スコア: 4\n訂正: 3", None, None),
+        ("Rating: [[4]]\nActually, I'd lower it to 3.", None, None),
+        ('{"accuracy": 4}\nWait, the score should be 2.', None, None),
+        ("Score: 4\nActually, 2 of the dates are right.", None, 4),
+        ('{"score": 4, "scale": "1-10"}', None, None),
+        ("<score>4</score> out of 10", None, None),
+        ('{"accuracy": 0, "accuracy": 4,}', None, None),
+        ("評価（1〜5）: 4", None, 4),
+        ("Score (1-10): 4", None, None),
+        ("<reason>Thin.</reason><score>2</score>", None, 2),
+        ("Sure.\n<think>\nScore: 5", None, None),
         ("### Fluency\nScore: 5", None, None),
         ("Accuracy: 2\nFinal score: 4", None, None),
         ("Rating: [[4]]/10", None, None),
@@ -249,6 +261,17 @@ def test_thinking_is_split_off_and_its_draft_is_no_score(opens, closes):
         ("a</seed:think>Tokyo", "Tokyo"),
         ("<think>a</think><answer>Tokyo</answer>", "Tokyo"),
         ("Tokyo<|im_end|>", "Tokyo"),
+        ("finalはじめに、茶。", "はじめに、茶。"),
+        ("final- Tea", "- Tea"),
+        ("final①茶", "①茶"),
+        ("[thinking]a[/thinking]Tokyo", "Tokyo"),
+        ("\ufeff<思考>a</思考>Tokyo", "Tokyo"),
+        ("<unused94>thought a<unused95>Tokyo", "Tokyo"),
+        ("Thinking...\na\n...done thinking.\n\nTokyo", "Tokyo"),
+        ("The tag </think> ends it.", None),
+        ("We need to respond to the floods.", None),
+        ("The user wants a refund.", None),
+        ("analysis（分析）とは、分けること。", None),
         ("finally, tea.", None),
         ("final exams are in May.", None),
         ("final String name = x;", None),
@@ -262,7 +285,18 @@ def test_only_the_final_text_is_left(raw, text):
 
 
 @pytest.mark.parametrize(
-    "raw", ["<inner_monologue>Hm</inner_monologue>Tea", "Hm<|message|>Tea", "Okay, the user is asking about tea. Tea."]
+    "raw",
+    [
+        "<inner_monologue>Hm</inner_monologue>Tea",
+        "Hm<|message|>Tea",
+        "Okay, the user is asking about tea. Tea.",
+        "The user asks about tea. We need to be brief. Tea.",
+        "<analysis>Hm</analysis>Tea",
+        "## Thinking\nHm\n## Final Response\nTea",
+        "thought\nHm\nTea",
+        '<details type="reasoning">Hm</details>Tea',
+        "Sure.\n<think>Hm",
+    ],
 )
 def test_an_unknown_form_of_thinking_is_flagged(raw):
     assert fault_of(raw) == "leaked"

@@ -11,7 +11,7 @@ from jcbench.spec.families import bare_name, declared_family, known_family, labe
 FAMILIES = {
     "anthropic": ["sonnet-4.5", "Opus 4.1", "bedrock/jp.anthropic.claude-sonnet-4-5-20250929-v1:0"],
     "openai": ["o3-high", "gpt-oss-120b-Claude-distill", "GPT 5.2", "ft:gpt-4o-mini:org::x"],
-    "google": ["Gemma-2-Llama-Swallow-27b", "medgemma-27b"],
+    "google": ["Gemma-2-Llama-Swallow-27b", "medgemma-27b", "TxGemma-9b"],
     "qwen": [
         "runs/Qwen3-8B-sft/checkpoint-500",
         "C:\\runs\\Qwen3-8B-sft\\final",
@@ -20,9 +20,11 @@ FAMILIES = {
         "Qwen3-14B-Claude-4.5-Opus-Distill",
         "DeepSeek-R1-Distill-Qwen-32B",
         "TinySwallow",
+        "Marco-o1",
+        "DeepSeek R1 32B",
     ],
     "meta": ["deepseek-r1:70b", "Llama-3.1-Nemotron-70B", "Llama-3.1-Swallow-8B"],
-    "mistral": ["devstral", "mistralai/Nemo-12B"],
+    "mistral": ["prometheus-7b-v2.0", "devstral", "mistralai/Nemo-12B"],
     "deepseek": ["deepseek-r1:671b"],
     "zhipu": ["GLM 4.7"],
     "minimax": ["MiniMax-M2"],
@@ -31,7 +33,15 @@ FAMILIES = {
     "allenai": ["Olmo"],
     "pfn": ["plamo"],
     "sbintuitions": ["sarashina"],
-    None: ["openai/mine", "anthropic/mine", "/home/claude/LLaMA-Factory/best", "gpt4all", "opus-mt-ja-en", "GPT-2"],
+    None: [
+        "openai/mine",
+        "anthropic/mine",
+        "/home/claude/LLaMA-Factory/best",
+        "gpt4all",
+        "opus-mt-ja-en",
+        "gpt-6.7b",
+        "GPT-2",
+    ],
 }
 
 
@@ -43,7 +53,15 @@ def test_a_name_gives_its_bases_family(family):
 def test_a_declared_family_is_normalised_unless_it_is_one_of_its_own():
     given = ["Anthropic", "Claude", "llama", "Llama 3", "Mistral AI", "Alibaba", "GPT", "LLM_jp", "qwen-swallow"]
     right = ["anthropic", "anthropic", "meta", "meta", "mistral", "qwen", "openai", "llm-jp", "qwen-swallow"]
+    given += ["Anthropic Claude", "Google/Gemini", "Alibaba Cloud", "DeepSeek-R1", "gpt-oss", "qwen-llama", "team-1"]
+    right += ["anthropic", "google", "qwen", "deepseek", "openai", "qwen-llama", "team-1"]
     assert list(map(declared_family, given)) == right
+
+
+def test_a_judge_called_after_its_maker_has_relatives():
+    rows = [(n, model, judge, n % 3 + 1) for n in range(4) for model in ("o3", "gemma") for judge in ("GPT", "Google")]
+    audit = jcbench.self_preference(pd.DataFrame(rows, columns=["item", "model", "judge", "score"]), resamples=20)
+    assert audit.details["relatives"].set_index("judge")["siblings"].to_dict() == {"GPT": "o3", "Google": "gemma"}
 
 
 @pytest.mark.parametrize(

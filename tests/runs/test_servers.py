@@ -9,6 +9,7 @@ from poster_clone import quiz, write_clone, write_lines
 
 import jcbench
 from jcbench.judging import choices, pairs
+from jcbench.spec.items import Item
 
 CHOICE = {"exact_match": "letter", "choices": ["w", "x", "y", "z"], "answer_index": 2}
 
@@ -95,6 +96,31 @@ def test_a_plain_completion_goes_without_reasoning_effort_and_minds_its_ending(s
     outcome = jcbench.run(study(["a"], [], 0, {"a": model}, items="own.jsonl"), db)
     assert [status for status, _ in answers(db)] == ["ok", "error"] and server.seen[0].body["top_k"] == 5
     assert any("went without reasoning_effort" in note for note in outcome.notes)
+
+
+@pytest.mark.parametrize(
+    ("reply", "letters"),
+    [
+        ("A) green tea", "A"),
+        ("**A** green tea", "A"),
+        ("(c) a soup", "C"),
+        ("D. Vitamin A", "D"),
+        ("The answer is miso.", "C"),
+        ("正解はC、Aは誤りです。", "C"),
+        ("正解はBだと思われがちですが、実際はCです。", "C"),
+        ("Answer: B\n\nWait, that's wrong. It's C.", "C"),
+        ("Some say the answer is B, but the answer is C.", "C"),
+        ("A: no. B: no. C: yes. D: no.", "C"),
+        ("A) tea\nB) rice\nC) miso\n\nC", "C"),
+        ("A) tea\nB) rice\nC) miso", "ABC"),
+        ("The answer is not B or C.", ""),
+        ("I wouldn't pick B.", ""),
+        ("A Japanese dish", ""),
+    ],
+)
+def test_the_choice_that_a_reply_stands_by_is_read(reply, letters):
+    item = Item("q", CHOICE | {"choices": ["tea", "rice", "miso", "Vitamin A"]})
+    assert "".join("ABCD"[at] for at in sorted(choices.named(item, reply))) == letters
 
 
 def test_unsettled_choices_are_wrong_and_counted_apart_and_reparse_reads_them_again(
