@@ -32,8 +32,8 @@ _DENIED = re.compile(
 _WRONG = re.compile(
     r" ?(?P<others>(?:,|、|・|と|や|and|or) ?[A-Z] ?){0,4}"
     r"(?:(?:is|are) (?:also )?(?:wrong|incorrect|false|not|unlikely)\b|(?:isn|aren|can|doesn)['’]t|cannot|does not"
-    r"|[-:—] ?(?i:no|wrong|incorrect)(?! \w)\b|で[はも](?![、,])|じゃな|不对|(?:が正しい|が正解)?とは[言い]え|だと思われがち"
-    r"|[はもが](?:誤|間違|違|不正解|不適切|正しくな|正解では))"
+    r"|[-:—] ?(?i:no|wrong|incorrect)(?! \w)\b|で[はも](?![、,])|じゃな|不对|だと思われがち"
+    r"|(?:が正しい|が正解)?とは[言い]え|[はもが](?:誤|間違|違|不正解|不適切|正しくな|正解では))"
 )
 _ANSWER_IS = re.compile(
     r"(?:(?<!wrong )(?<!incorrect )\b(?:answer|choice|option|(?:right|correct) one)(?: to (?:this|the) question)?"

@@ -9,7 +9,10 @@ from .loose_json import json_objects
 
 NUMBER = r"[-+]?\d+(?:\.\d+)?"
 _SCORE_KEYS = ("score", "rating", "grade", "value", "点数", "スコア", "評点", "得点")
-_TOP = rf"(?:\**\s*(?:/|\(?out of|\((?=\d+点満点))\s*(?P<top>{NUMBER})(?:\s*点(?:満点)?| stars)?(?:(?<!/\d)(?<!/\d\d)\))?)?"
+_TOP = (
+    rf"(?:\**\s*(?:/|\(?out of|\((?=\d+点満点))\s*(?P<top>{NUMBER})"
+    r"(?:\s*点(?:満点)?| stars)?(?:(?<!/\d)(?<!/\d\d)\))?)?"
+)
 _VALUE = rf"(?P<score>{NUMBER})(?:\s*(?:点|points?|stars?))?{_TOP}"
 # A number that runs on into a range, a count, a second choice or a legend ("3-4", "3 of the 7 customs",
 # "3, maybe 4", "1 - poor, 5 - good") is not a score.

@@ -37,7 +37,8 @@ _HARMONY_END = re.compile(r"<\|(?:return|end|call)\|>")
 _FIRST_WORD = (
     r"(?=\s{0,3}(?!(?:（.{1,12}）)?とは|は(?![いじなるっ])|[のをがと]\s|の意味|を[\u4e00-\u9fff]|修飾子|キーワード"
     r"|[A-Z][\w.]{0,40}(?:[<\[]| \w{1,40} ?[=;(]| =))"
-    r"""[A-Z\d（“"*#{\[\u0370-\u1fff\u2460-\u2fff\u3008-\ud7ff\U0001f000-\U0001ffff]|[-|>] |```|\$|\\[(\[]|['‘(][A-Z])"""
+    r"""[A-Z\d（“"*#{\[\u0370-\u1fff\u2460-\u2fff\u3008-\ud7ff\U0001f000-\U0001ffff]"""
+    r"|[-|>] |```|\$|\\[(\[]|['‘(][A-Z])"
 )
 _BARE_ANALYSIS = re.compile(rf"(?:assistant ?)?analysis(?:{_FIRST_WORD}|[a-z]+ )|assistantcommentary")
 _BARE_FINAL = re.compile(rf"(?:assistant ?)?final{_FIRST_WORD}")
@@ -55,7 +56,8 @@ _UNKNOWN_TAG = re.compile(
 )
 # A judge may be asked for such sections, and its score is read all the same. An answer's are not for the judge's eyes.
 _MUSING = re.compile(
-    r"[*#\s\[【]{0,6}(?:(?:Thinking|Thought) Process[*:\n]|(?:Thinking|Thought|思考(?:過程|プロセス)?)[*:：]{0,3}[\n\]】])"
+    r"[*#\s\[【]{0,6}(?:(?:Thinking|Thought) Process[*:\n]"
+    r"|(?:Thinking|Thought|思考(?:過程|プロセス)?)[*:：]{0,3}[\n\]】])"
     r"|<(?P<name>analysis|reason|plan)>(?s:.*?)</(?P=name)>\s*+[^<]"
     r"|(?:Okay|Alright|Hmm),[^\n]{0,60}\b(?:the user (?:is asking|asks|asked|wants)|I need to figure out)\b"
     r"|The user (?:is asking|asks|asked|wants)\b(?s:.{0,400}?)\b(?:(?:I|We) (?:need to|should|must)|Let me)\b"
@@ -94,7 +96,7 @@ def split_thinking(raw: str) -> Split:
 
 def _closing(text: str, opening: re.Match[str]) -> re.Match[str] | None:
     """A plain tag is closed by its own name, since thinking may speak of others."""
-    if re.fullmatch(r"<[\w:]+>", tag := opening["tag"]):
+    if re.fullmatch(rf"<{_NAME}>", tag := opening["tag"], re.IGNORECASE):
         return re.compile(f"</{tag[1:]}", re.IGNORECASE).search(text, opening.end())
     return _CLOSING.search(text, opening.end())
 

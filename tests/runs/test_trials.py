@@ -104,6 +104,11 @@ def test_all_fives_failures_and_the_same_rubric_are_no_gain_and_another_scale_is
     assert shown(db).equals(before)
 
 
+def test_one_judge_of_one_model_is_told_that_no_gain_can_be_measured(tried, study, db):
+    jcbench.run(study(["a"], count=10, rubric="v1.toml", trials={"firm": {"rubric": "v2.toml"}}), db)
+    assert jcbench.trial(db, **QUICK).says("trial_unmeasured")
+
+
 def test_a_study_file_means_the_same_whatever_ran_in_between(tried, db):
     first = {"x": {"rubric": "v2.toml", "items": 2}, "v1.5 案": {"template": "own.jinja"}}
     jcbench.run(tried(trials=first), db)

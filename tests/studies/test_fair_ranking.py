@@ -100,7 +100,7 @@ def test_a_lone_judges_own_model_has_no_rank_but_the_bias_that_would_make_its_le
     own, means = result.table.set_index("model").loc["claude"], rows.groupby("model")["score"].mean()
     assert np.isnan(own["rank"]) and (own["rank_low"], own["rank_high"]) == (1, 4)
     assert f"a bias of {means['claude'] - means['gpt-4o']:.2f} points" in result.summary[2]
-    assert "no bound" in result.summary[2]
+    assert "no bound" in result.summary[2] and "that have a rank, gpt-4o is first" in result.summary[0]
 
 
 def test_a_cycle_has_no_winner():

@@ -17,7 +17,7 @@ from ...results.wording import spoken
 from ...spec.dataset import EXACT_MATCH
 from ...stats.recusal import Recusal
 from .contest import Contest, without_relatives
-from .winner import Winner, bias_at_stake, missing_judge
+from .winner import Winner, among_the_rest, bias_at_stake, missing_judge
 
 NAME = "fair-ranking"
 COLUMNS = ["model", "rank", "rank_low", "rank_high", "p_best", "n_items"]
@@ -50,7 +50,8 @@ def _study(relatives: Relatives, lengths: bool, selection: Selection) -> Result:
     winner = Winner.of(found, whole.models)
     stake, at_stake = bias_at_stake(whole, relatives)
     details = {"pairs": _pairs(contest, found), "winner": frame([winner.cells() | stake])}
-    summary = [winner.in_words(whole.unit, stake["plain_leader"], bool(whole.related(relatives).any()))]
+    headline = winner.in_words(whole.unit, stake["plain_leader"], bool(whole.related(relatives).any()))
+    summary = [headline.then(*among_the_rest(found, whole))]
     summary += held_note([whole.models[at] for at in found.held])
     summary += missing_judge(found, contest, relatives) + at_stake
     notes = [_METHOD.then(_OF_VERDICTS) if whole.of_verdicts else _METHOD, *_cycle(found)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...analysis.relatives import Relatives
 from ...errors import counted, listing
-from ...language import Caution, Note, phrase
+from ...language import Caution, Note, Phrase, phrase
 from ...results.result import cells
 from ...results.wording import spoken
 from ...stats.bias_bounds import bias_bounds
@@ -29,11 +29,12 @@ class Winner:
     lead: Estimate = field(default_factory=Estimate)
 
     @classmethod
-    def of(cls, found: Recusal, models: list[str]) -> "Winner":
+    def of(cls, found: Recusal, models: list[str], ranked_only: bool = False) -> "Winner":
         ranks = found.ranks
         order = np.argsort(np.where(ranks.rank > 0, ranks.rank, np.inf), kind="stable").tolist()
         first, contenders = order[0], [models[at] for at in order if ranks.low[at] == 1]
-        leads = {at: found.pairs[first, at].difference for at in order[1:] if at not in found.held}
+        rivals = [at for at in order[1:] if at not in found.held and (ranks.rank[at] or not ranked_only)]
+        leads = {at: found.pairs[first, at].difference for at in rivals}
         # A pair without a judge stands in the way only if no third model lies between the two.
         behind = [
             (lead.value or 0) > 1e-9 if lead.value is not None else ranks.low[at] > 1 for at, lead in leads.items()
@@ -70,6 +71,15 @@ class Winner:
             lead=lead,
             leader=plain_leader,
         )
+
+
+def among_the_rest(found: Recusal, contest: Contest) -> list[Phrase]:
+    """What a lone judge can still tell, whose own model has no rank."""
+    rest = Winner.of(found, contest.models, ranked_only=True)
+    if found.ranks.rank.all() or rest.lead.side < 1:
+        return []
+    template = "Of the models that have a rank, {model} is first, ahead of {rival} by {lead}."
+    return [phrase(template, model=rest.model, rival=rest.rival, lead=spoken(rest.lead, "", contest.unit))]
 
 
 def missing_judge(found: Recusal, contest: Contest, relatives: Relatives) -> list[Note]:

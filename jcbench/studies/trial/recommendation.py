@@ -87,10 +87,15 @@ def _finding(name: str, tried: Tried, decision: Decision) -> Note:
     if max((one.clusters for one in tried.changes.values()), default=0) < FEWEST_ITEMS or not tried.items:
         template = "'{trial}' is too small to decide on: it needs {least} items or clusters scored under both rubrics."
         return Caution("trial_too_small", template, trial=name, least=FEWEST_ITEMS)
+    keys = [(OVERALL, measure) for measure in (ALPHA, PEOPLE, SEPARATION)]
+    if tried.changes.keys().isdisjoint(keys):
+        template = (
+            "No gain of '{trial}' can be measured: that takes a second judge, a second model or people's ratings."
+        )
+        return Caution("trial_unmeasured", template, trial=name)
     note = Note(
         "trial_not_shown", "'{trial}' shows no gain on {items}.", trial=name, items=counted(tried.items, "item")
     )
-    keys = [(OVERALL, measure) for measure in (ALPHA, PEOPLE, SEPARATION)]
     shown = [key for key in keys if key in tried.changes and tried.changes[key].difference.value is not None]
     return note.then(*(phrase("Its {change}.", change=_moved(tried, key)) for key in shown[:1]))
 
