@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse import csgraph
-from threadpoolctl import threadpool_limits
 
 from ..errors import counted
 from ..language import Caution, Note, Phrase, joined, phrase
+from ..results.details import Details
 from ..results.result import Result, frame, labelled
 from ..stats.means import model_effects
+from ..stats.threads import one_thread
 from .data_notes import data_notes, stale_notes
 from .selection import Selection
 
@@ -34,11 +36,11 @@ def by_group(
     pools: bool = False,
 ) -> Result:
     """With `pools`, models that no shared items and judges link are studied apart too."""
-    # Threads only slow down matrix products this small.
-    with threadpool_limits(1, "blas"):
+    with one_thread():
         groups = list(_groups(selection, split))
         results = [(labels, study(group)) for labels, group in (_pooled(groups) if pools else groups)]
-    notes, statuses = data_notes(selection)
+    said_of_data, statuses = selection.once(data_notes)
+    notes = list(said_of_data)
     if not results:
         return Result(
             name,
@@ -68,10 +70,10 @@ def by_group(
             return sentence
         return sentence.within(joined(map(_group_name, labels.items()), ", "))
 
-    details = {
-        key: stacked([(labels, result.details[key]) for labels, result in results if key in result.details])
-        for key in dict.fromkeys(key for _, result in results for key in result.details)
-    }
+    def detail(key: str) -> pd.DataFrame:
+        return stacked([(labels, result.details[key]) for labels, result in results if key in result.details])
+
+    details = Details({key: partial(detail, key) for _, result in results for key in result.details})
     simulated = [Caution("simulated", "These scores are simulated.")] if selection.dataset.simulated else []
     return Result(
         name,
@@ -100,13 +102,19 @@ def _groups(selection: Selection, split: Split) -> Iterator[Group]:
     for labels, group in groups:
         if group.scores.empty:
             continue
-        scales = group.scales(group.scores)
-        mixed = scales.groupby(group.scores["judge"]).nunique().max() if split == "within_judge" else scales.nunique()
-        if split == "never" or mixed == 1:
+        scales = group.once(_scales)
+        mixed = scales.nunique() > 1
+        if mixed and split == "within_judge":
+            mixed = scales.groupby(group.scores["judge"]).nunique().max() > 1
+        if split == "never" or not mixed:
             yield labels, group
         else:
             for scale in sorted(scales.unique()):
                 yield labels | {"scale": scale}, replace(group, scores=group.scores[scales == scale])
+
+
+def _scales(selection: Selection) -> pd.Series:
+    return selection.scales(selection.scores)
 
 
 def pools_share_no_judge(selection: Selection) -> bool:

@@ -15,13 +15,17 @@ from ..language import Note, Phrase
 from ..stats.estimate import Estimate
 from . import markup, notebook, terminal
 from .cell_text import compact
+from .details import mapped
 
 _NUMBERS = {"estimate", "mean", "difference", "rho", "lead", "margin", "share_beyond", "reliability"}
 
 
 @dataclass
 class Result:
-    """`summary` holds the findings in plain sentences. They are also the first of the `notes`."""
+    """`summary` holds the findings in plain sentences. They are also the first of the `notes`.
+
+    `details` holds further tables by name. A costly one is computed when it is first read.
+    """
 
     study: str
     table: pd.DataFrame
@@ -67,7 +71,7 @@ class Result:
         return terminal.result_text(self.summary, self._shown(details), width)
 
     def _shown(self, details: bool) -> dict[str, pd.DataFrame]:
-        more = {name: compact(table) for name, table in self.details.items() if details}
+        more = {name: compact(table) for name, table in self.details.items()} if details else {}
         return {name: table for name, table in ({"": compact(self.table, self.omitted)} | more).items() if len(table)}
 
     def _repr_html_(self) -> str:
@@ -85,7 +89,7 @@ def for_users(result: Result) -> Result:
         worded = [name for name, column in table.items() if column.dtype == object and _has_phrases(column)]
         return table.astype(dict.fromkeys(worded, "str"))
 
-    return replace(result, table=plain(result.table), details={key: plain(one) for key, one in result.details.items()})
+    return replace(result, table=plain(result.table), details=mapped(result.details, plain))
 
 
 def _has_phrases(values: Iterable[object]) -> bool:
@@ -124,10 +128,12 @@ def _plain(value: object) -> object:
 def frame(rows: Iterable[Mapping[str, object]], columns: list[str] | None = None) -> pd.DataFrame:
     """A table whose numeric columns stay numeric even when nothing in them is defined, and whose phrases stay whole."""
     table = pd.DataFrame(rows := list(rows), columns=columns)
-    for name in [name for name in table.columns if table[name].dtype == "str"]:
-        table[name] = _column([row.get(name) for row in rows], table.index)
+    for name in [name for name, kind in zip(table.columns, table.dtypes, strict=True) if kind == "str"]:
+        if _has_phrases(texts := [row.get(name) for row in rows]):
+            table[name] = _column(texts, table.index)
     numeric = [name for name in table.columns if name in _NUMBERS or name.startswith(("p_", "ci_"))]
-    return table.astype(dict.fromkeys(numeric, float))
+    others = [name for name in numeric if table[name].dtype != float]
+    return table.astype(dict.fromkeys(others, float)) if others else table
 
 
 def _column(texts: Sequence[object], index: pd.Index) -> pd.Series:
@@ -136,8 +142,10 @@ def _column(texts: Sequence[object], index: pd.Index) -> pd.Series:
 
 def labelled(table: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataFrame:
     """With a new first column for each label."""
-    columns = {name: _column([label] * len(table), table.index) for name, label in labels.items()}
-    return table.assign(**columns)[[*labels, *(column for column in table.columns if column not in labels)]]
+    found = table.drop(columns=list(labels), errors="ignore") if labels.keys() & set(table) else table.copy(deep=False)
+    for name, label in reversed(list(labels.items())):
+        found.insert(0, name, _column([label] * len(table), table.index))
+    return found
 
 
 def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:

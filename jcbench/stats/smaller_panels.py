@@ -13,7 +13,7 @@ Two rankings are compared by Kendall's (1945) tau-b = Σ a·b / √(Σ a²·Σ b
 differences within each pair of models. Only pairs that the full panel can compare count.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,8 +22,8 @@ from ..language import phrase
 from .balanced_orders import balanced_orders
 from .estimate import TAIL, BoolArray, Estimate, FloatArray, IntArray, ratio
 from .length_bias import two_way_residuals
-from .ratings import AnswerTable, Ratings
-from .resampling import Bootstrap, interval, widening
+from .ratings import AnswerTable, Ratings, present
+from .resampling import Bootstrap, crossed, interval, widening
 
 _MOST_SIGNS = 2_000_000  # pairs of models x resamples, held at once
 
@@ -64,30 +64,35 @@ class Levels:
 
     value: FloatArray
     pool: IntArray
-    influence: FloatArray  # clusters x models
+    influence: Callable[[], FloatArray]  # clusters x models
 
     @classmethod
     def of(cls, ratings: Ratings) -> "Levels":
         """The leaderboard's least squares, in a form that is quick enough to repeat for each draw of a rotation."""
-        models, size = ratings.models, ratings.models + ratings.judges
-        item, items = ratings.item, int(ratings.item.max(initial=0)) + 1
+        models, item, items = ratings.models, ratings.item, int(ratings.item.max(initial=0)) + 1
 
-        def crossed(rows: IntArray, count: int, values: FloatArray | None = None) -> FloatArray:
-            cells = (rows * size + codes for codes in (ratings.model, models + ratings.judge))
-            return np.add(*(np.bincount(at, values, count * size) for at in cells)).reshape(count, size).astype(float)
+        def by_term(rows: IntArray, count: int, values: FloatArray | None = None) -> FloatArray:
+            sides = (ratings.model, models), (ratings.judge, ratings.judges)
+            return np.hstack([crossed(rows, codes, (count, width), values) for codes, width in sides])
 
         scores = np.maximum(np.bincount(item, minlength=items), 1)
-        share = crossed(item, items) / scores[:, None]
-        normal = crossed(ratings.model, size) + crossed(models + ratings.judge, size)
+        share = by_term(item, items) / scores[:, None]
+        met = crossed(ratings.model, ratings.judge, (models, ratings.judges))
+        normal = np.diag(np.append(met.sum(axis=1), met.sum(axis=0)))
+        normal[:models, models:], normal[models:, :models] = met, met.T
         values, vectors = np.linalg.eigh(normal - share.T @ (share * scores[:, None]))
         known = values > 1e-7
         inverse = (vectors[:, known] / values[known]) @ vectors[:, known].T
         centred = ratings.score - (np.bincount(item, ratings.score, items) / scores)[item]
-        effects = inverse @ crossed(item * 0, 1, centred)[0]
-        residual = centred - effects[ratings.model] - effects[models + ratings.judge] + (share @ effects)[item]
+        effects = inverse @ by_term(item * 0, 1, centred)[0]
+
+        def influence() -> FloatArray:
+            residual = centred - effects[ratings.model] - effects[models + ratings.judge] + (share @ effects)[item]
+            return by_term(ratings.cluster, ratings.clusters, residual) @ inverse[:, :models]
+
         free = vectors[:models, ~known]  # a difference is estimable if nothing that is left free moves it
         pool = (np.abs(free[:, None] - free).sum(axis=2) < 1e-6).argmax(axis=1)
-        return cls(effects[:models], pool, crossed(ratings.cluster, ratings.clusters, residual) @ inverse[:, :models])
+        return cls(effects[:models], pool, influence)
 
 
 class FullPanel:
@@ -96,7 +101,7 @@ class FullPanel:
     def __init__(self, ratings: Ratings, bootstrap: Bootstrap) -> None:
         self.ratings, self.levels, self._bootstrap = ratings, Levels.of(ratings), bootstrap
         self.first, self.second = np.nonzero(np.triu(self.levels.pool[:, None] == self.levels.pool, 1))
-        self._clusters = len(np.unique(ratings.cluster))
+        self._clusters = len(present(ratings.cluster))
         self._resampled = self._resample(self.levels)
 
     @property
@@ -106,7 +111,7 @@ class FullPanel:
 
     def _resample(self, levels: Levels) -> FloatArray:
         factor = widening(self._clusters) if self._clusters > 1 else 0
-        return levels.value[:, None] + factor * self._bootstrap.deviations(levels.influence)
+        return levels.value[:, None] + factor * self._bootstrap.deviations(levels.influence())
 
     def _signs(self, values: FloatArray) -> FloatArray:
         return np.sign((values[self.first] - values[self.second]).round(9))
@@ -116,8 +121,8 @@ class FullPanel:
 
     def _tau(self, x: FloatArray, y: FloatArray, compared: BoolArray) -> FloatArray:
         """For each column. A pair that `x` cannot compare is a tie in it, and nothing but ties scores 0."""
-        taus = []
-        for columns in np.array_split(np.arange(x.shape[1]), 1 + len(compared) * x.shape[1] // _MOST_SIGNS):
+        taus, width = [], 1 + _MOST_SIGNS // max(len(compared), 1)
+        for columns in (slice(start, start + width) for start in range(0, x.shape[1] or 1, width)):
             a, b = self._signs(x[:, columns]) * compared[:, None], self._signs(y[:, columns])
             taus.append(ratio((a * b).sum(axis=0), np.sqrt((a * a).sum(axis=0) * (b * b).sum(axis=0))))
         return np.nan_to_num(np.concatenate(taus))

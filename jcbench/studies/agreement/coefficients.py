@@ -1,6 +1,6 @@
 """Do the judges agree with each other?"""
 
-from itertools import combinations
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from ...analysis.sample import Sample
 from ...analysis.selection import Selection
 from ...errors import counted
 from ...language import Caution, Note, phrase
+from ...results.details import Details
 from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...stats import alpha, rater_pair
@@ -33,17 +34,22 @@ def coefficients_of(selection: Selection) -> Result:
 
 
 def _agreement(selection: Selection) -> Result:
-    sample, rotation = selection.sample, rotation_size(selection)
+    sample, rotation = selection.sample, selection.once(rotation_size)
     parts = sample.overall_and_criteria()
     if selection.options.by == "criterion" or (selection.options.criterion and len(sample.criteria) == 1):
         parts = sample.by_criterion()
     tables = {name: _scored(part) for name, part in parts.items()}
     found = {name: _coefficients(table, sample.bootstrap, bool(rotation)) for name, table in tables.items()}
-    within = {name: _within(table, sample.bootstrap) for name, table in tables.items()}
     first = next(iter(parts))
-    details, notes = {}, sample_notes(selection)
+    details, notes = Details(), sample_notes(selection)
     if len(sample.judges) > 1:
-        details = {"pairs": _pairs(sample, bool(rotation)), "judges": _judges(sample), "within_models": _rows(within)}
+        details = Details(
+            {
+                "pairs": lambda: _pairs(sample, bool(rotation)),
+                "judges": lambda: _judges(sample),
+                "within_models": lambda: _rows({name: _within(one, sample.bootstrap) for name, one in tables.items()}),
+            }
+        )
     notes += reasons(
         (
             statistic
@@ -87,7 +93,10 @@ def _agreement(selection: Selection) -> Result:
                 "averaged or continuous ones.",
             )
         )
-    if len(sample.models) > 1 and (inside := within[first]["alpha_interval"][0]).value is not None:
+    if (
+        len(sample.models) > 1
+        and (inside := _within(tables[first], sample.bootstrap)["alpha_interval"][0]).value is not None
+    ):
         notes.append(
             Note(
                 "agreement_within_models",
@@ -153,16 +162,15 @@ def _pairs(sample: Sample, rotated: bool) -> pd.DataFrame:
     table = ratings.by_answer()
     own = [ratings.where(ratings.judge == judge) for judge in range(ratings.judges)]
     alone = [] if rotated else [_resampled_means(one, bootstrap) for one in own]
-    for a, b in combinations(range(ratings.judges), 2):
-        both = table.where(np.isfinite(table.scores[:, [a, b]]).all(axis=1))
-        if not len(both.item):
-            continue
+    given = np.isfinite(table.scores)
+    for a, b in np.argwhere(np.triu(given.T.astype(float) @ given, 1)):
+        both = replace(table, scores=table.scores[:, [a, b]]).where(given[:, a] & given[:, b])
         # Rankings from different items would differ for that reason too.
         (first, first_resampled), (second, second_resampled) = (
             _resampled_means(own[at].where(np.isin(own[at].item, both.item)), bootstrap) if rotated else alone[at]
             for at in (a, b)
         )
-        x, y, shared = both.scores[:, a], both.scores[:, b], (first.clusters > 0) & (second.clusters > 0)
+        x, y, shared = both.scores[:, 0], both.scores[:, 1], (first.clusters > 0) & (second.clusters > 0)
         found = {
             "weighted_kappa": rater_pair.weighted_kappa(x, y, both.cluster, bootstrap),
             "spearman": rater_pair.spearman(x, y, both.cluster, bootstrap),
