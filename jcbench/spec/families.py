@@ -64,7 +64,9 @@ def known_family(name: str) -> str | None:
     """The family of a well-known model, or of the one that it was tuned from."""
     if found := _mentions(name):
         return found[0][2]
-    _, publisher, _ = ["", "", *_plain(name).split("/")][-3:]
+    _, publisher, last = ["", "", *_plain(name).split("/")][-3:]
+    if (vendor := re.match(r"(?:[a-z-]{2,6}\.(?=\w+\.))?(\w+)\.[a-z]", last)) and vendor[1] in _makers():
+        return _makers()[vendor[1]]  # as Bedrock writes ids
     return None if publisher in _ROUTES else _makers().get(spelling(publisher))
 
 

@@ -10,7 +10,7 @@ from jcbench.spec.families import bare_name, declared_family, known_family, labe
 
 FAMILIES = {
     "anthropic": ["sonnet-4.5", "Opus 4.1", "bedrock/jp.anthropic.claude-sonnet-4-5-20250929-v1:0"],
-    "openai": ["o3-high", "gpt-oss-120b-Claude-distill", "GPT 5.2", "ft:gpt-4o-mini:org::x"],
+    "openai": ["o3-high", "gpt-oss-120b-Claude-distill", "GPT 5.2", "us.openai.new-5.6", "ft:gpt-4o-mini:org::x"],
     "google": ["Gemma-2-Llama-Swallow-27b", "medgemma-27b", "TxGemma-9b"],
     "qwen": [
         "runs/Qwen3-8B-sft/checkpoint-500",

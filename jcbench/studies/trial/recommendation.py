@@ -89,9 +89,7 @@ def _finding(name: str, tried: Tried, decision: Decision) -> Note:
         return Caution("trial_too_small", template, trial=name, least=FEWEST_ITEMS)
     keys = [(OVERALL, measure) for measure in (ALPHA, PEOPLE, SEPARATION)]
     if tried.changes.keys().isdisjoint(keys):
-        template = (
-            "No gain of '{trial}' can be measured: that takes a second judge, a second model or people's ratings."
-        )
+        template = "No gain of '{trial}' can be measured: that takes two judges, two models or people's ratings."
         return Caution("trial_unmeasured", template, trial=name)
     note = Note(
         "trial_not_shown", "'{trial}' shows no gain on {items}.", trial=name, items=counted(tried.items, "item")
