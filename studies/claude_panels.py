@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 import jcbench
-from jcbench import figures
+from jcbench.figures import Figure, dot_chart, save
 
 # The file, how to read it, and the range of its scale. Verdicts are in percentage points of win rate.
 PANELS: dict[str, tuple[str, dict[str, Any], float]] = {
@@ -54,10 +54,10 @@ def main(argv: list[str]) -> None:
     shares = table.assign(**{end: 100 * table[end] / table["span"] for end in ENDS.values()})
     shares = shares.assign(label=table["panel"] + ": " + table["judges"], others=table["judges"] == "all judges")
     unit = "bias towards the judge's own family, in % of the scale"
-    chart = figures.dot_chart(shares.query("span < 100"), "label", "estimate", unit, hollow="others", guides=[0])
+    chart = dot_chart(shares.query("span < 100"), "label", "estimate", unit, hollow="others", guides=[0])
     caption = "The three panels of scores. Lines are 95% intervals that count a judge's tastes as error."
-    figure = figures.Figure("is-claude-biased", "Do Claude judges favour Claude models?", caption, chart)
-    figures.save([figure], arguments.output, formats=["png"])
+    figure = Figure("is-claude-biased", "Do Claude judges favour Claude models?", caption, chart)
+    save([figure], arguments.output, formats=["png"])
 
 
 if __name__ == "__main__":

@@ -230,7 +230,7 @@ def test_options_apply_or_are_refused_and_thin_data_pass(study):
     chosen = study(rows, axis="1", exclude=["m2", "j2"], **QUICK)
     assert chosen.table.equals(study(kept, **QUICK).table)
     for options in ({"total": True}, {"by": "model"}, {"cluster": "nothing"}):
-        with pytest.raises(InputError, match=f"--{next(iter(options))}"):
+        with pytest.raises(InputError, match=f"`{next(iter(options))}"):
             study(rows, **options)
     for thin in (written("1 x x y tie"), written("1 x x y error")):
         assert json.loads(study(thin, **QUICK).to_json())["notes"]
