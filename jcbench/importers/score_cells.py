@@ -79,9 +79,10 @@ def scores_in(table: Table, header: str, labels: Mapping[str, float]) -> tuple[p
         ]
         lettered = grades <= set(order) and not np.isfinite(scores).any()
         ways = [{"labels": {grade: len(order) - at for at, grade in enumerate(order)}}] if lettered else []
+        worded = cells[converted(cells, number).isna()]
         raise Unclear(
             f"{table.place(line)}: {header} {str(cells.loc[line])[:60]!r} is not a number. Write one such as 4 or 3.5, "
-            f"leave the cell empty, or give each word its score with {labels_option(cells)}.",
+            f"leave the cell empty, or give each word its score with {labels_option(worded)}.",
             *ways,
         )
     return scores, tops
