@@ -58,8 +58,8 @@ def read_cells(table: Table, header: str, labels: Mapping[str, float]) -> tuple[
 
 def labels_option(cells: pd.Series) -> str:
     """With the column's own words, where they are few."""
-    words = [str(cell) for cell in factorized(cells)[1]]
-    words = words if len(words) <= 12 and max(map(len, words)) <= 40 else ["WORD"]
+    words = list(dict.fromkeys(map(str, cells.dropna())))
+    words = words if 0 < len(words) <= 12 and max(map(len, words)) <= 40 else ["WORD"]
     pairs = ",".join(f"{word}=N" for word in words)
     return option("labels", shlex.quote(pairs) if ON_COMMAND_LINE.get() else pairs)
 
