@@ -69,3 +69,12 @@ def test_small_leads_and_free_calls_are_not_written_as_zero():
     assert spoken(Estimate(0.003, -0.0004, 0.2)) == "0.003 (95% interval -0.0004 to 0.20)"
     assert in_language(phrase("{x:+.2f}", x=-1e-12), "ja") == "+0.00"
     assert (cost_in_words(0, 0, 9), cost_in_words(2e-5, 0, 1)) == ("at no cost", "costing $0.00002")
+
+
+def test_in_a_crowd_the_pairs_that_share_most_answers_are_listed(monkeypatch):
+    monkeypatch.setattr("jcbench.studies.agreement.coefficients.MOST_PAIRS", 1)
+    rows = [
+        (item, "m", judge, item % 5 + 1) for judge, items in {"a": 4, "b": 9, "c": 9}.items() for item in range(items)
+    ]
+    result = jcbench.agreement(pd.DataFrame(rows, columns=["item", "model", "judge", "score"]), resamples=20)
+    assert result.says("pairs_cut") and set(result.details["pairs"][["judge_a", "judge_b"]].sum(axis=1)) == {"bc"}

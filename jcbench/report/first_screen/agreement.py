@@ -54,7 +54,7 @@ def _in_group(results: ResultSet, group: str) -> Answer:
         if aside.low >= TENTATIVE or tone is Tone.BAD:
             tone, headline = Tone.DOUBTFUL, phrase("Only once their differences in leniency are set aside.")
             headline = headline if aside.low >= TENTATIVE else phrase("Not enough to trust a single score.")
-    pairs = results.rows("agreement", "pairs", group)
+    pairs = [] if results.says("pairs_cut") else results.rows("agreement", "pairs", group)
     orders = [row for row in pairs if row["statistic"] == "model_ranking" and row["estimate"] <= 1]
     row = min(orders, key=lambda row: row["estimate"], default={"n_units": 0})
     least = estimate_in(row)

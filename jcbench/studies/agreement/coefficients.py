@@ -16,7 +16,7 @@ from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...stats import alpha, rater_pair
 from ...stats.correlation import resampled_correlation, rho
-from ...stats.estimate import Estimate, FloatArray
+from ...stats.estimate import Estimate, FloatArray, IntArray
 from ...stats.icc import intraclass, rotated_intraclass
 from ...stats.means import Means, judge_severity, model_means
 from ...stats.ratings import AnswerTable, Ratings
@@ -25,6 +25,7 @@ from ...stats.resampling import Bootstrap, mean_interval
 COLUMNS = ["criterion", "statistic", "estimate", "ci_low", "ci_high", "n_units"]
 RELIABLE, TENTATIVE = 0.8, 0.667  # Krippendorff's own bars for alpha
 _NEARLY_ALL = 0.9
+MOST_PAIRS = 1225  # those of 50 judges
 
 Found = dict[str, tuple[Estimate, int]]
 
@@ -50,6 +51,9 @@ def _agreement(selection: Selection) -> Result:
                 "within_models": lambda: _rows({name: _within(one, sample.bootstrap) for name, one in tables.items()}),
             }
         )
+        if (met := len(_met(sample.ratings.by_answer()))) > MOST_PAIRS:
+            template = "Of {all:,} pairs of judges, only the {most:,} that share most answers are listed one by one."
+            notes.append(Note("pairs_cut", template, all=met, most=MOST_PAIRS))
     notes += reasons(
         (
             statistic
@@ -157,13 +161,20 @@ def _resampled_means(ratings: Ratings, bootstrap: Bootstrap) -> tuple[Means, Flo
     return means, means.value[:, None] + bootstrap.deviations(means.influence)
 
 
+def _met(table: AnswerTable) -> IntArray:
+    """The pairs of judges who scored an answer in common, those with the most first."""
+    given = np.isfinite(table.scores).astype(float)
+    shared = np.triu(given.T @ given, 1)
+    return np.argwhere(shared)[np.argsort(-shared[shared > 0], kind="stable")]
+
+
 def _pairs(sample: Sample, rotated: bool) -> pd.DataFrame:
     ratings, bootstrap, rows = sample.ratings, sample.bootstrap, []
     table = ratings.by_answer()
     own = [ratings.where(ratings.judge == judge) for judge in range(ratings.judges)]
     alone = [] if rotated else [_resampled_means(one, bootstrap) for one in own]
     given = np.isfinite(table.scores)
-    for a, b in np.argwhere(np.triu(given.T.astype(float) @ given, 1)):
+    for a, b in sorted(_met(table)[:MOST_PAIRS].tolist()):
         both = replace(table, scores=table.scores[:, [a, b]]).where(given[:, a] & given[:, b])
         # Rankings from different items would differ for that reason too.
         (first, first_resampled), (second, second_resampled) = (
