@@ -67,7 +67,8 @@ def _replace(
         rows = connection.sql("FROM result_rows")
         shape = ", ".join(f"{_quoted(column)} {kind}" for column, kind in zip(rows.columns, rows.types, strict=True))
         connection.execute(
-            f"""INSERT INTO {kept}.packed SELECT {_text(name)}, to_json(list(result_rows)) FROM result_rows;
+            f"""INSERT INTO {kept}.packed SELECT {_text(name)}, to_json(list(one ORDER BY place))
+                FROM (SELECT result_rows AS one, row_number() OVER () AS place FROM result_rows);
                 CREATE VIEW {kept}.{_quoted(name)} AS SELECT one.* FROM (
                     SELECT unnest(rows::STRUCT({shape})[]) AS one FROM saved_results.packed WHERE name = {_text(name)});
                 CREATE OR REPLACE VIEW {shown}.{_quoted(name)} AS FROM saved_results.{_quoted(name)} WHERE (

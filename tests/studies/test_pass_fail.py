@@ -1,8 +1,10 @@
 """Pass/fail judges against people, and the budget for more ratings."""
 
+import base64
 import json
 import re
 import shlex
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -158,10 +160,10 @@ def test_the_manuals_commands_run_from_end_to_end(cli, study, server, tmp_path):
             filled(command[1])
         ran = cli(*command, *["--resamples", 20] * (command[0] in ("study", "report")))
         assert ran.code == 0, (command, ran.err)
-    assert "<h4><b>0</b> The raters</h4>" in (page := Path("report.html").read_text(encoding="utf-8"))
-    assert all(
-        text in page for text in ("&lt;b&gt;Reads well.", "Checked the source.", "Korn and", "corrected for the")
-    )
+    page = Path("report.html").read_text(encoding="utf-8")
+    texts = zlib.decompress(base64.b64decode(re.search('id="answer-texts">(.*?)<', page)[1])).decode()
+    assert "Korn and" in page and "corrected for the" in page
+    assert all(text in texts for text in ("<b>Reads well.", "Checked the source."))
 
     before = jcbench.humans("study.duckdb", precision=0.125, resamples=20)
     budget, case = before.details["budget"].set_index("model"), before.details["disagreements"].iloc[0]

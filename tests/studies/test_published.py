@@ -102,6 +102,6 @@ def test_every_study_and_the_report_work_on_role_play(cli, role_play):
         "self-preference": 4,
     }.items():
         result = cli("study", name, role_play, "--format", "json", "--resamples", 200).json
-        assert list(result) == ["study", "table", "details", "notes"]
+        assert list(result) == ["study", "table", "details", "notes", "note_kinds"]
         assert (result["study"], len(result["table"])) == (name, rows)
     assert cli("report", role_play, "-o", "rp.html", "--resamples", 200).code == 0
