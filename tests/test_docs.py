@@ -25,6 +25,8 @@ PAGES = [
     *sorted((ROOT / "docs").glob("*.md")),
 ]
 AUDIT = ("poster-audit",)
+# For the names that the manual makes up.
+STAND_INS = {"lama": "a", "gpt": "j", "toxicity": "criterion-1", "pilot.duckdb": "pilot.csv", "claude=0.012": "*=0.012"}
 
 
 def blocks(page, language):
@@ -60,7 +62,11 @@ def test_the_commands_run(cli, study, tmp_path, pages):
             fill_sheets(tmp_path / "sheets")
         if {"labels", "next"} & {*command}:  # these need more answers; test_pass_fail runs them
             continue
-        ran = cli(*command)
+        if command[0] == "undo":
+            cli("remove", "study.duckdb", "--item", "q0")
+            command = (*command[:-1], len(jcbench.history("study.duckdb")))
+        trying = ["--dry-run"] * bool({"rename", "remove", "--replace"} & {*command})
+        ran = cli(*(STAND_INS.get(word, word) for word in command), *trying)
         assert ran.code == 0, (command, ran.err)
     scope = {}
     exec(blocks(PAGES[0], "python")[0], scope)
