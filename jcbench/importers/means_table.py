@@ -27,7 +27,7 @@ def is_means_table(table: Table, reading: Reading) -> bool:
         return False
     names = table.rows[roles.get("model", table.headers[0])].dropna().astype("str")
     cells = table.rows.drop(columns=names.name)
-    if are_numbered(list(cells)) and cells.map(lambda cell: not (number(cell) or 0) % 1 > 0).all(axis=None):
+    if are_numbered(list(cells.columns)) and cells.map(lambda cell: not (number(cell) or 0) % 1 > 0).all(axis=None):
         return False  # a column for each item
     is_form = in_two_parts(table.headers) and names.str.contains(r"\d:\d").any()  # a row for each time it was sent
     nested = any(isinstance(cell, dict | list) for cell in table.rows.head(1).to_numpy(object).ravel())

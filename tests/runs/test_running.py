@@ -33,7 +33,7 @@ def test_eight_answerers_and_four_judges_in_both_protocols(cli, study, server, d
     first = cli("run", path, "--db", db)
     assert first.code == 0, first.err
     assert Counter(seen.protocol for seen in server.taken()) == {"openai": 1000, "anthropic": 1000}
-    assert "Which model is best?" in first.out
+    assert "Who wins?" in first.out
     assert db.with_suffix(".html").exists()
     rows = jcbench.sql(db, "SELECT judge, text, criterion, score FROM scores JOIN answers USING (item, model)")
     assert len(rows) == 1600 * 3

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from ...readers.cells import UNNAMED, Table
 from ...readers.headers import role_of
 from ...readers.reading import Reading
@@ -23,5 +25,5 @@ def ragas_table(table: Table, reading: Reading) -> Table:
     found = {name: numbers_in(table, name, reading) for name in free if name not in reading.columns.values()}
     if not (metrics := [name for name, values in found.items() if values is not None and values.max() <= 5]):
         return table
-    scores = table.plain().rows[metrics].to_dict("records")
+    scores = pd.Series(table.plain().rows[metrics].to_dict("records"), table.rows.index)
     return replace(table, rows=table.rows.drop(columns=metrics).assign(scores=scores))

@@ -146,7 +146,7 @@ def _lopsided(selection: Selection, comparison: Comparison, part: Matched, rated
     """Signs that the rated answers were picked, by axis or by the panel's score, and not drawn."""
     answers = pd.DataFrame({"item": np.array(comparison.panel.items)[part.item], "rated": rated, "panel": part.panel})
     by_model = answers.groupby(part.model)
-    due, found = by_model["rated"].transform("mean"), []
+    due, found = by_model["rated"].transform("mean"), list[Note]()
     axes = pd.DataFrame({"rated": rated, "due": due}).groupby(selection.column(answers, "axis")).sum()
     axes = axes[axes["due"] > 0]
     chi_square = ((axes["rated"] - axes["due"]) ** 2 / axes["due"]).sum()

@@ -117,7 +117,7 @@ def _data_notes(probed: Probed, runs: pd.DataFrame, options: Options) -> list[No
     shown = probed.entries.merge(runs[_RUN])
     sources = shown.groupby(_RUN)["source"].unique()
     for run in runs.to_dict("records"):
-        found = []
+        found: list[Note] = []
         if run["missing"]:
             template = "Left out, for want of predictions: {entries}."
             text = Caution("missing_predictions", template, entries=counted_entries(run["missing"]))
