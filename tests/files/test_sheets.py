@@ -174,5 +174,5 @@ def test_items_keep_their_own_rubrics_and_a_changed_answer_is_refused(study, ser
     assert jcbench.sql(db, query.format("human:rater1")).equals(jcbench.sql(db, query.format("j")))
     (tmp_path / "items.jsonl").write_text(items.replace("How?", "When?"))
     jcbench.run(file, db)
-    with pytest.raises(jcbench.InputError, match="has changed since"):
+    with pytest.raises(jcbench.InputError, match="has changed or been removed since"):
         jcbench.import_scores(sheet, db)
