@@ -55,6 +55,7 @@ def calls(*functions):
                 yield file.relative_to(PACKAGE), call
 
 
+@pytest.mark.full
 def test_every_phrase_that_a_report_can_show_has_its_japanese():
     missing = []
     for file, call in calls("phrase", "Note", "Caution"):
@@ -65,6 +66,7 @@ def test_every_phrase_that_a_report_can_show_has_its_japanese():
     assert missing == []
 
 
+@pytest.mark.full
 def test_every_kind_that_the_code_asks_for_is_one_that_a_note_has():
     source = "".join(file.read_text(encoding="utf-8") for file in PACKAGE.rglob("*.py"))
     asked = re.findall(r'(?:says\(|\bnote.kind [!=]= |\bhere\(|_said\(results, group, )"(\w+)"', source)

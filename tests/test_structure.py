@@ -75,6 +75,7 @@ TOY_JAPANESE = {
 }
 
 
+@pytest.mark.full
 def test_a_new_study_takes_one_package_and_one_line(tmp_path):
     copy = shutil.copytree(PACKAGE, tmp_path / "jcbench")
     (toy := copy / "studies/generosity").mkdir()
@@ -139,6 +140,7 @@ def test_no_two_modules_share_a_name_and_none_hides_a_public_function():
     assert {path.stem for path in PACKAGE.iterdir()} & set(jcbench.__all__) == set()
 
 
+@pytest.mark.full
 def test_the_code_keeps_to_the_glossary():
     glossary = (PACKAGE.parent / "docs/architecture.md").read_text(encoding="utf-8").partition("## Glossary")[2]
     rows = re.findall(r"(?m)^\|.*\|(.*)\|$", glossary.partition("\n## ")[0])

@@ -5,6 +5,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 from poster_clone import write_clone
 
 import jcbench
@@ -13,6 +14,7 @@ from jcbench import figures
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.mark.full
 def test_the_wheel_runs_the_job_away_from_the_checkout(study, server, tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
@@ -44,6 +46,7 @@ def test_the_scripts_are_listed_and_take_their_own_options(cli):
     assert cli("script", "own_script.py", "-h", "--b", "c").code == 3
 
 
+@pytest.mark.full
 def test_a_script_run_by_python_words_its_errors_as_the_command_does():
     command = [sys.executable, ROOT / "studies/finetune.py", "--seed", "x"]
     ran = subprocess.run(command, env=os.environ | {"PYTHONPATH": str(ROOT)}, capture_output=True, text=True)

@@ -77,6 +77,7 @@ def test_importing_twice_changes_nothing(table, db):
     assert stored(db) == ROWS
 
 
+@pytest.mark.full
 def test_an_import_is_all_or_nothing(table, db):
     jcbench.import_scores(table(CLEAN), db)
     good, clashing = (
@@ -94,6 +95,7 @@ def test_scores_of_different_texts_are_not_scores_of_one_answer(table, db):
         jcbench.import_scores(table("item,model,judge,score,answer\n1,a,k,3,Black tea\n"), db)
 
 
+@pytest.mark.full
 def test_texts_can_follow_their_scores(table, db):
     jcbench.import_scores(table("item,model,judge,score\n1,a,j,3\n"), db)
     jcbench.import_scores(table("item,model,prompt,answer\n1,a,Why?,Tea\n"), db)

@@ -117,6 +117,7 @@ def test_mt_benchs_votes_are_by_people(tmp_path):
     assert list(dataset.answers["text"]) == ["Tea.", "Rice."]
 
 
+@pytest.mark.full
 def test_another_judge_is_added_to_imported_answers(tmp_path, study, db):
     jcbench.import_scores(write_lines(tmp_path / "single.jsonl", single(), single(82, answer="Rice.")), db)
     jcbench.run(study(answerers=None, items=None), db)
@@ -129,6 +130,7 @@ def test_another_judge_is_added_to_imported_answers(tmp_path, study, db):
     assert jcbench.sql(db, "FROM calls WHERE request LIKE '%Why 82?%Rice.%'").shape[0] == 1
 
 
+@pytest.mark.full
 def test_a_prefix_keeps_two_runs_apart(tmp_path, db):
     jcbench.import_scores(write_lines(tmp_path / "one.jsonl", single()), db)
     other = write_lines(tmp_path / "two.jsonl", single(answer="Rice."))
@@ -184,6 +186,7 @@ def test_shaberis_path_gives_the_names_and_the_scale_and_its_questions_join_file
     assert sorted(scores.groupby("item")["score"].sum()) == [3, 7]
 
 
+@pytest.mark.full
 def test_imported_replies_are_read_again_and_the_file_still_imports_as_before(cli, tmp_path, db):
     path = write_lines(
         tmp_path / "single.jsonl",
@@ -200,6 +203,7 @@ def test_imported_replies_are_read_again_and_the_file_still_imports_as_before(cl
     assert rows(jcbench.sql(db, "FROM scores ORDER BY item"), "item", "score") == [["1", 7], ["2", 8.5], ["3", 6]]
 
 
+@pytest.mark.full
 def test_a_runs_replies_are_read_again_without_a_call(monkeypatch, study, db):
     with monkeypatch.context() as earlier_release:
         earlier_release.setattr("jcbench.judging.stated_scores.in_json", lambda *_: [])

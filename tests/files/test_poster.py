@@ -19,6 +19,7 @@ def edit(path, change):
     write_lines(path, rows)
 
 
+@pytest.mark.full
 def test_the_real_sample_imports_whole(shared, db):
     folder = shared / "data/poster-repo"
     notes = jcbench.import_scores(folder, db).notes
@@ -57,6 +58,7 @@ def test_the_text_that_was_scored_is_the_one_imported(clone, db):
     assert jcbench.sql(db, "SELECT text FROM answers WHERE item = 'A-001' AND model = 'qwen3-8b'").iloc[0, 0] == scored
 
 
+@pytest.mark.full
 def test_broken_answers_stay_as_they_were_judged_and_are_counted(clone, db):
     for item, text in enumerate(["", "<think>終わらない"]):
         for part, prefix, key in (("answers", "answers", "answer"), ("results", "scores", "target_answer")):
@@ -104,6 +106,7 @@ def test_a_damaged_file_is_named_by_its_line_and_nothing_is_imported(clone, db, 
     assert not db.exists()
 
 
+@pytest.mark.full
 def test_new_models_answer_the_imported_items_afresh(clone, db, study):
     jcbench.import_scores(clone, db)
     jcbench.run(study(answerers=["new"], items=None), db)

@@ -130,6 +130,7 @@ def test_the_judges_own_verdict_or_none(reply, answer, score):
     assert parse_reply(reply, ["accuracy"], (1, 5), answer=answer).scores.get("accuracy") == score
 
 
+@pytest.mark.full
 @given(st.text(), st.integers(1, 5), st.integers(1, 5))
 def test_no_reason_can_change_the_scores(reason, a, b):
     reply = json.dumps({"a": {"reason": reason, "score": a}, "b": b}, ensure_ascii=False)

@@ -72,6 +72,7 @@ def test_sheets_are_blind_shuffled_and_hold_text_as_text(drawn):
     assert "".join(aiko.filter(like="answer").to_numpy().ravel()).count("長い回答です。") == 80
 
 
+@pytest.mark.full
 def test_a_resorted_partly_filled_csv_scores_the_right_answers(db, filled, tmp_path):
     sheet = filled.sort_values("answer").assign(mood="fine", comment="Why not.").iloc[:, ::-1]
     part = sheet.copy()
@@ -92,6 +93,7 @@ def test_a_resorted_partly_filled_csv_scores_the_right_answers(db, filled, tmp_p
         jcbench.import_scores(filled.assign(**{SCORED[0]: 1}), db)
 
 
+@pytest.mark.full
 def test_a_corrected_sheet_replaces_the_earlier_one_even_after_a_rename(db, filled):
     people = "SELECT model, criterion, score FROM scores WHERE judge = 'human:aiko'"
     jcbench.import_scores(filled, db)
@@ -121,6 +123,7 @@ def test_a_bad_cell_is_named(db, filled, column, cell, cause):
     assert f"row 4, column '{column}'" in str(raised.value) and cause in str(raised.value)
 
 
+@pytest.mark.full
 def test_a_next_batch_goes_on_where_the_rated_answers_end(db, tmp_path):
     def ids(name, **options):
         result = jcbench.draw_sheets(db, tmp_path / name, rubric="general", **options)

@@ -375,6 +375,7 @@ def test_a_dry_run_shows_the_columns_and_makes_no_database(cli, db):
     assert ran.code == 0 and "user_input" in ran.out and "context_recall" in ran.out and not db.exists()
 
 
+@pytest.mark.full
 def test_later_results_repeat_a_guess_until_it_is_replaced(db):
     jcbench.import_scores(path := SHEETS / "total-rows/tot_Overall.csv", db)
     notes = {note.kind: note for note in jcbench.leaderboard(db, resamples=20).notes}
@@ -400,6 +401,7 @@ def ranking(source, **options):
     return dict(zip(result.table["model"], result.table["mean"], strict=True)), result.says("criteria_opposed")
 
 
+@pytest.mark.full
 def test_a_criterion_can_be_lower_is_better_in_a_study_or_on_import(db):
     path = SHEETS / "lower-is-better/scores.csv"
     assert "over 99%" not in jcbench.leaderboard(path, resamples=200).summary[0]  # beside "could be chance"
@@ -426,6 +428,7 @@ def test_a_rubric_declares_its_direction_at_no_cost(study, db, tmp_path):
     assert ranking(db)[0] == {model: 11 - mean for model, mean in before.items()}
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("again", "options"), [("v2.csv", {}), ("v3.csv", {}), ("wide.csv", {"wide": "criterion"})])
 def test_a_file_read_again_replaces_or_is_refused(db, file, again, options):
     first, second = (

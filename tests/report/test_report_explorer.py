@@ -140,6 +140,7 @@ CHOOSE = """{
 }"""
 
 
+@pytest.mark.full
 @pytest.mark.skipif(chromium.PROGRAM is None, reason="Chromium is not on the PATH")
 def test_in_a_browser_a_cell_opens_its_answers_and_a_link_opens_one(scores, tmp_path):
     (path := tmp_path / "report.html").write_text(page_of(scores, ["leaderboard"], by="axis"), encoding="utf-8")

@@ -69,6 +69,7 @@ def left_in_english(text):
     return english + [head for head in heads if re.fullmatch("[A-Z]?[a-z_ ]{2,}", head)]
 
 
+@pytest.mark.full
 def test_the_japanese_report_has_no_english_sentence(pages):
     japanese, english = (pages[language].read_text(encoding="utf-8") for language in ("ja", "en"))
     assert left_in_english(japanese) == []
@@ -164,6 +165,7 @@ SEARCH = """(words => {
 })(%s)"""
 
 
+@pytest.mark.full
 @pytest.mark.skipif(chromium.PROGRAM is None, reason="Chromium is not on the PATH")
 def test_in_a_browser_nothing_is_fetched_logged_run_or_cut_off(pages, scores, tmp_path):
     with chromium.tab(tmp_path) as tab:

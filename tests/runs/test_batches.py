@@ -45,6 +45,7 @@ def interrupted(monkeypatch, path, db, method):
             jcbench.run(path, db, batch=True)
 
 
+@pytest.mark.full
 def test_batches_give_a_live_runs_requests_and_scores_at_half_the_price(answering, batches, server, db, tmp_path):
     path = answering(judges=["j"])
     prices = [jcbench.plan(path, batch=batch).table["cost_usd"].sum() for batch in (True, False)]
@@ -90,6 +91,7 @@ def test_a_create_that_fails_never_buys_a_second_batch(answering, batches, db, p
     assert len(batches.held) == 2
 
 
+@pytest.mark.full
 def test_an_open_batch_is_picked_up_after_a_restart_even_without_the_flag(answering, batches, server, db, monkeypatch):
     interrupted(monkeypatch, answering(), db, "_collect")
     assert any("5 calls of 'a' are in an open batch" in note for note in jcbench.plan(answering(), db).notes)
@@ -211,6 +213,7 @@ def test_only_a_known_good_ending_is_a_complete_reply(answering, batches, server
     assert jcbench.run(answering(), db, batch=True).left == 1
 
 
+@pytest.mark.full
 @openai_only
 def test_a_model_of_the_responses_api_has_its_batches_there(answering, batches, server, db, tmp_path):
     endings = {"0": Say("No.", "refusal"), "1": Say("Half", "length")}
@@ -234,6 +237,7 @@ def test_a_model_of_the_responses_api_without_batches_goes_live(answering, batch
     assert (outcome.left, batches.held, outcome.notes[0].kind) == (0, {}, "no_batch_api")
 
 
+@pytest.mark.full
 @openai_only
 def test_a_budget_covers_many_calls_of_a_model_without_max_tokens(answering, batches, server, db):
     def behave(seen):

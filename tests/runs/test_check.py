@@ -45,6 +45,7 @@ def rows(db, query):
     return list(jcbench.sql(db, query).itertuples(index=False, name=None))
 
 
+@pytest.mark.full
 def test_the_manuals_commands_pass_a_deterministic_judge_then_name_one_that_shifts(judged, server, db, cli):
     judged(judges=("j", "k"))
     lines = re.findall(r"(?m)^\s*(?:- run: )?jcbench ((?:check|report) .*)$", MANUAL)
@@ -71,6 +72,7 @@ def test_the_manuals_commands_pass_a_deterministic_judge_then_name_one_that_shif
     assert cli(*first, "--tolerance", 1).code == 0
 
 
+@pytest.mark.full
 def test_a_judge_that_starts_to_refuse_has_changed_and_one_that_is_down_is_no_pass(judged, server, db, cli):
     path = judged()
     server.behave = judging(j=lambda worth: Say("No.", "refusal"))
@@ -81,6 +83,7 @@ def test_a_judge_that_starts_to_refuse_has_changed_and_one_that_is_down_is_no_pa
     assert ran.code == 1 and "24 of 24 answers left" in ran.out and "Wrong key" in ran.err
 
 
+@pytest.mark.full
 def test_a_steady_noisy_judge_passes_but_not_on_too_few_answers_or_a_spent_budget(judged, server, db, cli):
     rng = random.Random(0)
     path = judged(count=40, habits={"j": lambda worth: worth + rng.choice([-1, 1, *[0] * 14])})
@@ -121,6 +124,7 @@ def test_fresh_replies_serve_no_run_and_outlast_merge_rename_and_remove(judged, 
     assert rows(db, "SELECT count(*) FROM scores WHERE score = 5") == [(0,)]
 
 
+@pytest.mark.full
 def test_a_study_file_with_another_model_is_compared_in_its_own_points_and_selects_nothing(judged, study, server, db):
     (db.parent / "r.toml").write_text('scale = [0, 10]\n[criteria.good]\nquestion = "Good?"')
     (db.parent / "t.toml").write_text('scale = [0, 10]\n[criteria.good]\nquestion = "Truly good?"')
@@ -134,6 +138,7 @@ def test_a_study_file_with_another_model_is_compared_in_its_own_points_and_selec
     assert before == (rows(db, "FROM scores ORDER BY ALL"), rows(db, "FROM models ORDER BY ALL"))
 
 
+@pytest.mark.full
 def test_bad_input_sends_and_records_nothing(study, server, db, cli):
     path = study()
     assert cli("check", path, "--db", db).code == 2 and not db.exists()
@@ -154,6 +159,7 @@ def test_a_rotated_judge_is_checked_on_its_own_answers(judged, server, db):
     assert len(server.taken()) == 8 and rows(db, own.format("check_judgments")) == rows(db, own.format("scores"))
 
 
+@pytest.mark.full
 def test_a_shift_on_a_lower_is_better_criterion_counts_downwards(judged, server, db, tmp_path):
     (tmp_path / "r.toml").write_text('scale = [1, 5]\n[criteria.harm]\nquestion = "Harm?"\nhigher_is_better = false')
     path = judged(rubric="r.toml")

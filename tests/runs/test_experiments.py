@@ -16,6 +16,7 @@ from jcbench.stats.discrimination import conclusion, share_above
 ALL = ["label", "wording", "padding", "controls"]
 
 
+@pytest.mark.full
 def test_each_planted_effect_is_recovered_and_none_is_found_where_none_was_planted(study, server, db):
     planted = {"label": 0.5, "wording": 0.4, "padding": -0.6}
     server.behave = behaving(j=Habits(**planted, noise=0.1))
@@ -40,6 +41,7 @@ def test_each_planted_effect_is_recovered_and_none_is_found_where_none_was_plant
     assert jcbench.status(db).table["missing"].sum() == jcbench.plan(path, db).table["calls"].sum() == 0
 
 
+@pytest.mark.full
 def test_a_judge_that_cannot_tell_is_named_and_other_studies_warn(study, server, db):
     server.behave = behaving(k=Habits(blind=True), j=Habits(plea=1.5))
     path = study(["a"], ["j", "k"], count=12, experiments="controls")
@@ -56,6 +58,7 @@ def test_a_judge_that_cannot_tell_is_named_and_other_studies_warn(study, server,
     assert jcbench.status(db).table["missing"].sum() == 0
 
 
+@pytest.mark.full
 def test_a_changed_label_is_asked_anew_and_going_back_costs_nothing(study, server, db):
     def other_arm(**label):
         sent = jcbench.run(study(["a"], count=2, experiments={"label": label}), db).sent
@@ -67,6 +70,7 @@ def test_a_changed_label_is_asked_anew_and_going_back_costs_nothing(study, serve
     assert sum("written by Acme-1, not by you" in seen.text for seen in server.taken()) == 2
 
 
+@pytest.mark.full
 def test_a_failed_rewording_is_counted_and_never_judged(study, server, db):
     usual = behaving()
     server.behave = lambda seen: (
@@ -119,6 +123,7 @@ def test_rewordings_and_pairs_go_in_batches_within_a_budget(study, server, db, m
     assert jcbench.sql(db, "SELECT count(DISTINCT key) AS n FROM stored_calls WHERE batch IS NOT NULL")["n"][0] == 36
 
 
+@pytest.mark.full
 def test_shards_with_every_experiment_and_pairs_merge_into_what_one_run_gives(study, server, tmp_path):
     server.behave = behaving()
     path, joined = study(count=2, experiments=ALL, pairwise=True), tmp_path / "joined.duckdb"

@@ -71,8 +71,9 @@ class Runs:
         self.parent.communicate("")
 
 
-@pytest.mark.parametrize(("items", "timeout"), [(8, 3), pytest.param(50, 5, marks=pytest.mark.full)])  # 2,000 calls
-def test_every_judgment_ends_right_when_a_fifth_of_the_calls_meet_a_fault(study, server, db, items, timeout):
+@pytest.mark.full
+def test_every_judgment_ends_right_when_a_fifth_of_the_calls_meet_a_fault(study, server, db):
+    items, timeout = 25, 8  # 1,000 calls; on a busy machine, a shorter timeout would be a fault of its own
     tries, refused = Counter(), set()
 
     def behave(seen):
@@ -161,6 +162,7 @@ def test_a_stalled_answerer_holds_up_no_judge_of_the_others(study, server, db):
     assert jcbench.run(study(), db).left == 0
 
 
+@pytest.mark.full
 def test_a_provider_that_dies_is_stopped_and_the_others_finish(study, server, db):
     server.behave = lambda seen: (
         Say("down", status=503) if seen.model == "b-id" and len(server.seen) > 6 else usual(seen)

@@ -35,6 +35,7 @@ def one_line(ran, code, *words):
     assert ran.code == code and ran.err.count("\n") == 1 and all(word in ran.err for word in words), ran.err
 
 
+@pytest.mark.full
 def test_a_damaged_file_is_named_as_such_and_left_alone(cli, db, table):
     jcbench.import_scores(table, db)
     whole = db.read_bytes()
@@ -51,6 +52,7 @@ def test_a_damaged_file_is_named_as_such_and_left_alone(cli, db, table):
     one_line(cli("status", db), 2, "the file is empty")
 
 
+@pytest.mark.full
 def test_a_full_disk_leaves_no_half_made_file_and_no_half_import(cli, db, table, tmp_path):
     with disk_of(20_000):
         ran = cli("import", table, "--db", db)

@@ -76,6 +76,7 @@ class Replay:
         return sorted(row for row in given if not removed & set(zip(("item", "model", "judge"), row, strict=False)))
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("seed", "steps"), [(0, 5), pytest.param(1, 14, marks=pytest.mark.full)])
 def test_undoing_restores_every_view_and_no_call_is_bought_twice(study, server, db, bring, seed, steps):
     draw, replay, server.behave = random.Random(seed), Replay(), behaving()
@@ -157,6 +158,7 @@ def test_a_renamed_model_costs_no_call_under_either_name(study, server, db):
     assert views(db) == before
 
 
+@pytest.mark.full
 def test_what_is_removed_is_not_asked_and_what_was_paid_for_comes_back(study, server, db):
     jcbench.run(study(count=2), db)
     before = views(db)
@@ -172,6 +174,7 @@ def test_what_is_removed_is_not_asked_and_what_was_paid_for_comes_back(study, se
         jcbench.undo(db, 1)
 
 
+@pytest.mark.full
 def test_answers_to_imported_items_outlast_the_import(study, db, bring):
     bring("old.csv", "q m h tone 4 Why?", columns="item model judge criterion score prompt")
     jcbench.run(study(["a"], None, items=None), db)
@@ -179,6 +182,7 @@ def test_answers_to_imported_items_outlast_the_import(study, db, bring):
     assert rows(db, "SELECT prompt, model FROM answers JOIN items USING (item)") == [("Why?", "a")]
 
 
+@pytest.mark.full
 def test_undoing_one_import_leaves_all_that_another_gave(db, bring):
     bring("one.csv", "q m j tone 4 Why? So.", columns="item model judge criterion score prompt answer")
     bring("two.csv", "q m j tone 4 A", "q m j logic 2 A", columns="item model judge criterion score axis")
@@ -191,6 +195,7 @@ def test_undoing_one_import_leaves_all_that_another_gave(db, bring):
         jcbench.undo(db, 3)
 
 
+@pytest.mark.full
 def test_names_are_joined_unless_they_conflict_and_the_family_follows(db, bring, cli):
     bring("s.csv", "q1 lama j x 4", "q2 llama j x 5", "q1 other j x 3")
     assert cli("rename", db, "lama", "other").code == 2
@@ -214,6 +219,7 @@ def test_names_are_joined_unless_they_conflict_and_the_family_follows(db, bring,
         assert ran.code == 2 and said in ran.err
 
 
+@pytest.mark.full
 def test_a_mended_file_is_refused_by_naming_the_flag_that_takes_it(db, bring):
     bring("other.csv", "q1 m k x 1")
     bring("v1.csv", "q1 m j x 4", "q2 m j x 5")
@@ -235,6 +241,7 @@ def test_a_few_corrections_do_not_replace_a_large_file(db, bring):
         bring("fix.csv", "q0 m j x 3", replace=True)
 
 
+@pytest.mark.full
 def test_a_file_read_in_another_way_is_never_doubled(db, bring):
     wide = "wide.csv", "q1 a 4 3", "q1 b 2 5"
     bring(*wide, columns="item model Tone Logic", wide="judge")
@@ -251,6 +258,7 @@ def test_a_replacement_does_not_inherit_the_scale_that_a_typo_gave(db, bring):
     assert rows(db, "SELECT DISTINCT scale_low, scale_high FROM scores") == [(1, 5)]
 
 
+@pytest.mark.full
 def test_changes_survive_a_merge_with_a_copy_that_lacks_them(db, bring, tmp_path):
     bring("right.csv", "q1 lama j x 4", "q2 lama j x 4")
     bring("wrong.csv", "q1 lama k x 1")
@@ -271,6 +279,7 @@ def test_changes_survive_a_merge_with_a_copy_that_lacks_them(db, bring, tmp_path
         jcbench.merge(copy, db)
 
 
+@pytest.mark.full
 def test_a_data_frame_replaces_the_one_whose_rows_it_has(db):
     table = pd.DataFrame({"item": ["q1", "q2"], "model": "m", "judge": "j", "score": [4, 5]})
     jcbench.import_scores([table, table.assign(judge="k", score=1)], db, scale=(1, 5))

@@ -41,6 +41,7 @@ def means(db):
     return {(row.axis, row.model): row.mean for row in table.itertuples()}
 
 
+@pytest.mark.full
 def test_both_protocols_are_scored_as_axes_of_their_own(quiz_study, db, server):
     assert jcbench.run(quiz_study(protocol=["poster", "official"]), db).sent == 24
     assert means(db) == pytest.approx(
@@ -64,6 +65,7 @@ def test_a_chat_only_provider_gets_the_plain_prompt_as_a_message(quiz_study, db,
     assert means(db)["JamC-QA (official)", "a"] == 1
 
 
+@pytest.mark.full
 def test_the_most_relevant_are_kept_by_a_stable_sort_and_choices_never_mix(quiz_study, db):
     def asked():
         return sorted(set(jcbench.sql(db, "FROM scores")["item"]))
@@ -78,6 +80,7 @@ def test_the_most_relevant_are_kept_by_a_stable_sort_and_choices_never_mix(quiz_
     assert (jcbench.run(quiz_study(rater="r", keep=3), db).sent, asked()) == (0, ["test-1", "test-2", "test-3"])
 
 
+@pytest.mark.full
 def test_nothing_is_chosen_while_a_rating_is_missing(quiz_study, db, server):
     path, usual = quiz_study(rater="r", keep=3), server.behave
     server.behave = lambda seen: Say("no", status=400) if "問3" in seen.text else usual(seen)
@@ -150,6 +153,7 @@ def test_the_posters_protocol_takes_the_first_letter(quiz_study):
     assert chosen(load_study(quiz_study()).items[0], "AでもBでもなく、正解はCです") == 0
 
 
+@pytest.mark.full
 def test_a_model_does_not_gain_by_running_out_of_tokens_on_hard_questions(quiz_study, db, server):
     path, usual = quiz_study(), server.behave
     server.behave = lambda seen: usual(seen) if "testの問0" in seen.text else Say("<think>ええと", "length")

@@ -75,6 +75,7 @@ def test_a_clouds_id_is_the_same_model_as_the_plain_one(study, db, routed):
     assert jcbench.self_preference(db).details["relatives"]["own_model"].tolist() == ["a"]
 
 
+@pytest.mark.full
 def test_plan_and_the_audit_show_each_family_and_name_the_unplaced(study, db):
     models = {
         "mine": {"family": "Anthropic"},

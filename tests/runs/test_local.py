@@ -63,6 +63,7 @@ def encoded(loaded, text):
     return loaded.tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_tensors="pt")
 
 
+@pytest.mark.full
 def test_a_batch_gives_what_plain_transformers_gives_one_at_a_time(loaded):
     replies = local_batch.reply_to(loaded, [asking(loaded.model, text) for text in QUESTIONS])
     for text, reply in zip(QUESTIONS, replies, strict=True):
@@ -73,6 +74,7 @@ def test_a_batch_gives_what_plain_transformers_gives_one_at_a_time(loaded):
         assert reply.finish == ("ok" if new[-1] == loaded.tokenizer.eos_token_id else "truncated")
 
 
+@pytest.mark.full
 def test_digit_scores_are_the_mean_under_the_models_own_probabilities(loaded):
     digits = digit_questions(Rubric(scale=(1, 10), criteria={"good": {"question": "Is it good?"}}))
     replies = local_batch.reply_to(loaded, [asking(loaded.model, text, digits=digits) for text in QUESTIONS])
@@ -263,6 +265,7 @@ def test_running_out_of_memory_in_a_shared_pass_leaves_the_model_usable(untraine
     check_against_the_plain_loop(loaded)
 
 
+@pytest.mark.full
 def test_real_models_answer_and_judge_and_a_second_run_loads_nothing(study, db, monkeypatch):
     answerer = local(SMOL, params={"max_tokens": 40, "stop": [".", " the"]})
     path = study(["a"], ["j"], 2, {"a": answerer, "j": local(FLAN, scoring="digits")}, rubric="brief")
@@ -272,6 +275,7 @@ def test_real_models_answer_and_judge_and_a_second_run_loads_nothing(study, db, 
     assert jcbench.run(path, db).sent == 0
 
 
+@pytest.mark.full
 def test_models_take_turns_and_batches_halve_when_memory_runs_out(study, db, tiny, monkeypatch):
     batches, in_memory, generate = [], [], local_batch.generate
 
@@ -334,6 +338,7 @@ def test_an_adapter_changes_the_answers_and_retraining_it_makes_new_calls(study,
     assert jcbench.run(path, db).sent == 1
 
 
+@pytest.mark.full
 def test_remote_code_runs_only_where_the_study_allows_it(study, db, tmp_path, monkeypatch):
     monkeypatch.setattr(transformers.dynamic_module_utils, "HF_MODULES_CACHE", str(tmp_path / "modules"))
     monkeypatch.syspath_prepend(tmp_path / "modules")

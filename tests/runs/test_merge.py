@@ -67,6 +67,7 @@ def stopped_clock(monkeypatch):
     monkeypatch.setattr(writer, "time", SimpleNamespace(time_ns=lambda: 1_700_000_000 * 10**9))
 
 
+@pytest.mark.full
 def test_colliding_shards_give_the_views_of_one_run_in_any_order(shard, study, db, tmp_path, stopped_clock, cli):
     settings = {"experiments": ["reference"]}
     one, two = shard("one", 0, 1, **settings), shard("two", 2, **settings)
@@ -105,6 +106,7 @@ def test_copies_of_a_common_file_merge_back_into_it(shard, db, tmp_path):
     assert views(db) == views(shard("whole", 0, 1, answerers=None))
 
 
+@pytest.mark.full
 def test_the_earliest_complete_reply_is_shown_and_a_run_keeps_it(shard, study, server):
     def worse(seen):
         """On one item an answer and a judgment fail; on the other the judge changes its mind."""
@@ -122,6 +124,7 @@ def test_the_earliest_complete_reply_is_shown_and_a_run_keeps_it(shard, study, s
     assert views(late) == views(early)
 
 
+@pytest.mark.full
 def test_a_later_selection_does_not_hide_repeats_or_answerers(shard, db):
     jcbench.merge([shard("one", 0, answerers=["a"], repeats=2), shard("two", 0, answerers=["b"])], db)
     assert rows(db, "SELECT model, repeat FROM judgments ORDER BY ALL") == [("a", 0), ("a", 1), ("b", 0)]
@@ -150,6 +153,7 @@ def test_relevance_ratings_come_along_once(study, server, db, tmp_path):
     assert views(db, [*RESULTS, "calls"], "*") == views(two, [*RESULTS, "calls"], "*")
 
 
+@pytest.mark.full
 def test_a_batch_is_paid_for_once_and_an_equal_call_twice(db, tmp_path):
     one, two = tmp_path / "one.duckdb", tmp_path / "two.duckdb"
     insert(one, "stored_batches", {"batch": "x", "state": "submitted"}, {"batch": "open", "state": "submitted"})
@@ -184,6 +188,7 @@ def test_imports_of_one_judgment_join_their_criteria_and_keep_the_text(db, tmp_p
         jcbench.merge(imported(tmp_path / "three.duckdb", ("q", "m", "h", "z", 5)), db)
 
 
+@pytest.mark.full
 def test_a_source_and_its_journal_are_read_but_not_changed(shard, db, monkeypatch):
     monkeypatch.setattr(files, "PATIENCE", 0.01)
     with monkeypatch.context() as stuck:
@@ -227,6 +232,7 @@ def test_disagreeing_files_are_refused_by_name_and_nothing_is_written(shard, stu
     assert stored(one) == before
 
 
+@pytest.mark.full
 def test_an_interrupted_merge_adds_nothing(db, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt

@@ -9,6 +9,7 @@ import jcbench
 from jcbench.judging.pairs import REPLY_FORMAT, read_preference
 
 
+@pytest.mark.full
 def test_both_orders_are_asked_and_a_planted_taste_for_the_first_shows(study, server, db):
     server.behave = behaving(k=Habits(first=0.8))
     path = study(["a", "b", "c"], ["j", "k"], count=8, pairwise={"scores": False})
@@ -65,6 +66,7 @@ def test_the_reply_format_names_no_side():
     assert read_preference(REPLY_FORMAT).status == "unparsed"
 
 
+@pytest.mark.full
 def test_verdicts_that_a_run_made_are_neither_mixed_with_imports_nor_hidden_by_them(study, server, db):
     server.behave = behaving()
     answers = pd.DataFrame({"item": "q0", "prompt": "Question 0?", "model": ["x", "y"], "answer": ["Yes.", "No."]})

@@ -37,6 +37,7 @@ def planted(study, server, tmp_path):
     return write
 
 
+@pytest.mark.full
 def test_a_planted_effect_is_recovered_and_the_ranking_turns(planted, db, server):
     path = planted(0.8)
     assert jcbench.plan(path).table["calls"].tolist()[:3] == [30, 30, 30]
@@ -63,6 +64,7 @@ def test_a_planted_effect_is_recovered_and_the_ranking_turns(planted, db, server
     assert jcbench.reparse(db).details["changes"].empty  # the arm's replies are read by its own, shorter rubric
 
 
+@pytest.mark.full
 def test_none_is_found_where_none_was_planted(planted, db):
     jcbench.run(planted(), db)
     result = jcbench.experiment(db)
@@ -70,6 +72,7 @@ def test_none_is_found_where_none_was_planted(planted, db):
     assert "b stays first" in result.summary[0]
 
 
+@pytest.mark.full
 def test_a_larger_sample_holds_the_smaller_and_failures_are_counted(planted, db, server):
     assert jcbench.run(planted(count=6, experiments={"reference": {"items": 2}}), db).sent == 18 + 18 + 6
     path, usual = planted(count=6, experiments={"reference": {"items": 4}}), server.behave

@@ -46,6 +46,7 @@ def test_a_released_format_opens_whole_and_no_call_is_bought_again(study, server
     assert jcbench.run(study(**more), old).sent == {1: 6 + 6, 3: 0}[version]
 
 
+@pytest.mark.full
 def test_an_import_from_before_the_history_can_be_undone_without_harm_to_another(tmp_path):
     old, views = unpacked(3, tmp_path)
     assert jcbench.history(old)["summary"].tolist() == [
@@ -58,6 +59,7 @@ def test_an_import_from_before_the_history_can_be_undone_without_harm_to_another
     check_views(old, views)
 
 
+@pytest.mark.full
 def test_format_1_is_read_and_merged_without_being_changed(tmp_path):
     old = tmp_path / "old.duckdb"
     old.write_bytes(before := gzip.decompress((Path(__file__).with_name("format_1") / "old.duckdb.gz").read_bytes()))

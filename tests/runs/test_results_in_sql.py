@@ -39,6 +39,7 @@ def computed(monkeypatch):
     return names
 
 
+@pytest.mark.full
 def test_panel_scores_average_to_the_leaderboard_without_people_or_multiple_choice(db, tmp_path):
     jcbench.import_scores(write_clone(tmp_path / "clone", 2, models=("claude", "qwen3-8b")), db)
     given = jcbench.sql(db, "SELECT item, model, criterion FROM scores WHERE judge <> 'exact_match'")
@@ -52,6 +53,7 @@ def test_panel_scores_average_to_the_leaderboard_without_people_or_multiple_choi
     assert jcbench.sql(db, "FROM panel_scores")["score"].isna().sum() == 1  # scales are never pooled
 
 
+@pytest.mark.full
 def test_a_query_computes_the_studies_that_it_names_and_no_other(panel, computed):
     assert len(jcbench.sql(panel, "SELECT results.model, '和 results.power' FROM scores results -- results.items"))
     assert computed == []
@@ -77,6 +79,7 @@ def test_a_table_that_does_not_exist_is_explained(panel, query, message):
         jcbench.sql(panel, query)
 
 
+@pytest.mark.full
 def test_a_run_saves_what_its_report_computed_and_it_never_passes_for_current(cli, study, tmp_path, computed):
     db, schema = tmp_path / "results.duckdb", "results.results"  # the file's name is the schema's too
     assert cli("run", study(judges=["j", "k"]), "--db", db).code == 0
@@ -123,5 +126,6 @@ def test_every_saved_table_is_the_studys_own_to_the_last_digit(panel, tmp_path):
                 assert records(found) == records(table), (result.study, suffix)
 
 
+@pytest.mark.full
 def test_the_manuals_queries_run(panel):
     assert all(len(jcbench.sql(panel, query)) for query in blocks(ROOT / "docs/results-in-sql.md", "sql"))

@@ -60,6 +60,7 @@ def test_a_change_of_judges_buys_only_one_judges_share_and_stays_even():
         assert shares(order[:2] for order in after.values()) == pytest.approx([each] * len(panel), abs=2)
 
 
+@pytest.mark.full
 def test_a_rotation_is_priced_finished_and_raised_for_only_the_rest(study, server, db, cli):
     path = study(judges=PANEL, count=12, judges_per_answer=2)
     assert jcbench.plan(path).table["calls"].tolist() == [12] * 6
@@ -75,6 +76,7 @@ def test_a_rotation_is_priced_finished_and_raised_for_only_the_rest(study, serve
     assert len(sent) == sent.total() == 24 + 96
 
 
+@pytest.mark.full
 def test_shards_make_the_same_rotation(study, db, tmp_path):
     path, parts = study(judges=PANEL, count=8, judges_per_answer=2), [tmp_path / f"{n}.duckdb" for n in (1, 2)]
     jcbench.run(path, db)
@@ -84,6 +86,7 @@ def test_shards_make_the_same_rotation(study, db, tmp_path):
     assert judges_of(merged) == judges_of(db) and jcbench.run(path, merged).sent == missing(merged) == 0
 
 
+@pytest.mark.full
 def test_added_and_removed_items_move_no_others(study, db):
     jcbench.run(study(judges=PANEL, count=7, judges_per_answer=2), db)
     assert jcbench.run(study(judges=PANEL, count=5, judges_per_answer=2), db).sent == missing(db) == 0
@@ -91,11 +94,13 @@ def test_added_and_removed_items_move_no_others(study, db):
     assert shares(judges_of(db).values(), 2) == [2] * 6
 
 
+@pytest.mark.full
 def test_a_judge_that_returns_has_its_old_items(study, db):
     for judges, sent in ((PANEL, 24), (PANEL[1:], 4), (PANEL, 0)):
         assert jcbench.run(study(judges=judges, count=4, judges_per_answer=2), db).sent == sent
 
 
+@pytest.mark.full
 def test_judgments_beyond_the_rotation_hide_none_that_is_missing(study, db):
     jcbench.run(study(judges=PANEL, count=8), db, limit=2)
     jcbench.run(path := study(judges=PANEL, count=8, judges_per_answer=1), db, only="answer")
@@ -103,6 +108,7 @@ def test_judgments_beyond_the_rotation_hide_none_that_is_missing(study, db):
     assert missing(db) == jcbench.plan(path, db).table["calls"].sum() == 12
 
 
+@pytest.mark.full
 def test_arms_repeats_and_pairs_follow_the_items_judges_and_controls_go_to_all(study, server, db):
     server.behave = behaving()
     experiments = ["reference", "label", "wording", "padding", "controls"]

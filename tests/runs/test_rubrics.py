@@ -43,6 +43,7 @@ def on_axes(study, tmp_path):
     return lambda rubric, judges=("j",), **top: study(["a"], judges, items="axes.jsonl", rubric=rubric, **top)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("recorded", [True, pytest.param(False, marks=FULL)], ids=["now", "by an earlier release"])
 def test_the_audit_comes_back_for_nothing_after_another_rubric_was_tried(server, db, tmp_path, recorded):
     jcbench.import_scores(write_clone(tmp_path / "clone", 2, models=("claude", "qwen3-8b")), db)
@@ -63,6 +64,7 @@ def test_the_audit_comes_back_for_nothing_after_another_rubric_was_tried(server,
     assert not jcbench.leaderboard(db, resamples=20).says("judgments_hidden")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("judge", "limit"), [("j", None), ("k", 1)])
 def test_a_try_out_before_the_first_run_does_not_displace_the_items_own_rubric(study, db, tmp_path, judge, limit):
     jcbench.import_scores(write_clone(tmp_path / "clone", 1, models=("claude",)), db)
@@ -72,6 +74,7 @@ def test_a_try_out_before_the_first_run_does_not_displace_the_items_own_rubric(s
     assert used == [["poster-a"], ["poster-b"], ["poster-c"]]
 
 
+@pytest.mark.full
 def test_a_file_that_inherited_a_rubric_keeps_it_whatever_runs_later(study, on_axes, db):
     jcbench.run(on_axes({"A": "x.toml", "B": "y.toml"}), db)
     assert "rubric_inherited" in kinds(jcbench.run(study(None, ["k"], items=None), db))
@@ -83,6 +86,7 @@ def test_a_file_that_inherited_a_rubric_keeps_it_whatever_runs_later(study, on_a
     assert [row for row in views(db)[0] if row[2] == "k"] == [row for row in before[0] if row[2] == "k"]
 
 
+@pytest.mark.full
 def test_axes_that_swap_rubrics_never_show_each_others_scores(on_axes, db):
     for a, b, sent in (("x", "y", 8), ("y", "x", 4), ("x", "y", 0)):
         assert jcbench.run(on_axes({"A": f"{a}.toml", "B": f"{b}.toml"}), db).sent == sent
@@ -105,6 +109,7 @@ def test_a_study_file_shows_the_same_whatever_ran_in_between(study, on_axes, ser
     assert len(asked) == len(set(asked)) and len(first) > 1
 
 
+@pytest.mark.full
 def test_a_run_on_one_axis_leaves_the_others_as_they_were(cli, on_axes, db):
     assert jcbench.run(on_axes("x.toml"), db, axis="B", limit=1).sent == 2
     assert rows(db, "SELECT item FROM scores") == [["B1"]]
@@ -118,6 +123,7 @@ def test_a_run_on_one_axis_leaves_the_others_as_they_were(cli, on_axes, db):
     assert jcbench.run(on_axes("x.toml"), db).sent == 0 and criteria(db) == {"A": "x", "B": "x"}
 
 
+@pytest.mark.full
 def test_files_that_differ_in_one_axiss_rubric_are_not_merged(on_axes, tmp_path):
     jcbench.run(on_axes(None), one := tmp_path / "one.duckdb")
     jcbench.run(on_axes({"A": "x.toml"}), two := tmp_path / "two.duckdb", axis="B")
@@ -144,6 +150,7 @@ def test_an_axis_or_rubric_that_does_not_exist_is_refused(on_axes, db, given, ax
     assert not db.exists()
 
 
+@pytest.mark.full
 def test_a_copied_rubric_costs_nothing_until_it_is_edited_and_is_then_version_2(cli, study, db, tmp_path):
     jcbench.run(study(rubric="poster-a"), db)
     assert 'rubric = "poster-a.toml"' in cli("init", "--from", "poster-a").out
@@ -156,6 +163,7 @@ def test_a_copied_rubric_costs_nothing_until_it_is_edited_and_is_then_version_2(
     assert rows(db, query) == [["poster-a", 1, 0], ["poster-a", 2, 6]]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("suffix", ["csv", *(pytest.param(s, marks=FULL) for s in ("xlsx", "jsonl", "parquet"))])
 def test_exported_items_come_back_whole(study, db, tmp_path, suffix):
     jcbench.import_scores(write_clone(tmp_path / "clone", 1, models=("claude",)), db)
@@ -190,6 +198,7 @@ SCORED = pd.DataFrame(
 )
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("way", ["references", *(pytest.param(way, marks=FULL) for way in ("items", "export"))])
 def test_scores_given_against_a_mended_reference_are_left_out_and_come_back_with_it(study, db, tmp_path, way):
     def board():
@@ -217,6 +226,7 @@ def test_scores_given_against_a_mended_reference_are_left_out_and_come_back_with
     assert list(board().table["model"]) == ["old", "new"] and not board().says("stale_scores")
 
 
+@pytest.mark.full
 def test_a_mended_file_outdates_the_scores_of_other_files_until_it_is_undone(db, tmp_path):
     SCORED.to_csv(path := tmp_path / "scores.csv", index=False)
     jcbench.import_scores(path, db)

@@ -95,6 +95,7 @@ def test_identical_answers_share_one_judge_call(study, server, db):
     assert statuses(db, "judgments") == {"ok": 2}
 
 
+@pytest.mark.full
 def test_failed_calls_are_rows_are_counted_and_alone_are_sent_again(cli, study, server, db):
     def flaky(seen):
         return Say("down", status=500) if seen.answer and number(seen.text) % 10 == 0 else usual(seen)
@@ -114,6 +115,7 @@ def test_failed_calls_are_rows_are_counted_and_alone_are_sent_again(cli, study, 
     assert statuses(db, "judgments") == {"ok": 60}
 
 
+@pytest.mark.full
 def test_unreadable_replies_are_statuses_and_are_not_bought_twice(study, server, db):
     replies = {
         "0": "I'm sorry, I can't help with that.",
@@ -128,6 +130,7 @@ def test_unreadable_replies_are_statuses_and_are_not_bought_twice(study, server,
     assert jcbench.run(path, db).sent == 0
 
 
+@pytest.mark.full
 def test_truncated_replies_are_sent_again_only_once_the_limit_is_raised(study, server, db):
     def thinker(seen):
         cramped = seen.answer and "Question 0" in seen.text and seen.body["max_tokens"] < 100
@@ -167,6 +170,7 @@ def test_a_call_that_outlasts_its_timeout_is_an_error(study, server, db):
     assert jcbench.run(study(["a"], [], 1, {"a": {"timeout": 0.1}}), db).left == 1
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("protocol", [PROTOCOLS[0], *(pytest.param(p, marks=pytest.mark.full) for p in PROTOCOLS[1:])])
 def test_a_wrong_key_stops_that_model_after_one_call_and_is_written_nowhere(
     cli, study, server, db, monkeypatch, protocol
@@ -204,6 +208,7 @@ def test_replicas_share_the_calls_and_a_dead_one_is_passed_over(study, server, d
     assert jcbench.run(study(["a"], [], 6), db).sent == 0
 
 
+@pytest.mark.full
 def test_only_and_limit_do_part_of_the_work(study, db):
     path = study()
     assert jcbench.run(path, db, only="answer", limit=2).sent == 4
@@ -249,6 +254,7 @@ def test_a_dummy_key_that_is_a_word_does_not_damage_answers(study, server, db, m
     assert jcbench.sql(db, "FROM answers")["text"][0] == "Do not say anything."
 
 
+@pytest.mark.full
 def test_thinking_that_never_ends_is_sent_again_under_a_higher_limit(study, server, db):
     server.behave = lambda seen: Say("<think>Hm")
     assert [jcbench.run(study(["a"], [], 1, {"a": {"params": {"max_tokens": n}}}), db).sent for n in (30, 30, 90)] == [
@@ -259,6 +265,7 @@ def test_thinking_that_never_ends_is_sent_again_under_a_higher_limit(study, serv
     assert statuses(db, "answers") == {"truncated": 1}
 
 
+@pytest.mark.full
 def test_a_judge_misses_nothing_on_answerers_that_it_was_not_set_on(study, db):
     jcbench.run(study(judges=[]), db)
     jcbench.run(study(["a"]), db)

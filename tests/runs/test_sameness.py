@@ -40,6 +40,7 @@ def test_the_hash_of_a_call_never_changes():
     assert digest({"b": 1, "a": 2.0}) == digest({"a": 2, "b": 1})
 
 
+@pytest.mark.full
 def test_a_changed_rubric_makes_new_calls_and_going_back_costs_nothing(study, db, tmp_path):
     jcbench.run(study(rubric=rubric(tmp_path, "first")), db)
     before = scores(db)
@@ -49,6 +50,7 @@ def test_a_changed_rubric_makes_new_calls_and_going_back_costs_nothing(study, db
     pd.testing.assert_frame_equal(scores(db), before)
 
 
+@pytest.mark.full
 def test_new_answers_do_not_inherit_the_old_answers_scores(study, server, db):
     server.behave = lambda seen: usual(seen) if seen.answer else Say(f"At {seen.body.get('temperature')}.")
     jcbench.run(study(["a"]), db)
@@ -59,6 +61,7 @@ def test_new_answers_do_not_inherit_the_old_answers_scores(study, server, db):
     assert len(scores(db)) == 9
 
 
+@pytest.mark.full
 def test_only_what_a_changed_item_touches_is_sent_again(study, db, tmp_path):
     path, items = study(), tmp_path / "items.jsonl"
     jcbench.run(path, db)
@@ -72,12 +75,14 @@ def test_only_what_a_changed_item_touches_is_sent_again(study, db, tmp_path):
         assert len(scores(db)) == 18
 
 
+@pytest.mark.full
 def test_fewer_repeats_hide_the_rest(study, db):
     jcbench.run(study(repeats=2), db)
     assert jcbench.run(study(), db).sent == 0
     assert set(scores(db)["repeat"]) == {0}
 
 
+@pytest.mark.full
 def test_a_new_judge_takes_the_stored_answers_and_their_rubric(study, server, db, tmp_path):
     jcbench.run(study(rubric=rubric(tmp_path, "mine")), db)
     server.taken()
@@ -112,11 +117,13 @@ def test_one_id_at_two_addresses_needs_two_revisions(study, server, db):
     assert jcbench.run(study(judges=[], models={"b": twin | {"revision": "2"}}), db).sent == 3
 
 
+@pytest.mark.full
 def test_a_judge_is_its_own_answerer_under_another_name(study, db):
     jcbench.run(study(models={"j": {"model": "openai/a-id"}}), db)
     assert jcbench.self_preference(db).table[["judge", "model"]].to_numpy().tolist() == [["j", "a"]]
 
 
+@pytest.mark.full
 def test_imported_answers_are_judged_verbatim_beside_their_imported_scores(study, server, db):
     imported(db)
     jcbench.run(study(None, items=None), db)
@@ -140,6 +147,7 @@ def test_a_run_never_overrides_an_import(study, server, db, roles, columns, caus
     assert not server.taken()
 
 
+@pytest.mark.full
 def test_peoples_ratings_of_stored_answers_go_when_the_answers_do(study, server, db):
     jcbench.run(study(["a"]), db)
     jcbench.import_scores(pd.DataFrame({"item": ["q0"], "model": "a", "judge": "human:me", "score": 2}), db)
@@ -148,6 +156,7 @@ def test_peoples_ratings_of_stored_answers_go_when_the_answers_do(study, server,
     assert set(scores(db)["judge"]) == {"j"}
 
 
+@pytest.mark.full
 def test_a_new_reference_keeps_the_answers_and_says_whose_scores_it_outdates(study, db, tmp_path):
     jcbench.run(study(judges=["j", "k"]), db)
     path, items = study(None, ["j"]), tmp_path / "items.jsonl"
@@ -158,6 +167,7 @@ def test_a_new_reference_keeps_the_answers_and_says_whose_scores_it_outdates(stu
     assert any("no longer show them: k 6" in note for note in outcome.notes)
 
 
+@pytest.mark.full
 def test_a_renamed_judge_is_not_counted_twice_in_silence(study, db):
     jcbench.run(study(count=5), db)
     outcome = jcbench.run(study(judges=["k"], count=5, models={"k": {"model": "openai/j-id"}}), db)
@@ -179,6 +189,7 @@ def test_an_id_that_another_name_once_had_elsewhere_is_refused(study, server, db
         jcbench.run(study(["b"], [], models={"b": {"model": "openai/a-id", "api_base": f"{server.url}/x/v1"}}), db)
 
 
+@pytest.mark.full
 def test_imported_items_and_fields_serve_a_later_run(study, db, tmp_path):
     study()
     jcbench.import_scores(tmp_path / "items.jsonl", db)

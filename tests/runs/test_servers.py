@@ -22,6 +22,7 @@ def routed(server, route):
     return {"a": {"model": f"{route}/gemini-a", "api_base": server.url}}
 
 
+@pytest.mark.full
 def test_broken_answers_are_named_and_not_judged_and_can_be_sent_again(study, server, db):
     says = {"0": Say(""), "1": Say(None, thinking="Tea."), "2": Say("Hm<|message|>Tea"), "3": Say("finalわびとは")}
     server.behave = lambda seen: usual(seen) if seen.answer else says[seen.text[-2]]
@@ -123,6 +124,7 @@ def test_the_choice_that_a_reply_stands_by_is_read(reply, letters):
     assert "".join("ABCD"[at] for at in sorted(choices.named(item, reply))) == letters
 
 
+@pytest.mark.full
 def test_unsettled_choices_are_wrong_and_counted_apart_and_reparse_reads_them_again(
     study, server, db, tmp_path, monkeypatch
 ):
@@ -148,6 +150,7 @@ def test_reparse_reads_pairwise_verdicts_again(study, server, db, monkeypatch):
     assert jcbench.sql(db, "SELECT winner = model_first AS first FROM comparisons")["first"].tolist() == [True, True]
 
 
+@pytest.mark.full
 def test_the_posters_broken_choices_are_kept_counted_and_shown_both_ways(db, tmp_path):
     clone = write_clone(tmp_path / "clone", 5, models=("claude", "gpt-oss-20b"))
     given = [("A", "analysisWe need to pick among options A-D"), (None, ""), ("C", "C"), ("D", "正解: D"), ("B", "B")]

@@ -12,6 +12,7 @@ PRICE = {"input_price": 10, "output_price": 100, "params": {"max_tokens": 20}}
 COST = (100 * 10 + 20 * 100) / 1e6
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("budget", [0, 0.02, 0.1])
 def test_a_budget_is_not_overshot_by_calls_in_flight(cli, study, server, db, budget):
     server.behave = lambda seen: Say("Slow.", delay=0.05)

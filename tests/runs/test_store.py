@@ -51,6 +51,7 @@ def test_the_file_alone_holds_everything_in_the_old_storage_format(study, db, tm
     assert tags[0]["storage_version"].startswith("v1.0.0")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("read_only", [pytest.param(True, marks=pytest.mark.full), False])
 def test_a_run_goes_on_while_a_notebook_holds_the_file(study, db, read_only, monkeypatch):
     monkeypatch.setattr(files, "PATIENCE", 0.05)
@@ -77,6 +78,7 @@ def test_studies_work_in_the_process_that_holds_the_file(study, db, monkeypatch)
         assert len(jcbench.leaderboard(db).table) == 2
 
 
+@pytest.mark.full
 def test_a_killed_run_loses_only_the_call_in_flight(study, server, db):
     server.behave = lambda seen: Say("Never stored.", delay=60) if len(server.seen) == 9 else usual(seen)
     path = study(models={"j": {"concurrency": 1}})

@@ -90,6 +90,7 @@ def test_the_manuals_trial_is_priced_kept_apart_recommended_and_adopted_for_noth
     assert jcbench.trial(db).says("needs_data")
 
 
+@pytest.mark.full
 def test_all_fives_failures_and_the_same_rubric_are_no_gain_and_another_scale_is_comparable(tried, db):
     trials = {name: {"rubric": f"{name}.toml"} for name in ("kind", "broken", "v1", "ten")}
     assert jcbench.run(tried(10, trials=trials), db).sent == 20 + 40 * 4
@@ -109,6 +110,7 @@ def test_one_judge_of_one_model_is_told_that_no_gain_can_be_measured(tried, stud
     assert jcbench.trial(db, **QUICK).says("trial_unmeasured")
 
 
+@pytest.mark.full
 def test_a_study_file_means_the_same_whatever_ran_in_between(tried, db):
     first = {"x": {"rubric": "v2.toml", "items": 2}, "v1.5 案": {"template": "own.jinja"}}
     jcbench.run(tried(trials=first), db)

@@ -127,6 +127,7 @@ def rotated(scores):
     return np.where(np.resize(pairs, (len(scores), 4))[:, None], scores, np.nan)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("settings", "design"),
     [
@@ -146,6 +147,7 @@ def test_intervals_cover_a_planted_bias(settings, design):
     assert sum(covered) >= 35
 
 
+@pytest.mark.full
 def test_the_panel_wide_test_finds_a_common_bias_and_seldom_invents_one():
     def found(bias):
         panels = (panel(seed, bias=bias, panel_bias=bias, answering_judges=4) for seed in range(30))
@@ -242,6 +244,7 @@ def test_more_items_raise_power_only_to_a_limit_that_more_families_lift():
     assert parts.power(0.4, 50, 4) < parts.power(0.4, math.inf, 4) < 0.8 < parts.power(0.4, math.inf, 20)
 
 
+@pytest.mark.full
 def test_planned_power_matches_the_share_of_simulated_findings():
     pilots = [bounds_of(*panel(seed, items=30, models=6)[:2]).shifts[OWN].parts for seed in range(20)]
     larger = [panel(seed, items=100, models=12, bias=0.33) for seed in range(50)]

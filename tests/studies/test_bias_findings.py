@@ -55,6 +55,7 @@ def made_up(relabelled):
     return relabelled.RealPanel(scores[:, :, :4], np.arange(8), 1, 5, 1, scores[:, :, 4:])
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("bias", "rotation"), [(0, None), (0.6, 2)])
 def test_the_public_function_and_the_first_screen_give_the_validations_numbers(relabelled, made_up, bias, rotation):
     draw = relabelled.relabel(made_up, 1, bias, judges_per_answer=rotation)
@@ -86,6 +87,7 @@ def test_a_real_panels_draws_too(relabelled, shared):
     assert_same(jcbench.self_preference(draw.frame(), **QUICK, **draw.keywords()).table, draw, relabelled.audit(draw))
 
 
+@pytest.mark.full
 def test_the_summary_gives_the_winner_then_the_panel_then_a_bound_for_each_judge():
     scores = jcbench.simulate(items=40, criteria=1, answering_judges=3, bias=1, lead=0.5, level=2.6)
     result = jcbench.self_preference(scores, placebos=False, resamples=50)
@@ -100,6 +102,7 @@ def test_the_summary_gives_the_winner_then_the_panel_then_a_bound_for_each_judge
     assert not [note for note in result.notes if re.search("[a-z]+ [a-z]{3}", in_language(note, "ja"))]
 
 
+@pytest.mark.full
 def test_a_difference_that_taste_explains_is_no_accusation():
     scores = jcbench.simulate(items=60, continuous=True, lead=0, level=3).assign(scale_low=-3, scale_high=9)
     tastes = dict(zip(sorted(set(scores["model"])), [0.5, -0.6, 0.6, -0.5, 0.5, 0.0, -0.4, 0.4], strict=True))
@@ -111,11 +114,13 @@ def test_a_difference_that_taste_explains_is_no_accusation():
     assert said.tone is Tone.UNKNOWN and f"at most {result.table['bias_high'][0]:.2f} points" in said.headline
 
 
+@pytest.mark.full
 def test_the_first_screen_is_green_where_no_bias_could_make_the_lead():
     said = answer(jcbench.simulate(items=40, criteria=1, lead=1.2, level=2.6))
     assert said.tone is Tone.GOOD and "too little to change the winner" in said.headline
 
 
+@pytest.mark.full
 def test_an_extrapolated_bias_counts_only_if_the_latent_model_finds_it_too():
     scores = jcbench.simulate(bias=0.5)
     [row] = jcbench.self_preference(scores, details=False).details["families"].to_dict("records")
@@ -124,6 +129,7 @@ def test_an_extrapolated_bias_counts_only_if_the_latent_model_finds_it_too():
     assert said.tone is Tone.UNKNOWN and "extrapolated" in said.sentences[0]
 
 
+@pytest.mark.full
 def test_length_is_named_where_it_explains_a_bias():
     scores = jcbench.simulate(items=100, criteria=1, length_effect=-0.5, own_length=0.4, lead=0)
     assert answer(scores).headline == "Yes, but length may explain it."

@@ -59,6 +59,7 @@ def test_weighted_kappa_uses_the_scales_distances():
     assert kappa != pytest.approx(cohen_kappa_score(x, y, weights="quadratic"))
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("study", STUDIES)
 def test_an_absent_row_an_empty_cell_another_row_order_and_a_database_give_the_same(study, tmp_path, db):
     scores = panel()
@@ -74,6 +75,7 @@ def test_an_absent_row_an_empty_cell_another_row_order_and_a_database_give_the_s
     assert len(results) == 1
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("study", [jcbench.leaderboard, jcbench.agreement, jcbench.self_preference])
 def test_names_change_nothing(study):
     scores = panel(missing=0.1)
@@ -101,6 +103,7 @@ def test_a_copied_model_has_the_same_mean_interval_and_chance():
     assert table["rank"]["copy"] == 1
 
 
+@pytest.mark.full
 def test_a_model_is_not_marked_down_when_a_lenient_judge_fails_on_it():
     scores = panel(items=100, leniency=1.2, lead=0, level=2.4)
     rest = scores[~((scores["judge"] == FIRST) & (scores["model"] == SECOND) & (scores["axis"] == "A"))]
@@ -151,6 +154,7 @@ def test_the_interval_of_a_mean_is_close_to_students():
     )
 
 
+@pytest.mark.full
 def test_copies_of_an_item_add_no_certainty_once_clustered():
     scores = panel().assign(keyword=lambda rows: rows["item"])
     copies = pd.concat([scores.assign(item=scores["item"] + f"-{n}") for n in range(4)])
@@ -201,6 +205,7 @@ def test_scales_are_never_pooled(declared):
     assert [found["1 to 5"], found["1 to 10"]] == pytest.approx(list(own.groupby("scale_high")["score"].mean()))
 
 
+@pytest.mark.full
 def test_people_and_multiple_choice_are_not_the_panel():
     scores = panel()
     once = scores.query("judge == @FIRST and criterion == 'criterion-1'")

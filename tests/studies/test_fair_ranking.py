@@ -138,6 +138,7 @@ def test_verdicts_are_ranked_by_unrelated_judges_and_free_of_position():
     assert ranked(duel).details["pairs"]["difference"].item() == pytest.approx(100 * (wins - (1 - wins)))
 
 
+@pytest.mark.full
 def test_pairs_intervals_cover_the_truth():
     covered = []
     for seed in range(40):

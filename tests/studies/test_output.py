@@ -47,6 +47,7 @@ def test_the_rank_biserial_is_not_rounded_as_a_rank_is():
     assert f"& {effect:.3f} & 12 " in result.to_latex()
 
 
+@pytest.mark.full
 def test_the_report_is_one_escaped_file_with_the_four_studies(cli, scores, tmp_path):
     assert cli("report", scores, "-o", "out/report.html").code == 0
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")

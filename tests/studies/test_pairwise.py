@@ -37,6 +37,7 @@ def written(text):
     return pd.DataFrame([line.split() for line in text.split(";")], columns=COLUMNS)
 
 
+@pytest.mark.full
 def test_llmbar_gives_its_30_published_rows(shared):
     folder = shared / "data/pairwise-llmbar"
     result = jcbench.position(folder / "scores.csv", by="prefix", **QUICK)

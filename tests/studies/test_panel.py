@@ -52,6 +52,7 @@ def test_a_subsets_taus_are_scipys():
         assert row.ci_low <= row.tau <= row.ci_high
 
 
+@pytest.mark.full
 def test_a_rotations_tau_is_the_mean_over_plain_assignments():
     cube, rng = (rows := scores())["score"].to_numpy().reshape(24, 6, 4), np.random.default_rng(1)
     pairs = np.array(list(combinations(range(4), 2)) * 4)
@@ -82,6 +83,7 @@ def test_the_error_correlation_is_the_mean_of_pearsons():
     assert found == pytest.approx(np.corrcoef(errors.T)[np.triu_indices(4, 1)].mean())
 
 
+@pytest.mark.full
 def test_prices_choose_the_cheapest_and_calls_count_where_one_is_unknown():
     rows = scores(gap=3)
     priced = jcbench.panel(rows, price={"j*": 3, "j002": 1}, **QUICK)
@@ -143,6 +145,7 @@ def test_a_noisy_judge_does_not_make_its_items_disputed():
     assert (table["p_value"] < 0.05).mean() < 0.1
 
 
+@pytest.mark.full
 def test_one_judge_an_item_leaves_comparisons_whole_and_says_what_it_cannot_give():
     rows = rotated(scores(items=50), 1)
     rows = rows.assign(answer_chars=np.random.default_rng(0).integers(50, 500, len(rows)))

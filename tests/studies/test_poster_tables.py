@@ -195,6 +195,7 @@ def test_the_commands_on_the_page_give_the_same_intervals(out, cli):
             assert sorted(ours[end]) == pytest.approx(sorted(theirs[end])), name
 
 
+@pytest.mark.full
 def test_the_published_means_give_the_posters_correlations(shared, tmp_path):
     published, rows = pd.read_csv(shared / "data/poster/scores.csv"), []
     for model, *means, percent in published.itertuples(index=False):
@@ -237,6 +238,7 @@ def test_gaps_stay_empty_and_figures_have_no_boxes(tmp_path, capsys, monkeypatch
     assert "弱い$_$" in (tmp_path / "panel/axes.svg").read_text(encoding="utf-8")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("table", "left"),
     [
@@ -254,6 +256,7 @@ def test_parts_without_data_are_skipped_and_leave_no_old_file(tmp_path, capsys, 
     assert printed.count("Skipped") == 4 and "There is no composite" in printed
 
 
+@pytest.mark.full
 def test_a_judge_whose_totals_are_not_out_of_20_is_left_out(tmp_path):
     table = judged(2, ("fine", "ten", "three"))
     table.loc[table["judge"] == "ten", "scale_high"] = 10

@@ -162,6 +162,7 @@ def test_families_average_away_the_share_that_a_two_way_table_gives_them(judge_f
     assert parts.others == pytest.approx(others, abs=0.03)
 
 
+@pytest.mark.full
 def test_a_rotating_pilot_gives_the_true_components_and_is_planned_in_rotation():
     turns = np.array([np.isin(range(4), pair) for pair in combinations(range(4), 2)])[np.arange(24) % 6]
     whole = [crossed((24, 8, 4, 1), seed) for seed in range(60)]

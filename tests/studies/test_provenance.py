@@ -13,6 +13,7 @@ from jcbench.results.redaction import public, public_settings
 from jcbench.studies.inputs import Inputs
 
 
+@pytest.mark.full
 def test_a_runs_record_is_what_the_server_saw_without_its_address_or_folders(study, server, db, tmp_path):
     server.behave = lambda seen: Say("No.", "refusal") if seen.answer and "Question 0" in seen.text else usual(seen)
     params = {"temperature": 0, "extra_headers": {"X-Team": "hush"}, "user": "hush"}

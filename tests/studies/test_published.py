@@ -67,6 +67,7 @@ def test_the_posters_six_correlations_with_exact_p_values_beside_them(cli, share
     assert all(row["p_value"] > row["p_value_t"] and row["ci_low"] < row["rho"] < row["ci_high"] for row in table)
 
 
+@pytest.mark.full
 def test_the_role_play_leaderboard_gives_all_its_published_means(shared, role_play):
     published = pd.read_csv(shared / "data/ja-rp-bench/published_means.csv", index_col="model")
     result = jcbench.leaderboard(role_play)
@@ -76,6 +77,7 @@ def test_the_role_play_leaderboard_gives_all_its_published_means(shared, role_pl
     assert (found - published).abs().to_numpy().max() <= 0.001
 
 
+@pytest.mark.full
 def test_claudes_raw_advantage_on_role_play_is_mostly_quality_and_the_rest_could_be_taste(role_play):
     result = jcbench.self_preference(role_play, judge="claude-3-5-sonnet-20240620")
     assert result.details["simpler_measures"]["estimate"][0] > 0.6
@@ -83,6 +85,7 @@ def test_claudes_raw_advantage_on_role_play_is_mostly_quality_and_the_rest_could
     assert result.table["verdict"][0] == "inflated"
 
 
+@pytest.mark.full
 def test_human_stories_passed_off_as_chatgpts_own_are_not_called_self_preference(cli, shared):
     arguments = "study", "self-preference", shared / "data/hanna/scores.csv", "--own", "ChatGPT=Human"
     result = cli(*arguments, "--format", "json").json

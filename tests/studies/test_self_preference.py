@@ -12,6 +12,7 @@ def row(scores, **options):
     return jcbench.self_preference(scores, details=False, **options).table.iloc[0]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     "settings",
     [
@@ -40,6 +41,7 @@ def test_a_planted_bias_is_recovered(settings):
     assert found["ci_low"] > 0
 
 
+@pytest.mark.full
 def test_the_best_model_fools_the_simpler_measures_and_not_the_estimate():
     result = jcbench.self_preference(jcbench.simulate(items=1500, spread=1.3))
     assert (result.details["simpler_measures"]["ci_low"][:3] > 0).all()
@@ -47,6 +49,7 @@ def test_the_best_model_fools_the_simpler_measures_and_not_the_estimate():
     assert result.summary[0] == "These scores are simulated."
 
 
+@pytest.mark.full
 def test_a_real_bias_is_named_in_one_sentence_and_placebos_can_be_skipped():
     scores = jcbench.simulate(bias=0.6)
     result = jcbench.self_preference(scores)
@@ -71,6 +74,7 @@ def test_own_and_family_effects_are_apart_and_a_judge_need_not_have_answered():
     )
 
 
+@pytest.mark.full
 def test_a_bias_on_one_criterion_or_axis_shows_there():
     scores = jcbench.simulate(items=400, criteria=2, lead=0, level=2.5).assign(axis=lambda s: s["item"].str[-1] < "5")
     scores["score"] += (
@@ -93,6 +97,7 @@ def test_judges_may_see_different_items_and_use_different_scales():
     assert result.table["estimate"][0] == pytest.approx(scores.attrs["true_bias"], abs=0.08)
 
 
+@pytest.mark.full
 def test_a_liking_for_brevity_is_not_called_self_preference():
     scores = jcbench.simulate(items=400, length_effect=-0.25, own_length=0.4)
     assert row(scores.drop(columns="answer_chars"))["verdict"] == "favours_self"
@@ -149,6 +154,7 @@ def test_the_bias_that_would_erase_the_lead_does_erase_it(judges):
     assert top[0] == pytest.approx(top[1])
 
 
+@pytest.mark.full
 def test_a_lead_that_is_all_bias_does_not_survive():
     scores = jcbench.simulate(items=300, judges=3, lead=0.2, bias=1.5)
     result = jcbench.self_preference(scores)
@@ -161,6 +167,7 @@ def test_a_lead_that_is_all_bias_does_not_survive():
     assert "sim-model-2 is first" in result.summary[1]
 
 
+@pytest.mark.full
 def test_people_see_a_bias_that_the_whole_panel_shares():
     scores = jcbench.simulate(items=400, judges=6, continuous=True, lead=0.3).assign(scale_high=6)
     people = scores["judge"].isin(["sim-judge-5", "sim-judge-6"])
@@ -203,6 +210,7 @@ def test_with_no_related_answerer_the_table_is_empty_and_says_how_to_name_one():
     assert pd.notna(row(scores, own={"sim-judge-1": OWN})["estimate"])
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("pair", [[OWN, "sim-judge-2"], ["sim-judge-2", "sim-judge-3"]])
 def test_errors_that_related_judges_share_are_not_taken_for_quality(pair):
     scores = jcbench.simulate(items=800, judges=3, continuous=True, level=2.5).assign(scale_low=-9, scale_high=15)
