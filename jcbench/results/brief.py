@@ -31,7 +31,7 @@ def brief(result: Result, minor: Collection[str], top: int | None, by: str | Non
     groups: dict[str, list[Note]] = {}
     for note in findings:
         groups.setdefault(note.group, []).append(note)
-    first = [note for notes in groups.values() for note in notes[: max(FINDINGS // len(groups), 1)]]
+    first = [note for notes in groups.values() for note in notes[: FINDINGS if len(groups) < FINDINGS else 1]]
     summary = [note for note in result.summary if note in first or isinstance(note, Caution)]
     cautions: list[Note] = [note for note in result.caveats if isinstance(note, Caution) or result.table.empty]
     table = result.table

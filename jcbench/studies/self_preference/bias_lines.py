@@ -104,7 +104,7 @@ def _line(biases: Biases, subject: _Subject, unit: str) -> Note:
         )
         return Caution("favours_family", "{judge} favours {whose}, beyond its tastes.", **names).then(*length, at_least)
     if side > 0:
-        return Note(
+        return Caution(
             "bias_unconfirmed",
             "{judge} scores {whose} above the panel, but that is extrapolated from very different models."
             if bound.extrapolated
