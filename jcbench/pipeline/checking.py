@@ -18,10 +18,11 @@ from ..spec.hashing import digest
 from ..spec.study import Study
 from ..stats.rejudging import TOLERANCE, Rejudged, compare_with_stored, default_size
 from ..store import files, reader
-from ..store.checks import Baseline, CheckRecord, count_checks, load_baseline, lower_is_better
+from ..store.checks import Baseline, CheckRecord, count_checks, load_baseline
 from ..store.journal import Row
 from ..store.ledger import Ledger
 from ..store.records import Call
+from ..store.rubrics import lower_is_better
 from ..store.writer import writing
 from . import reuse, worklist
 from .current_setup import select

@@ -8,6 +8,7 @@ import pandas as pd
 from ..errors import counted
 from ..language import Caution, Note
 from ..spec.dataset import OVERALL
+from .details import mapped
 from .result import Result
 
 FINDINGS, ROWS = 3, 12
@@ -20,8 +21,7 @@ def topped(result: Result, top: int, by: str | None = None) -> Result:
         keys = [key for key in dict.fromkeys([by, "scale", "pool"]) if key and key in table]
         return (table.groupby(keys, dropna=False) if keys else table).head(top)
 
-    details = {name: first(table) for name, table in result.details.items()}
-    return replace(result, table=first(result.table), details=details)
+    return replace(result, table=first(result.table), details=mapped(result.details, first))
 
 
 def brief(result: Result, minor: Collection[str], top: int | None, by: str | None) -> tuple[Result, str]:

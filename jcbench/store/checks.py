@@ -44,10 +44,6 @@ def load_baseline(connection: Connection, names: StudyNames) -> Baseline:
     return found
 
 
-def lower_is_better(connection: Connection) -> frozenset[str]:
-    return frozenset(criterion for (criterion,) in connection.execute("FROM lower_is_better").fetchall())
-
-
 def count_checks(connection: Connection) -> int:
     return int(connection.execute("SELECT count(*) FROM kept_checks").fetchall()[0][0])
 

@@ -16,6 +16,7 @@ from .changes import Effective, load_changes
 from .guesses import repeated
 from .reader import reading
 from .records import Role
+from .rubrics import lower_is_better
 from .schema import Connection
 
 # A wording arm's variant is its rewriter's setup.
@@ -147,7 +148,7 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         models=frame("SELECT name, family, identity, base, model_id FROM current_models"),
         name=name,
         notes=repeated(Effective.of(load_changes(connection)).files),
-        lower_is_better=frozenset(frame("FROM lower_is_better")["criterion"]),
+        lower_is_better=lower_is_better(connection),
         experiment_scores=frame(_TRIAL_SCORES if tried else "FROM experiment_scores"),
         experiment_judgments=frame("SELECT * EXCLUDE (reply, error, call) FROM experiment_judgments"),
         hidden=frame(_HIDDEN) if connection.execute(_RUNS).fetchall() else None,

@@ -34,3 +34,7 @@ def stored_rubrics(connection: Connection) -> dict[str, Rubric]:
     """By version, oldest first."""
     rows = connection.execute("SELECT version, rubric FROM stored_rubrics ORDER BY seq").fetchall()
     return {version: Rubric.model_validate_json(text) for version, text in rows}
+
+
+def lower_is_better(connection: Connection) -> frozenset[str]:
+    return frozenset(criterion for (criterion,) in connection.execute("FROM lower_is_better").fetchall())
