@@ -13,7 +13,7 @@ from .layout import Layout, Shift
 from .likelihood import Evaluation, Grid, Likelihood
 
 MOST_STEPS = 30
-ROUGH_NODES, NODES, FINE_NODES = 7, 17, 81
+ROUGH_NODES, NODES, FINE_NODES = 5, 17, 81
 RUNAWAY_SLOPE = 25.0
 HELD_SLOPE = 4.0  # a reliability of 0.94 within models
 MOST_PRIOR_SHARE = 0.2  # of an estimate's variance; beyond it the prior speaks, not the data
@@ -94,7 +94,7 @@ def fit(layout: Layout, earlier: Sequence[Fit] = ()) -> Fit | None:
     likelihood, (start, grid) = Likelihood(layout), _start(layout)
     near = _borrowed(layout, start, [one for one in earlier if one.grid.nodes == NODES])
     return (
-        (None if near is None else _newton(likelihood, near, replace(grid, nodes=ROUGH_NODES), np.inf))
+        _newton(likelihood, start if near is None else near, replace(grid, nodes=ROUGH_NODES), np.inf)
         or _newton(likelihood, start, grid, np.inf)
         or _newton(likelihood, start, replace(grid, nodes=FINE_NODES), HELD_SLOPE)
     )
@@ -138,7 +138,7 @@ def _newton(likelihood: Likelihood, parameters: FloatArray, grid: Grid, steepest
         room = (steepest + 1e-9 - slopes[rising]) / step[layout.slope][rising]
         step = step * room.min(initial=1.0)
         settled = gain <= 1e-2  # a grid that kept moving would keep moving the maximum
-        nodes = max(grid.nodes, NODES) if gain < 10 else grid.nodes  # far from it, a rough grid points the way as well
+        nodes = max(grid.nodes, NODES) if gain < 1 else grid.nodes  # far from it, a rough grid points the way as well
         same_grid = settled and nodes == grid.nodes
         moved = _line_search(likelihood, parameters, step, grid, here, same_grid)
         if moved is None:

@@ -30,9 +30,10 @@ from ..ratings import distinct, present
 from .layout import Design, Layout
 
 _REACH = 5.5  # of the grid, in posterior standard deviations
+_FEWEST_EVEN = 10
 _OPEN = 1e9  # stands for an infinite cut
 _FAR = 30.0  # no cut is further out than this, where the normal density is still above zero
-_BLOCK_RATINGS = 1500  # keeps a block's arrays in the processor's cache
+_BLOCK_RATINGS = 3000  # keeps a block's arrays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,8 @@ class _Block:
 
     def __init__(self, design: Design, local: FloatArray, grid: Grid) -> None:
         rows, judges = design.rows, design.seats.shape[1]
-        self.nodes = nodes = _nodes(grid.nodes)
+        nodes, log_weights = _rule(grid.nodes)
+        self.nodes = nodes
         self.theta = _lines(grid.centre[rows], grid.width[rows], nodes)
         upper, lower, slope = local[: 3 * judges].reshape(3, judges, -1)
         given = design.columns.T[: 2 * judges].reshape(2, judges, -1) >= 0
@@ -131,12 +133,12 @@ class _Block:
 
         self.spread = np.exp(local[-1, :, None])
         self.z = (self.theta - local[-2, :, None]) / self.spread
-        joint = np.log(self.chance).sum(axis=0) - self.z**2 / 2
+        joint = np.log(self.chance).sum(axis=0) - self.z**2 / 2 + log_weights
         peak = joint.max(axis=1, keepdims=True)
         self.weight = np.exp(joint - peak)
         mass = self.weight.sum(axis=1, keepdims=True)
         self.weight /= mass
-        node_mass = grid.width[rows, None] * (nodes[1] - nodes[0]) / np.sqrt(2 * np.pi) / self.spread
+        node_mass = grid.width[rows, None] / np.sqrt(2 * np.pi) / self.spread
         self.log_likelihood = (peak + np.log(mass * node_mass))[:, 0]
 
     def derivatives(self, count: IntArray) -> tuple[FloatArray, FloatArray]:
@@ -180,5 +182,10 @@ def _lines(middle: FloatArray, rise: FloatArray, nodes: FloatArray) -> FloatArra
 
 
 @cache
-def _nodes(count: int) -> FloatArray:
-    return np.linspace(-_REACH, _REACH, count)
+def _rule(count: int) -> tuple[FloatArray, FloatArray]:
+    """Nodes and log weights. Gauss-Hermite makes the most of a few nodes; even ones also cope with sharp edges."""
+    if count < _FEWEST_EVEN:
+        nodes, weights = special.roots_hermitenorm(count)
+        return nodes, np.log(weights) + nodes**2 / 2
+    nodes, gap = np.linspace(-_REACH, _REACH, count, retstep=True)
+    return nodes, np.full(count, np.log(gap))
