@@ -1,14 +1,17 @@
 """What every result must say about its data."""
 
+import numpy as np
 import pandas as pd
 
 from ..errors import counted, listing
 from ..language import Caution, Note, joined, phrase
 from ..spec.dataset import HUMAN
 from ..spec.references import REPLACED, WRITER, writer_warnings
+from ..stats.ratings import distinct
 from .control_accuracy import control_notes
 from .direction import opposed_criteria_notes
 from .relatives import Relatives
+from .sample import Sample
 from .selection import Selection, unanswered_choices
 
 _FEWEST_FOR_TWINS = 20
@@ -104,12 +107,8 @@ def _failure_notes(statuses: pd.DataFrame) -> list[Note]:
 
 def _panel_notes(selection: Selection) -> list[Note]:
     """Judges that are not independent, and judges that were not asked the same thing."""
-    notes, scores = list[Note](), selection.scores
-    hashes = pd.util.hash_pandas_object(scores[["item", "model", "criterion", "repeat", "score"]], index=False)
-    by_judge = pd.DataFrame({"hash": hashes, "score": scores["score"]}).groupby(scores["judge"])
-    found = by_judge.agg(hash=("hash", "sum"), size=("hash", "size"), values=("score", "nunique"))
-    found = found[(found["size"] >= _FEWEST_FOR_TWINS) & (found["values"] > 1)]
-    if len(twins := found.index[found["hash"].duplicated(keep=False)]):
+    notes = list[Note]()
+    if twins := _twins(selection.sample) if len(selection.scores) else []:
         notes.append(
             Caution(
                 "identical_judges",
@@ -118,6 +117,8 @@ def _panel_notes(selection: Selection) -> list[Note]:
                 judges=listing(twins),
             )
         )
+    if selection.judgments["rubric"].nunique(dropna=False) < 2:
+        return notes
     asked = selection.judgments[["item", "judge", "rubric"]].fillna({"rubric": "imported"}).drop_duplicates()
     mixed = asked[asked.groupby("item")["rubric"].transform("nunique") > 1]
     if len(mixed):
@@ -132,6 +133,17 @@ def _panel_notes(selection: Selection) -> list[Note]:
             )
         )
     return notes
+
+
+def _twins(sample: Sample) -> list[str]:
+    """The judges whose scores are all the same as another's."""
+    rows, judge = sample.rows, sample.rows["judge"].to_numpy()
+    value = pd.factorize(rows["score"])[0]
+    said = distinct(value, *(rows[name].to_numpy() for name in ("item", "model", "criterion", "repeat")))[1]
+    hashes = np.zeros(len(sample.judges), dtype=np.uint64)
+    np.add.at(hashes, judge, pd.util.hash_array(said + 1))
+    telling = (np.bincount(judge) >= _FEWEST_FOR_TWINS) & (np.bincount(judge[distinct(judge, value)[0]]) > 1)
+    return [sample.judges[at] for at in np.flatnonzero(telling & pd.Series(hashes).duplicated(keep=False))]
 
 
 def _hidden_notes(selection: Selection) -> list[Note]:

@@ -8,6 +8,9 @@ import pandas as pd
 from ..errors import listing
 from ..language import Caution, Note
 from ..spec.dataset import Dataset
+from ..stats.estimate import ratio
+from ..stats.ratings import distinct
+from ..stats.resampling import crossed
 from .selection import Selection, matching
 
 _FEWEST_ANSWERS, _WEAKEST = 8, 0.3
@@ -37,16 +40,17 @@ def higher_is_better(dataset: Dataset, declared: tuple[str, ...]) -> Dataset:
 
 def opposed_criteria_notes(selection: Selection) -> list[Note]:
     """The two criteria whose answers' means correlate most negatively, if that is clearly so."""
-    scores = selection.scores
-    if selection.options.by == "criterion" or scores["criterion"].nunique() < 2:
+    if selection.options.by == "criterion" or selection.scores.empty or len(selection.sample.criteria) < 2:
         return []
-    means = scores.groupby(["item", "model", "criterion"])["score"].mean().unstack("criterion")
-    given = means.notna().astype(float)
-    r = means.corr(min_periods=_FEWEST_ANSWERS)
-    clear = r.where(r < -np.maximum(_WEAKEST, 2 / np.sqrt((given.T @ given).clip(lower=1)))).fillna(0).to_numpy()
+    rows, criteria = selection.sample.rows, selection.sample.criteria
+    first, answer = distinct(rows["item"].to_numpy(), rows["model"].to_numpy())
+    cells = answer, rows["criterion"].to_numpy(), (len(first), len(criteria))
+    means = ratio(crossed(*cells, rows["score"].to_numpy()), crossed(*cells))
+    r, given = pd.DataFrame(means).corr(min_periods=_FEWEST_ANSWERS).to_numpy(), np.isfinite(means).astype(float)
+    clear = np.where(r < -np.maximum(_WEAKEST, 2 / np.sqrt((given.T @ given).clip(min=1))), r, 0)
     if not clear.any():
         return []
-    a, b = sorted(means.columns[at] for at in divmod(int(clear.argmin()), len(clear)))
+    a, b = sorted(criteria[at] for at in divmod(int(clear.argmin()), len(clear)))
     template = (
         "The criteria {a} and {b} pull against each other (r = {r:.2f}), and are averaged. If low scores are good on "
         "one, say so with --lower-is-better; --by criterion keeps them apart."

@@ -37,7 +37,7 @@ def by_group(
 ) -> Result:
     """With `pools`, models that no shared items and judges link are studied apart too."""
     with one_thread():
-        groups = list(_groups(selection, split))
+        groups = list(groups_of(selection, split))
         results = [(labels, study(group)) for labels, group in (_pooled(groups) if pools else groups)]
     said_of_data, statuses = selection.once(data_notes)
     notes = list(said_of_data)
@@ -93,7 +93,7 @@ def _group_name(label: tuple[str, str]) -> Phrase:
     return phrase("{column} {value}", column=name, value=value)
 
 
-def _groups(selection: Selection, split: Split) -> Iterator[Group]:
+def groups_of(selection: Selection, split: Split = "always") -> Iterator[Group]:
     by = selection.options.by
     groups: list[Group] = [({}, selection)]
     if by:
@@ -102,19 +102,11 @@ def _groups(selection: Selection, split: Split) -> Iterator[Group]:
     for labels, group in groups:
         if group.scores.empty:
             continue
-        scales = group.once(_scales)
-        mixed = scales.nunique() > 1
-        if mixed and split == "within_judge":
-            mixed = scales.groupby(group.scores["judge"]).nunique().max() > 1
-        if split == "never" or not mixed:
+        if split == "never" or not (group.mixes_scales if split == "always" else group.a_judge_mixes_scales):
             yield labels, group
-        else:
-            for scale in sorted(scales.unique()):
-                yield labels | {"scale": scale}, replace(group, scores=group.scores[scales == scale])
-
-
-def _scales(selection: Selection) -> pd.Series:
-    return selection.scales(selection.scores)
+            continue
+        for scale in sorted(group.scales.unique()):
+            yield labels | {"scale": scale}, replace(group, scores=group.scores[group.scales == scale])
 
 
 def pools_share_no_judge(selection: Selection) -> bool:

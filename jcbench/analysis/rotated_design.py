@@ -3,6 +3,8 @@
 import pandas as pd
 
 from ..spec.dataset import EXACT_MATCH
+from ..stats.ratings import distinct
+from .sample import Sample
 from .selection import Selection
 
 _FILLED = 0.95  # a table of scores leaves out the judgments that failed
@@ -13,6 +15,8 @@ def rotation_size(selection: Selection) -> int | None:
 
     Fewer than half of the items may have the whole panel, as after a pilot.
     """
+    if selection.scores.empty or _all_meet(selection.sample):
+        return None
     key = ["item", "model", "judge"]
     judged = selection.scores.loc[selection.scores["judge"] != EXACT_MATCH, key]
     failed = selection.judgments.loc[selection.judgments["status"] != "ok", key]
@@ -23,3 +27,7 @@ def rotation_size(selection: Selection) -> int | None:
     if 2 * len(sizes) <= len(by_item) or not take_turns or len(asked) < _FILLED * by_item.prod(axis=1).sum():
         return None
     return int(sizes.mode().max())
+
+
+def _all_meet(sample: Sample) -> bool:
+    return len(distinct(sample.ratings.item, sample.ratings.judge)[0]) == len(sample.items) * len(sample.judges)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..spec.dataset import JUDGMENT, OVERALL
 from ..stats.estimate import BoolArray, FloatArray, IntArray
-from ..stats.ratings import Ratings, distinct
+from ..stats.ratings import Ratings, distinct, present
 from ..stats.resampling import Bootstrap, crossed
 from .options import Options
 
@@ -46,9 +46,18 @@ class Sample:
         """Some of the rows, under the same codes and resamples."""
         return replace(self, rows=self.rows[keep.reindex(self.rows.index) if isinstance(keep, pd.Series) else keep])
 
+    def parts(self, labels: pd.Series) -> dict[str, "Sample"]:
+        """By the scores' labels, in the order of those."""
+        codes, names = pd.factorize(labels.reindex(self.rows.index), sort=True)
+        return {name: self.part(codes == code) for code, name in enumerate(names)}
+
     def by_criterion(self) -> dict[str, "Sample"]:
-        codes = self.rows["criterion"]
-        return {self.criteria[code]: self.part(codes == code) for code in np.unique(codes)}
+        codes = self.rows["criterion"].to_numpy()
+        return {self.criteria[code]: self.part(codes == code) for code in present(codes)}
+
+    def by_judge(self) -> dict[str, "Sample"]:
+        codes = self.rows["judge"].to_numpy()
+        return {self.judges[code]: self.part(codes == code) for code in present(codes)}
 
     def overall_and_criteria(self) -> dict[str, "Sample"]:
         parts = self.by_criterion()
@@ -60,11 +69,11 @@ class Sample:
         }
 
     @cached_property
-    def _judgments(self) -> pd.DataFrame:
-        """A row per judgment: its mean over criteria, and how many criteria it has and should have."""
+    def _judgments(self) -> dict[str, np.ndarray]:
+        """By judgment: its first row, its mean over criteria, and how many criteria it has and should have."""
         rows = {str(name): column.to_numpy() for name, column in self.rows.items()}
         first, judgment = distinct(*(rows[name] for name in ("item", "model", "judge", "repeat")))
-        found = {name: column[first] for name, column in rows.items()}
+        found = {name: column[first] for name, column in rows.items()} | {"row": first}
         found["given"] = np.bincount(judgment)
         found["score"] = np.bincount(judgment, rows["score"]) / found["given"]
         # A criterion is asked if the item has it and the judge uses it.
@@ -72,17 +81,16 @@ class Sample:
             crossed(rows[side], rows["criterion"], (len(names), len(self.criteria))) > 0
             for side, names in (("item", self.items), ("judge", self.judges))
         )
-        asked = item_has[found["item"]] & judge_uses[found["judge"]]
-        found["asked"] = asked.sum(axis=1)
+        found["asked"] = (item_has @ judge_uses.T.astype(int))[found["item"], found["judge"]]
         if (found["given"] < found["asked"]).any():
             # A judgment that lacks its hardest criterion must not look better for it.
             offset = _criterion_offsets(self.rows, judgment, judge_uses.shape)
-            due = (offset[found["judge"]] * asked).sum(axis=1) / found["asked"]
+            due = (item_has @ (offset * judge_uses).T)[found["item"], found["judge"]] / found["asked"]
             had = np.bincount(judgment, offset[rows["judge"], rows["criterion"]])
             found["score"] = (found["score"] + due - had / found["given"]).clip(found["scale_low"], found["scale_high"])
         if self.total:
             found |= {name: found[name] * found["asked"] for name in ("score", "scale_low", "scale_high")}
-        return pd.DataFrame(found, self.rows.index[first], copy=False)
+        return found
 
     @property
     def partial_judgments(self) -> int:
@@ -90,17 +98,21 @@ class Sample:
 
     @property
     def judges_differ_in_criteria(self) -> bool:
-        return bool(self._judgments.groupby("item")["asked"].nunique().max() > 1)
+        item, asked = self._judgments["item"], self._judgments["asked"]
+        return len(distinct(item, asked)[0]) > len(present(item))
 
     @cached_property
     def scale(self) -> tuple[float, float]:
-        return float(self._judgments["scale_low"].min()), float(self._judgments["scale_high"].max())
+        low, high = self._judgments["scale_low"], self._judgments["scale_high"]
+        return float(np.fmin.reduce(low, initial=np.nan)), float(np.fmax.reduce(high, initial=np.nan))
 
     @property
     def judge_scales(self) -> FloatArray:
         """The low ends and the high ends, by judge."""
-        ends = self._judgments.groupby("judge").agg({"scale_low": "min", "scale_high": "max"})
-        return ends.reindex(range(len(self.judges))).to_numpy(float).T
+        low, high = ends = np.full((2, len(self.judges)), np.nan)
+        np.fmin.at(low, self._judgments["judge"], self._judgments["scale_low"])
+        np.fmax.at(high, self._judgments["judge"], self._judgments["scale_high"])
+        return ends
 
     @property
     def two_levels(self) -> bool:
@@ -113,16 +125,18 @@ class Sample:
         """Each judgment as 1 or 0: whether its overall score reaches `mark`, or without one, all its scores the top."""
         rows, found = self.rows, self._judgments
         if mark is None:
-            passed = (rows["score"] == rows["scale_high"]).groupby([rows[key] for key in JUDGMENT]).all()
+            passed = (rows["score"] == rows["scale_high"]).groupby([rows[key] for key in JUDGMENT]).all().to_numpy()
         else:
             passed = found["score"].round(9) >= mark
-        verdicts = found[rows.columns].assign(score=passed.to_numpy(float), scale_low=0.0, scale_high=1.0, criterion=0)
+        verdicts = rows.iloc[found["row"]].assign(
+            score=passed.astype(float), scale_low=0.0, scale_high=1.0, criterion=0
+        )
         return replace(self, rows=verdicts, total=False)
 
     @cached_property
     def ratings(self) -> Ratings:
         """Overall scores, with repeats averaged."""
-        codes = [self._judgments[column].to_numpy(np.int64) for column in ("item", "model", "judge", "cluster")]
+        codes = [self._judgments[column] for column in ("item", "model", "judge", "cluster")]
         first, rating = distinct(*codes[:3])
         item, model, judge, cluster = (column[first] for column in codes)
         # Rounded, so that scores that are equal on paper are one category whatever order they were added in.
@@ -155,7 +169,7 @@ def _by_content(rows: pd.DataFrame) -> IntArray:
         np.add.at(sums, rows[column].to_numpy(), hashes)  # wraps round, and so is exact in any order
         return sums
 
-    value = pd.util.hash_array(np.unique(rows["score"], return_inverse=True)[1] + 1)
+    value = pd.util.hash_array(pd.factorize(rows["score"], sort=True)[0] + 1)
     mixed = value
     for column in ("model", "judge", "criterion"):
         mixed = pd.util.hash_array(mixed ^ summed(value, column)[rows[column]])

@@ -65,9 +65,9 @@ class Selection:
             )
         values = items[name].map(identifier) if name in items else pd.Series(None, index=items.index, dtype="str")
         codes, names = pd.factorize(rows["item"])
-        of_items = pd.Series(names).map(dict(zip(items["item"], values, strict=True))).astype("str").fillna(NO_VALUE)
+        of_items = values.set_axis(items["item"]).reindex(names).astype("str").fillna(NO_VALUE)
         found = pd.Series(of_items.array.take(codes), rows.index, name="item")
-        if name == "axis" and "judge" in rows:
+        if name == "axis" and "judge" in rows and (of_items == NO_VALUE).any():
             found = found.mask((found == NO_VALUE) & (rows["judge"] == EXACT_MATCH), EXACT_MATCH)
         return found
 
@@ -102,17 +102,31 @@ class Selection:
         same = scores is self.scores and self.exact.empty
         return self if same else replace(self, scores=scores, exact=self.exact[:0])
 
-    def parts(self, column: str, keyword: str = "") -> dict[str, Sample]:
-        """The sample divided by a column's values. A value whose scores mix scales gives a part per scale."""
-        labels, scales = self.column(self.scores, column, keyword), self.scales(self.scores)
+    def labels(self, column: str, keyword: str = "") -> pd.Series:
+        """Each score's value of a column. A value whose scores mix scales gives a label per scale."""
+        labels = self.column(self.scores, column, keyword)
         if set(labels.unique()) <= {NO_VALUE, EXACT_MATCH}:
             labels = labels.replace(NO_VALUE, ALL)
-        if scales.nunique() > 1 and (mixed := scales.groupby(labels).transform("nunique") > 1).any():
-            labels = labels.mask(mixed, labels + " (" + scales.astype("str") + ")")
-        return {label: self.sample.part(labels == label) for label in sorted(labels.unique())}
+        if self.mixes_scales and (mixed := self.scales.groupby(labels).transform("nunique") > 1).any():
+            labels = labels.mask(mixed, labels + " (" + self.scales.astype("str") + ")")
+        return labels
 
-    def scales(self, rows: pd.DataFrame) -> pd.Series:
-        """Each row's scale, as a label. Under --total, that of the sum over its item's criteria."""
+    def parts(self, column: str, keyword: str = "") -> dict[str, Sample]:
+        return self.sample.parts(self.labels(column, keyword))
+
+    @cached_property
+    def mixes_scales(self) -> bool:
+        ends_vary = any(self.scores[end].min() < self.scores[end].max() for end in ("scale_low", "scale_high"))
+        return (ends_vary or self.options.total) and self.scales.nunique() > 1
+
+    @property
+    def a_judge_mixes_scales(self) -> bool:
+        return self.mixes_scales and self.scales.groupby(self.scores["judge"]).nunique().max() > 1
+
+    @cached_property
+    def scales(self) -> pd.Series:
+        """Each score's scale, as a label. Under --total, that of the sum over its item's criteria."""
+        rows = self.scores
         ends = rows[["scale_low", "scale_high"]].assign(count=1)
         if self.options.total:
             key = ["item", "judge", "scale_low", "scale_high"]
@@ -174,7 +188,9 @@ def unanswered_choices(dataset: Dataset, answers: pd.DataFrame) -> pd.DataFrame:
     giving up on the hard ones. A failed call is not the model's doing, and stays missing.
     """
     items = dataset.items
-    choices = items.reindex(columns=["item", "exact_match"]).dropna()["item"]
+    if "exact_match" not in items:
+        return answers[:0]
+    choices = items["item"][items["exact_match"].notna()]
     return answers[answers["item"].isin(choices) & answers["status"].isin(["truncated", "refused", "unparsed"])]
 
 

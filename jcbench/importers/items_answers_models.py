@@ -111,7 +111,7 @@ def _spellings(cells: pd.Series) -> list[list[str]]:
     keys = names.str.normalize("NFKC").str.lower().str.replace(r"[\s_‐-―−-]+", "-", regex=True)
     keys = keys.str.replace(r"^(\d+)\.0+$|\.$", r"\1", regex=True).str.replace(r"^(\D*)0+(\d+)$", r"\1\2", regex=True)
     alike = keys.duplicated(keep=False)
-    return [sorted(group) for _, group in names[alike].groupby(keys[alike])]
+    return [sorted(group) for _, group in names[alike].groupby(keys[alike])] if alike.any() else []
 
 
 def one_spelling(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:

@@ -1,12 +1,14 @@
 """Totals and means among the scores, which would count as one more item, model, judge or criterion."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from ..errors import listing
 from ..language import Note
 from ..readers.cells import Table, header_key
-from ..spec.dataset import group_codes
+from ..stats.ratings import distinct, present
 from .tidy_columns import refuse_rows
 
 TOTALS = (
@@ -30,13 +32,19 @@ def without_totals(table: Table, rows: pd.DataFrame, chosen: bool) -> tuple[pd.D
         names = _totals(coded[scored], rows["score"][scored].to_numpy(), role)
         if role == "item":
             names = names.union(_summary_rows(coded[scored], rows[scored]))
-        if (total := coded[role].isin(names) & rows[role].notna()).any():
+        if len(names) and (total := coded[role].isin(names) & rows[role].notna()).any():
             found += list(rows[role][total].unique())
             rows, coded, scored = rows[~total], coded[~total], scored[~total]
+    rated = rows[scored]
     for role in _ROLES:
-        _refuse_by_name(table, rows[scored], role)
+        _refuse_by_name(table, rated, role)
     template = "Left out, as a sum, mean or other summary of the other scores: {names}."
     return rows, [Note("totals_by_value", template, names=listing(found))] if found else []
+
+
+def _groups(coded: pd.DataFrame, *roles: str) -> np.ndarray:
+    """A number for the rows that differ only in these roles."""
+    return distinct(*(column.to_numpy() for name, column in coded.items() if name not in roles))[1]
 
 
 def _totals(coded: pd.DataFrame, score: np.ndarray, role: str) -> pd.Index:
@@ -44,14 +52,14 @@ def _totals(coded: pd.DataFrame, score: np.ndarray, role: str) -> pd.Index:
     name = coded[role].to_numpy()
     if len(score) < 3 or name.min() == name.max():
         return pd.Index([])
-    group = group_codes(coded, *(other for other in coded.columns if other != role))
+    group = _groups(coded, role)
     rest, others = np.bincount(group, score)[group] - score, np.bincount(group)[group] - 1
     with np.errstate(all="ignore"):
         # Beside a row of means, the total is part of the rest.
         from_sum = np.fmin(abs(score - rest), abs(score - rest / (1 + 1 / (others - 1))) - 0.05 * (others > 0))
         from_mean = np.fmin(*(abs(score - rest / count) for count in (others, 2 * (others - 1))))
     could_be = np.fmin(from_sum, from_mean) <= _ROUNDED / 10
-    if np.isin(name, name[~could_be]).all():  # the usual case
+    if len(present(name[~could_be] + 1)) == len(present(name + 1)):  # the usual case
         return pd.Index([])
     decimals = sum(~np.isclose(score, score.round(digits), 0, 1e-9) for digits in range(4))
     by_name = pd.DataFrame({"decimals": decimals, "high": score, "low": score, "size": others > 1, "others": others})
@@ -87,9 +95,9 @@ def _summary_rows(coded: pd.DataFrame, rows: pd.DataFrame) -> pd.Index:
         odd |= item.isin(item[worded.index[worded.str.len() <= 20]])
     if not odd.any():
         return pd.Index([])
-    own = pd.Series(group_codes(coded, *coded.columns.drop("item")), coded.index)
+    own = pd.Series(_groups(coded, "item"), coded.index)
     section = (~odd & odd.groupby(own).shift(fill_value=False)).groupby(own).cumsum()
-    of_all_models = pd.Series(group_codes(coded, "judge", "criterion", "repeat"), coded.index)
+    of_all_models = pd.Series(_groups(coded, "item", "model"), coded.index)
     slack, found = np.where(score[odd].round(1) == score[odd], 0.0501, 0.00501), pd.Index([], int)
     for group in (own, own * len(own) + section, of_all_models):
         rest = score[~odd].groupby(group[~odd])
@@ -101,12 +109,12 @@ def _summary_rows(coded: pd.DataFrame, rows: pd.DataFrame) -> pd.Index:
 
 
 def _refuse_by_name(table: Table, rows: pd.DataFrame, role: str) -> None:
-    names = pd.Series(rows[role].dropna().unique(), dtype="str")
-    words = names[~names.str.contains(r"\d")]
-    totals = words[words.map(header_key).isin(TOTALS)]
+    names = rows[role].dropna().unique().tolist()
+    words = [name for name in names if not re.search("[0-9]", name)]
+    totals = [word for word in words if header_key(word) in TOTALS]
     # Among items that are words, 'mean' may be one of them, unless it comes last.
     if role == "item" and len(totals) < len(words):
-        totals = totals[totals == names.iloc[-1]]
+        totals = [name for name in totals if name == names[-1]]
     if 0 < len(totals) < len(names):
         cause = f"this looks like a row of totals. Delete it, or if it is not, rename the {role}."
         refuse_rows(table, rows, rows[role].isin(totals), lambda _: cause)

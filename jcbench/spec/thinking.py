@@ -20,7 +20,14 @@ _CLOSING = re.compile(rf"{_CLOSES}|Here is my response:", re.IGNORECASE)
 # A tag in quotes, in code or in the middle of a sentence is being talked about, not used.
 _SPOKEN_OF = rf"(?:{_OPENS}[^\n]{{0,200}}?)?(?:{_CLOSES}|<[|｜][^\s<>]{{1,40}}>)"
 _MENTION = rf"""```.*?```|[`"'「“]{_SPOKEN_OF}[`"'」”]|(?<=[a-z] ){_SPOKEN_OF}(?-i:(?= [a-z]{{2}}))"""
-_TAGS = re.compile(rf"{_MENTION}|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})", re.DOTALL | re.IGNORECASE)
+
+
+def _unless_mentioned(pattern: str) -> re.Pattern[str]:
+    """Looking at the first character before the many forms makes a search several times quicker."""
+    return re.compile(rf"""(?=[<◁\[H\n`"'「“])(?:{_MENTION}|{pattern})""", re.DOTALL | re.IGNORECASE)
+
+
+_TAGS = _unless_mentioned(rf"(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})")
 # What some models put round the final text, once they have thought.
 _WRAPPER = re.compile(
     r"\A<(?P<name>answer|response|output)>(?P<inner>.*)</(?P=name)>\Z"
@@ -46,8 +53,8 @@ _GLUED_TURN = re.compile("assistantfinal(?!ly)")
 _SPACED_TURN = re.compile(r"assistant\s{0,3}final(?!ly|i[sz])")
 
 # What no form above accounts for: a special token, a section of musing, or a model talking to itself.
-_TOKEN = re.compile(rf"{_MENTION}|(?P<token><[|｜][\w▁]{{2,40}}[|｜]?>|◁/?\w{{2,40}}▷)", re.DOTALL | re.IGNORECASE)
-_LEFT_OPEN = re.compile(rf"{_MENTION}|(?P<token>(?:\n|\A<s>)(?=[<◁\[]){_OPENS}(?! [a-z]))", re.DOTALL | re.IGNORECASE)
+_TOKEN = _unless_mentioned(r"(?P<token><[|｜][\w▁]{2,40}[|｜]?>|◁/?\w{2,40}▷)")
+_LEFT_OPEN = _unless_mentioned(rf"(?P<token>(?:\n|\A<s>)(?=[<◁\[]){_OPENS}(?! [a-z]))")
 _THINKS = r"(?:think|thought|reflect|monologue|internal|deliberat|reasoning|cot\b|思考|推論)"
 _UNKNOWN_TAG = re.compile(
     rf"(?:[<＜]|&lt;)[\w:|-]{{0,30}}{_THINKS}[^<>]{{0,30}}(?:[>＞]|&gt;)|<details\b[^\n]{{0,40}}\n?.{{0,20}}{_THINKS}"

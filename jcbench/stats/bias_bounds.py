@@ -83,7 +83,9 @@ def bias_bounds(table: JudgeTable, kinship: Kinship, shifts: Sequence[Shift] | N
     found = [_none(phrase("no judge outside its family scored these answers"))] * len(targets)
     if (kin & anchored).any():
         cells, panel = targets[:, anchored], _Comparison(table.where(anchored), kinship)
-        bounds = [*panel.apart(cells[:-1]), panel.together()]
+        different, same = np.unique(cells[:-1], axis=0, return_inverse=True)  # a family's are often one shift's
+        apart = panel.apart(different)
+        bounds = [*(apart[at] for at in same), panel.together()]
         found = [bound if row.any() else found[0] for bound, row in zip(bounds, cells, strict=True)]
     unscored = _none(phrase("the judge scored none of these answers, or its scores never vary"))
     found = [bound if row.any() else unscored for bound, row in zip(found, targets, strict=True)]

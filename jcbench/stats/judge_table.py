@@ -105,7 +105,7 @@ def _on_shared_answers(ratings: Ratings, score: FloatArray) -> tuple[FloatArray,
     judge, answer = distinct(ratings.judge)[1], distinct(ratings.item)[1]
     design, by_answer = np.eye(judge.max() + 1)[judge], summing(answer, int(answer.max()) + 1)
     swept = design - (by_answer @ design)[answer] / (np.bincount(answer)[answer, None] + _LINK)
-    weights = np.linalg.solve(swept.T @ design, swept.T).T
+    weights = swept @ np.linalg.inv(swept.T @ design).T
     mean = score @ weights
     return mean, summing(ratings.cluster, ratings.clusters, score - mean[judge]) @ weights
 

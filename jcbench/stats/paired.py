@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from .estimate import FloatArray, IntArray
-from .ratings import distinct
+from .ratings import present
 
 MOST_EXACT = 50
 _MOST_RANK_SUM = 50_000  # the exact count takes memory and time in proportion
@@ -28,11 +28,12 @@ def signed_rank(differences: FloatArray, cluster: IntArray | None = None) -> Sig
     # Means of criteria that are equal on paper differ in the last bit, which would break their ties.
     differences = differences.round(9)
     kept = differences != 0
-    _, size, ties = np.unique(np.abs(differences[kept]), return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(ties) - (ties - 1) / 2)[size]
+    sizes = np.abs(differences[kept])
+    ordered = np.sort(sizes)
+    ranks = (ordered.searchsorted(sizes) + ordered.searchsorted(sizes, "right") + 1) / 2
     signed = ranks * np.sign(differences[kept])
     if cluster is not None:
-        signed = np.bincount(distinct(cluster[kept])[1], signed)
+        signed = np.bincount(cluster[kept], signed)[present(cluster[kept])]
     if not signed.any():
         return SignedRank(1.0, 0.0, 0.0)
     z = signed.sum() / np.sqrt(signed @ signed)

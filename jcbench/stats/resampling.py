@@ -48,7 +48,7 @@ class Bootstrap:
     def _blocks(self, size: int) -> Iterator[FloatArray]:
         if self.clusters * self.resamples > _KEPT_CELLS:
             return self._drawn(size)
-        return (_kept(self)[0][:, start : start + size].copy() for start in range(0, self.resamples, size))
+        return (_kept(self)[0][:, start : start + size] for start in range(0, self.resamples, size))
 
     def _drawn(self, size: int) -> Iterator[FloatArray]:
         """The counts are the same whatever the size of a block."""
@@ -74,6 +74,7 @@ class Bootstrap:
 def _kept(bootstrap: Bootstrap) -> tuple[FloatArray, FloatArray]:
     """The counts, and the counts less one."""
     counts = next(bootstrap._drawn(bootstrap.resamples))
+    counts.flags.writeable = False
     return counts, counts - 1
 
 
@@ -112,8 +113,8 @@ def interval(
     if high - low < 1e-10:
         return Estimate(value, reason=phrase("every resample gives the same value"))
     centre, factor = middle if recentre else value, widening(clusters)
-    low = np.clip(value + factor * (low - centre), min(bounds[0], value), value)
-    high = np.clip(value + factor * (high - centre), value, max(bounds[1], value))
+    low = min(value, max(value + factor * (low - centre), bounds[0]))
+    high = max(value, min(value + factor * (high - centre), bounds[1]))
     return Estimate(value, float(low), float(high))
 
 

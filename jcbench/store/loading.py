@@ -78,7 +78,8 @@ def load_dataset(path: Path) -> Dataset:
 def _replies(path: Path, view: str, key: list[str], items: Sequence[str]) -> pd.DataFrame:
     query = f"SELECT {', '.join(key)}, reply FROM {view} WHERE item IN (SELECT unnest(?::VARCHAR[]))"
     with reading(path) as connection:
-        return connection.execute(query, [list(items)]).df()
+        found: pd.DataFrame = connection.sql(query, params=[list(items)]).to_arrow_table().to_pandas()
+        return found
 
 
 def load_scales(path: Path) -> list[tuple[str, str, float, float]]:

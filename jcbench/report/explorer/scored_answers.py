@@ -24,7 +24,7 @@ def scored_answers(selection: Selection) -> list[Entry]:
     selection, entries = selection.with_exact(), []
     axes = axes_of(selection)
     for filters, group in groups_of(selection) if len(selection.scores) else ():
-        scales = group.scales(group.scores)
+        scales = group.scales
         for scale in sorted(distinct := scales.unique()):
             part = replace(group, scores=group.scores[scales == scale]) if len(distinct) > 1 else group
             entries += _entries(part, _answers(part.scores), axes, filters | {"scale": scale})

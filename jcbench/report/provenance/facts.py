@@ -44,7 +44,7 @@ class Facts:
             inputs.options,
             dataset,
             scores,
-            None if scores is None else rotation_size(inputs.scores),
+            None if scores is None else inputs.scores.once(rotation_size),
             history,
         )
 

@@ -64,8 +64,8 @@ def _compare(selection: Selection, asked: list[Pair]) -> Result:
     pairs = asked or list(combinations(sample.models, 2))
     axes = selection.parts("axis")
     judged = selection.scores["judge"] != EXACT_MATCH
-    judged_axes = selection.column(selection.scores[judged], "axis").nunique()
-    if judged_axes > 1 and ALL not in axes and selection.scales(selection.scores[judged]).nunique() == 1:
+    panel = selection.only(selection.scores[judged])
+    if ALL not in axes and panel.column(panel.scores, "axis").nunique() > 1 and not panel.mixes_scales:
         axes = {ALL: sample.part(judged)} | axes
     rows, estimates, severities = [], [], []
     sentences: dict[Pair, Note] = {}

@@ -73,5 +73,10 @@ class Contest:
 def without_relatives(selection: Selection, relatives: Relatives) -> Selection:
     """Dropped before anything is computed, so that these scores cannot even change which resamples are drawn."""
     rows, family = selection.scores, relatives.family
-    sides = [rows[side].map(family) != rows["judge"].map(family) for side in ("model", "model_second") if side in rows]
+
+    def families(column: str) -> np.ndarray:
+        codes, names = pd.factorize(rows[column])
+        return np.array([family[name] for name in names], dtype=object)[codes]
+
+    sides = [families(side) != families("judge") for side in ("model", "model_second") if side in rows]
     return replace(selection, scores=rows[np.logical_and.reduce(sides)])

@@ -123,7 +123,7 @@ def _with_length(plain: Winner, adjusted: Winner, unit: str) -> list[Note]:
 def _by_people(selection: Selection, winner: Winner) -> list[Note]:
     """People are no clean anchor for a bias, but a reader must know if they would pick another model."""
     people = selection.people[selection.people["model"].isin(selection.scores["model"].unique())]
-    if people.empty or selection.scales(people).nunique() > 1:
+    if people.empty or selection.only(people).mixes_scales:
         return []
     standings = Standings.of(selection.only(people).sample)
     if winner.model not in standings.names[1:] or standings.means.unadjusted:

@@ -1,5 +1,6 @@
 """Which model is best, and how sure is the order?"""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -110,17 +111,15 @@ def _headline(standings: Standings) -> Note:
     return best.then(firmness)
 
 
-def _by_judge(sample: Sample) -> dict[str, Sample]:
-    return {name: sample.part(sample.rows["judge"] == code) for code, name in enumerate(sample.judges)}
-
-
 def _breakdowns(selection: Selection) -> Details:
-    def table(column: str) -> pd.DataFrame:
-        return stacked({name: Standings.of(part).table() for name, part in parts[column].items()}, column)
+    def table(column: str, parts: Callable[[], dict[str, Sample]]) -> pd.DataFrame:
+        return stacked({name: Standings.of(part).table() for name, part in parts().items()}, column)
 
-    parts = {
-        "judge": _by_judge(selection.sample),
-        "criterion": selection.sample.by_criterion(),
-        "axis": selection.with_exact().parts("axis"),
-    }
-    return Details({f"by_{column}": partial(table, column) for column in parts if len(parts[column]) > 1})
+    sample, whole = selection.sample, selection.with_exact()
+    axes = whole.labels("axis")
+    splits = (
+        ("judge", len(sample.judges), sample.by_judge),
+        ("criterion", len(sample.criteria), sample.by_criterion),
+        ("axis", axes.nunique(), lambda: whole.sample.parts(axes)),
+    )
+    return Details({f"by_{column}": partial(table, column, parts) for column, count, parts in splits if count > 1})

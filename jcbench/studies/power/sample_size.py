@@ -64,7 +64,7 @@ def sample_sizes(
 
 def _study(asked: _Asked, selection: Selection) -> Result:
     sample, notes = selection.sample, list[Note]()
-    scales = selection.scales(selection.scores)
+    scales = selection.scales
     usual = scales[selection.scores["judge"] == asked.judge]
     pooled = sample if scales.nunique() == 1 else sample.part(scales == (usual if len(usual) else scales).mode()[0])
     if pooled is not sample:

@@ -24,7 +24,7 @@ def against_people(
     """A row for each judge whose relatives people rated, sentences where they contradict the panel, and notes."""
     people, relatives, rows, contradictions, notes = selection.people, biases.relatives, [], [], []
     targets = [target for target in targets if people["model"].isin(target.models).any()]
-    if targets and selection.scales(people).groupby(people["judge"]).nunique().max() > 1:
+    if targets and selection.only(people).a_judge_mixes_scales:
         mixed = Caution("several_scales", "People's scores mix scales, so they cannot serve as a reference.")
         return frame([]), [], [mixed]
     for target in targets:

@@ -102,8 +102,7 @@ def _details(
     findings, main, notes = outcome.findings, outcome.main, list[Note]()
     details = Details({"placebos": lambda: supporting_tables.placebo_table(panel, findings)} if placebos else {})
     details |= Details({"simpler_measures": lambda: supporting_tables.simpler_table(panel, main)})
-    axis = selection.column(selection.scores, "axis")
-    axes = {name: panel.sample.part(axis == name) for name in sorted(axis.unique())}
+    axes = panel.sample.parts(selection.column(selection.scores, "axis"))
     for column, parts in (("criterion", panel.sample.by_criterion()), ("axis", axes)):
         if len(parts) > 1:
             table, said = supporting_tables.part_table(panel, column, parts, list(findings))

@@ -18,6 +18,7 @@ from ...stats.alpha import alpha
 from ...stats.estimate import Estimate
 
 NEAR_COPY = 0.8
+SHORTEST_COPY = 30  # characters of a reference; a shorter one is simply the right answer
 NOTABLE_GAP = 0.05  # with many items, even the small gaps in overlap that length and style make are clear of chance
 KINDS = ["empty", "cut_off", "leaked_thinking", "refused"]
 
@@ -47,7 +48,8 @@ def reference_overlap(selection: Selection, targets: list[Target]) -> Findings:
     as_scores = rows.assign(judge="", criterion="", repeat=0, scale_low=0.0, scale_high=1.0)
     standings = Standings.of(Sample.of(as_scores, selection.options))
     table = standings.table()[["model", "mean", "ci_low", "ci_high", "n_items"]].rename(columns={"mean": "overlap"})
-    table["near_copies"] = table["model"].map((rows["score"] >= NEAR_COPY).groupby(rows["model"]).sum())
+    copied = (rows["score"] >= NEAR_COPY) & (rows["reference"].astype("str").str.len() >= SHORTEST_COPY)
+    table["near_copies"] = table["model"].map(copied.groupby(rows["model"]).sum())
     notes = _closest(standings, targets)
     if len(copies := table[table["near_copies"] > 0]):
         counts = listing(
