@@ -20,3 +20,10 @@ def test_only_a_large_gap_to_the_unrelated_models_suggests_drafted_references(ow
     overlap = result.details["reference_overlap"].set_index("model")["overlap"]
     assert overlap["sim-model-3"] == pytest.approx(0.13)
     assert any("overlap the references most" in note for note in result.notes) == warned
+
+
+@pytest.mark.parametrize(("reference", "copies"), [("Tokyo", 0), (REFERENCE, 8)], ids=["a word", "a passage"])
+def test_a_short_right_answer_is_no_copy_of_its_reference(reference, copies):
+    scores = jcbench.simulate(items=8, models=2, judges=1, criteria=1).drop(columns="answer_chars")
+    result = jcbench.self_preference(scores.assign(answer=reference, reference=reference), resamples=20)
+    assert list(result.details["reference_overlap"]["near_copies"]) == [copies, copies]

@@ -50,7 +50,7 @@ def _leaderboard(selection: Selection) -> Result:
     ]
     summary = [_headline(standings), *held_note(held), *_discord(sample)]
     if len(selection.exact):
-        judges = {name: Standings.of(part) for name, part in _by_judge(sample).items() if len(sample.judges) > 1}
+        judges = {name: Standings.of(part) for name, part in sample.by_judge().items() if len(sample.judges) > 1}
         details["against_exact_match"], check = against_exact_match(selection, {"panel": standings} | judges)
         summary += check
         notes.append(
