@@ -56,7 +56,7 @@ class Audit:
             terms = np.column_stack([self._lengths[self._rows], np.log1p(self._lengths[self._rows])])
             covariates = (terms - terms.mean(axis=0)) / np.maximum(terms.std(axis=0), 1e-9)
         found = fit(Layout(answers, len(self._models), shifts, own.tolist(), covariates), self._fits)
-        self._fits += [found] if found and not self._adjust else []
+        self._fits += [found] if found else []
         return found
 
     @cached_property

@@ -92,27 +92,26 @@ def fit(layout: Layout, earlier: Sequence[Fit] = ()) -> Fit | None:
     on a finer grid, since their posteriors have sharp edges.
     """
     likelihood, (start, grid) = Likelihood(layout), _start(layout)
-    near = _borrowed(layout, start, [one for one in earlier if one.grid.nodes == NODES])
+    near = _borrowed(layout, start, [one for one in earlier if one.layout.models == layout.models])
     return (
-        _newton(likelihood, start if near is None else near, replace(grid, nodes=ROUGH_NODES), np.inf)
+        _newton(likelihood, near, replace(grid, nodes=ROUGH_NODES), np.inf)
         or _newton(likelihood, start, grid, np.inf)
         or _newton(likelihood, start, replace(grid, nodes=FINE_NODES), HELD_SLOPE)
     )
 
 
-def _borrowed(layout: Layout, start: FloatArray, earlier: Sequence[Fit]) -> FloatArray | None:
-    """The latest values of the models' means, and of each judge that has the same scores; None if most have not."""
-    near, known = start.copy(), set()
-    for fitted in (one for one in earlier if one.layout.models == layout.models):
-        other = fitted.layout
-        near[layout.mean] = fitted.parameters[other.mean]
-        for judge, scores in enumerate(layout.fingerprints):
-            if scores in other.fingerprints:
-                same = other.fingerprints.index(scores)
-                near[layout.thresholds[judge]] = fitted.parameters[other.thresholds[same]]
-                near[layout.slope[judge]] = fitted.parameters[other.slope[same]]
-                known.add(judge)
-    return near if len(known) > layout.judges / 2 else None
+def _borrowed(layout: Layout, start: FloatArray, earlier: Sequence[Fit]) -> FloatArray:
+    """With the latest values of what earlier fits share with this one, if that is most of it."""
+    known: dict[object, FloatArray] = {}
+    for one in sorted(earlier, key=lambda one: one.layout.covariate.size > 0):
+        if one.grid.nodes == NODES and one.layout.covariate.shape[1] <= layout.covariate.shape[1]:
+            known |= {name: one.parameters[at] for name, at in one.layout.named.items()}
+    if sum(("slope", judge) in known for judge in layout.fingerprints) <= layout.judges / 2:
+        return start
+    near = start.copy()
+    for name, at in layout.named.items():
+        near[at] = known.get(name, start[at])
+    return near
 
 
 def _newton(likelihood: Likelihood, parameters: FloatArray, grid: Grid, steepest: float) -> Fit | None:

@@ -114,6 +114,17 @@ class Layout:
         penalty[np.ix_(self.mean, self.mean)] += 100 / self.models
         return penalty
 
+    @property
+    def named(self) -> dict[object, IntArray]:
+        """The parameters, under names that hold in any fit to the same answers."""
+        found: dict[object, IntArray] = {"mean": self.mean}
+        found |= {("spread", model): at for model, at in enumerate(self.log_spread) if at >= 0}
+        for judge, name in enumerate(self.fingerprints):
+            found |= {("thresholds", name): self.thresholds[judge], ("slope", name): self.slope[judge]}
+            found |= {("covariate", name, term): at for term, at in enumerate(self.covariate[judge])}
+        shifts = zip(self.shifts, self.shift, strict=True)
+        return found | {("shift", self.fingerprints[shift.judge], shift.models): at for shift, at in shifts}
+
     def placebo(self, judge: int | IntArray, model: IntArray) -> IntArray:
         return self.size + judge * self.models + model
 
