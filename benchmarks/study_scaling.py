@@ -8,15 +8,20 @@ import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 
+import pandas as pd
+
 import jcbench
 
 STUDIES = ("leaderboard", "agreement", "self_preference", "correlation", "compare")
 
 
-def measure(items: int, continuous: bool) -> tuple[dict[str, float], float, float]:
+def simulated(items: int, continuous: bool = False) -> pd.DataFrame:
     scores = jcbench.simulate(items=items, judges=5, answering_judges=5, bias=0.3, continuous=continuous)
-    scores["axis"] = scores["item"].str[4:].astype(int) % 3
-    seconds, results = {}, []
+    return scores.assign(axis=scores["item"].str[4:].astype(int) % 3)
+
+
+def measure(items: int, continuous: bool) -> tuple[dict[str, float], float, float]:
+    scores, seconds, results = simulated(items, continuous), {}, []
     for name in STUDIES:
         started = time.process_time()
         results.append(getattr(jcbench, name)(scores))

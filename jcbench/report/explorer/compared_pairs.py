@@ -11,14 +11,14 @@ from ...analysis.selection import Selection
 from ...language import joined, phrase
 from ...results.answer_links import VERDICTS
 from ...spec.dataset import COMPARISON, TIE
-from .opinions import Entry, Key, Opinion, Reply, axes_of, groups_of
+from .opinions import Entry, Key, Opinion, Reply, axes_of, filtered_groups
 
 ORDER_MATTERED = "order_mattered"
 
 
 def compared_pairs(selection: Selection) -> list[Entry]:
     axes, scale = axes_of(selection), {"scale": VERDICTS}
-    return [entry for filters, group in groups_of(selection) for entry in _entries(group, axes, filters | scale)]
+    return [entry for filters, group in filtered_groups(selection) for entry in _entries(group, axes, filters | scale)]
 
 
 def _verdicts(rows: pd.DataFrame) -> Iterator[tuple[Key, Any, str]]:

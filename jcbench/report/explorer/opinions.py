@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from ...analysis.grouping import groups_of
 from ...analysis.selection import Selection
 from ...results.answer_links import filter_of
 
@@ -58,12 +59,11 @@ class Entry:
             self.opinions[judge].from_panel = (score - (total - score) / (len(level) - 1)) * differ
 
 
-def groups_of(selection: Selection) -> Iterator[tuple[dict[str, str], Selection]]:
-    if not (by := selection.options.by):
-        yield {}, selection
-        return
-    for value in sorted(selection.column(selection.scores, by).unique()):
-        yield {filter_of(by): value}, selection.where(by, [value])
+def filtered_groups(selection: Selection) -> Iterator[tuple[dict[str, str], Selection]]:
+    """The studies' groups, each with the filter that finds it."""
+    by = selection.options.by
+    for labels, group in groups_of(selection):
+        yield {filter_of(by): labels[by]} if by else {}, group
 
 
 def axes_of(selection: Selection) -> dict[str, str]:

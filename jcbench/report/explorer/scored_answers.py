@@ -14,7 +14,7 @@ from ...language import phrase
 from ...spec.dataset import JUDGMENT
 from ...stats.means import judge_severity
 from ...studies.humans.matched_scores import Comparison
-from .opinions import Entry, Opinion, Reply, axes_of, groups_of
+from .opinions import Entry, Opinion, Reply, axes_of, filtered_groups
 
 _ANSWER = ["item", "model"]
 Answer = tuple[str, str]
@@ -23,11 +23,8 @@ Answer = tuple[str, str]
 def scored_answers(selection: Selection) -> list[Entry]:
     selection, entries = selection.with_exact(), []
     axes = axes_of(selection)
-    for filters, group in groups_of(selection) if len(selection.scores) else ():
-        scales = group.scales
-        for scale in sorted(distinct := scales.unique()):
-            part = replace(group, scores=group.scores[scales == scale]) if len(distinct) > 1 else group
-            entries += _entries(part, _answers(part.scores), axes, filters | {"scale": scale})
+    for filters, group in filtered_groups(selection):
+        entries += _entries(group, _answers(group.scores), axes, filters | {"scale": group.scales.iloc[0]})
     unscored = _answers(selection.answers, selection.judgments) - _answers(selection.scores)
     return entries + _entries(replace(selection, scores=selection.scores[:0]), unscored, axes, {})
 
@@ -99,6 +96,7 @@ def _replies(part: Selection, items: list[str]) -> Iterator[Reply]:
     made = pd.concat([rows[JUDGMENT] for rows in (part.scores, part.people, _failures(part))]).drop_duplicates()
     rows = made.merge(part.dataset.replies(items)[[*JUDGMENT, "reply"]]).sort_values("repeat", kind="stable")
     repeated = rows.duplicated([*_ANSWER, "judge"], keep=False)
-    for (item, model, judge, repeat, reply), several in zip(rows.to_numpy(), repeated, strict=True):
+    columns = [*(rows[name].tolist() for name in rows), repeated.tolist()]
+    for item, model, judge, repeat, reply, several in zip(*columns, strict=True):
         label = phrase("{column} {value}", column=phrase("repeat"), value=repeat) if several else ""
         yield (item, (model,)), judge, label, reply
