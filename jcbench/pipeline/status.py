@@ -14,7 +14,7 @@ _NOUNS = {
     "comparer": "Comparisons",
     "probe": "Probe entries",
 }
-_FAILURES = ["refused", "truncated", "unparsed", "out_of_scale", "error"]
+_FAILURES = ["refused", "truncated", "unparsed", "out_of_scale", "error", "stale"]
 
 
 def progress(counts: pd.DataFrame, errors: pd.DataFrame) -> Result:
@@ -37,6 +37,9 @@ def progress(counts: pd.DataFrame, errors: pd.DataFrame) -> Result:
     if counts["truncated"].sum():
         template = "Truncated replies are sent again once max_tokens is raised in the model's params."
         notes.append(Note("truncated_replies", template))
+    if counts["stale"].sum():
+        template = "Stale judgments were imported before their references were mended, and no study uses them."
+        notes.append(Note("stale_scores", template))
     omitted = tuple(status for status in _FAILURES if not counts[status].any())
     return Result("status", counts, {"errors": errors}, notes, summary, omitted)
 

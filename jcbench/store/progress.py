@@ -56,21 +56,22 @@ WITH seen AS (
     SELECT 'judge' AS role, judge AS name, count(*) AS beyond
     FROM current_judgments j SEMI JOIN rotated r ON r.name = j.judge
     ANTI JOIN drawn d ON d.experiment = 'assigned' AND d.name = j.judge AND d.item = j.item
-    GROUP BY judge
+    WHERE NOT stale GROUP BY judge
 ), results AS (
     SELECT 'answerer' AS role, model AS name, status FROM answers
     UNION ALL SELECT 'rater', rater, status FROM relevance
     UNION ALL SELECT 'probe', model, status FROM probe_entries WHERE status = 'ok'
-    UNION ALL SELECT 'judge', judge, status FROM standing_judgments j
+    UNION ALL SELECT 'judge', judge, if(stale, 'stale', status) FROM standing_judgments j
     WHERE experiment IS NULL OR EXISTS (
         FROM drawn d WHERE d.role = 'judge' AND d.name = j.judge AND d.experiment = j.experiment AND d.item = j.item)
     UNION ALL SELECT 'rewriter', rewriter, status FROM current_rewordings r
     SEMI JOIN drawn d ON d.role = 'rewriter' AND d.name = r.rewriter AND d.item = r.item
-    UNION ALL SELECT 'comparer', judge, status
+    UNION ALL SELECT 'comparer', judge, if(stale, 'stale', status)
     FROM current_comparisons LEFT JOIN pairs USING (judge, item, model_first, model_second)
     WHERE setup IS NULL OR pairs.repeats IS NOT NULL
 ), counts AS (
-    SELECT role, name, count(*) AS total, count(*) FILTER (status = 'ok') AS ok,
+    SELECT role, name, count(*) FILTER (status <> 'stale') AS total, count(*) FILTER (status = 'ok') AS ok,
+           count(*) FILTER (status = 'stale') AS stale,
            count(*) FILTER (status = 'refused') AS refused, count(*) FILTER (status = 'truncated') AS truncated,
            count(*) FILTER (status = 'unparsed') AS unparsed,
            count(*) FILTER (status = 'out_of_scale') AS out_of_scale, count(*) FILTER (status = 'error') AS error
@@ -84,7 +85,7 @@ WITH seen AS (
 SELECT role, name, coalesce(ok, 0) AS ok,
        greatest(coalesce(expected, 0) - coalesce(total, 0) + coalesce(beyond, 0), 0) AS missing,
        coalesce(COLUMNS('^(refused|truncated|unparsed|out_of_scale|error|calls)$'), 0) AS '\\1',
-       input_tokens, output_tokens, cost_usd, coalesce(unpriced_calls, 0) AS unpriced_calls
+       input_tokens, output_tokens, cost_usd, coalesce(unpriced_calls, 0) AS unpriced_calls, coalesce(stale, 0) AS stale
 FROM due FULL JOIN counts USING (role, name) FULL JOIN spent USING (role, name)
 LEFT JOIN beyond USING (role, name)
 ORDER BY role, name

@@ -235,6 +235,7 @@ def test_a_mended_file_outdates_the_scores_of_other_files_until_it_is_undone(db,
     jcbench.import_scores(path, db, replace=True)
     stale = "SELECT judge, count(*) FROM judgments WHERE status = 'stale' GROUP BY ALL"
     assert rows(db, stale) == [["human:me", 2]]
+    assert "Judgments: 10 done, 0 missing, 2 stale." in jcbench.status(db).summary
     jcbench.undo(db, 3)
     assert rows(db, stale) == []
 
@@ -247,6 +248,7 @@ def test_every_result_and_the_report_open_with_what_is_stale(cli, study, db, tmp
     (tmp_path / "mine.csv").write_text("id,reference\nq0,Mended.\n")
     jcbench.run(study(None, items=None, references="mine.csv"), db)
     assert rows(db, "SELECT status, winner IS NULL FROM comparisons ORDER BY item") == [["stale", True], ["ok", False]]
+    assert "Comparisons: 1 done, 0 missing, 1 stale." in jcbench.status(db).summary
     results = jcbench.write_report(db, page := tmp_path / "page.html", resamples=20)
     assert [one.study for one in results if len(one.table) and one.notes[0].kind != "stale_scores"] == []
     assert '<p class="banner alarm">Left out as stale: 2 judgments' in page.read_text(encoding="utf-8")
