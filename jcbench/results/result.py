@@ -32,7 +32,7 @@ class Result:
     details: dict[str, pd.DataFrame] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     summary: list[Note] = field(default_factory=list)
-    omitted: tuple[str, ...] = ()  # columns of the table that people are not shown, since the sentences give them
+    omitted: tuple[str, ...] = ()  # columns of the table that only --details shows, since the sentences give them
 
     def __post_init__(self) -> None:
         self.notes = list(dict.fromkeys([*self.summary, *self.notes]))
@@ -67,19 +67,21 @@ class Result:
         return markup.latex(self.table, self.notes)
 
     def to_text(self, width: int | None = None, details: bool = False) -> str:
-        """The findings and the table, as a terminal of that width shows them."""
-        return terminal.result_text(self.summary, self._shown(details), width)
-
-    def _shown(self, details: bool) -> dict[str, pd.DataFrame]:
-        more = {name: compact(table) for name, table in self.details.items()} if details else {}
-        return {name: table for name, table in ({"": compact(self.table, self.omitted)} | more).items() if len(table)}
+        """The findings and the table, as a terminal of that width shows them. `details`: every table and column."""
+        tables = {"": self.table, **self.details} if details else {"": compact(self.table, self.omitted)}
+        return terminal.result_text(self.summary, _filled(tables), width)
 
     def _repr_html_(self) -> str:
-        return notebook.html(self.study, self.summary, self._shown(details=True), self.caveats)
+        tables = {"": compact(self.table, self.omitted)} | {name: compact(one) for name, one in self.details.items()}
+        return notebook.html(self.study, self.summary, _filled(tables), self.caveats)
 
     def __repr__(self) -> str:
         caveats = "\n".join(f"- {markup.one_line(note)}" for note in self.caveats)
         return "\n\n".join(filter(None, [self.to_text(), caveats]))
+
+
+def _filled(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    return {name: table for name, table in tables.items() if len(table)}
 
 
 def for_users(result: Result) -> Result:

@@ -51,6 +51,14 @@ def test_a_caution_is_never_cut_however_late_it_comes():
     assert short.summary == ["0.", "1.", "2.", "[A] Late. More."] and rest == "3 more findings: --details"
 
 
+def test_details_leave_out_no_column():
+    result = jcbench.Result("s", pd.DataFrame({"judge": ["j"], "margin": 0.1, "reason": None}), omitted=("margin",))
+    assert [result.to_text(details=asked).split("\n")[0] for asked in (False, True)] == [
+        "judge",
+        "judge  margin  reason",
+    ]
+
+
 def test_a_report_ends_in_one_screenful(cli, scores):
     short, whole = (cli("report", scores, *QUICK, *more) for more in ([], ["--details"]))
     assert sum(len(line) // 100 + 1 for line in (short.out + short.err).splitlines()) <= 24
