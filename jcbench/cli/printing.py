@@ -15,7 +15,7 @@ from rich.text import Text
 from typer import Exit
 
 from ..pipeline.sending import Progress
-from ..readers.delimited import guarded
+from ..report.export import csv_text
 from ..results import markup, terminal
 from ..results.brief import brief
 from ..results.cell_text import plain
@@ -41,18 +41,11 @@ def _print_data(text: str, end: str = "\n") -> None:
     print(plain(text) if sys.stdout.isatty() else text, end=end)
 
 
-def _guarded(cells: pd.Series) -> pd.Series:
-    if cells.dtype.kind != "O" or pd.api.types.is_numeric_dtype(cells):
-        return cells
-    return pd.Series([guarded(cell) if isinstance(cell, str) else cell for cell in cells], cells.index, object)
-
-
 def print_table(table: pd.DataFrame, form: Format) -> None:
     if form is Format.json:
         _print_data(json.dumps(records(table), ensure_ascii=False, indent=2))
     elif form is Format.csv:
-        table = table.apply(_guarded).rename(columns=lambda name: guarded(str(name)))
-        _print_data(table.to_csv(index=False, lineterminator="\n"), end="")
+        _print_data(csv_text(table, "\n"), end="")
     elif form is Format.table:
         print(terminal.table_text(table, rounded=False, width=_width(sys.stdout)))
     else:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -39,13 +40,23 @@ def write_table(table: pa.Table, path: Path) -> None:
         raise InputError(f"{path}: {error} Export it as Parquet, JSON Lines or CSV.") from None
 
 
+def csv_text(table: pd.DataFrame, newline: str = "\r\n") -> str:
+    """No text in it is one that a spreadsheet would run as a formula."""
+    safe = cache(guarded)
+
+    def column(cells: pd.Series) -> pd.Series:
+        if cells.dtype.kind not in "OU":
+            return cells
+        texts = [safe(cell) if isinstance(cell, str) else cell for cell in cells.to_numpy(object)]
+        return pd.Series(texts, cells.index, object)
+
+    return table.apply(column).rename(columns=lambda name: safe(str(name))).to_csv(index=False, lineterminator=newline)
+
+
 def _csv(table: pa.Table, path: Path) -> None:
-    frame, plain = table.to_pandas(types_mapper=pd.ArrowDtype), True
-    for name in (field.name for field in table.schema if field.type in (pa.string(), pa.large_string())):
-        texts = {text: guarded(text) for text in frame[name].dropna().unique()}
-        frame[name], plain = frame[name].map(texts), plain and all(map(str.isascii, texts))
+    text = csv_text(table.to_pandas(types_mapper=pd.ArrowDtype))
     # Excel takes a file without the mark for the system's own encoding.
-    frame.to_csv(path, index=False, encoding="utf-8" if plain else "utf-8-sig", lineterminator="\r\n")
+    path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
 
 
 def _xlsx(table: pa.Table, path: Path) -> None:
