@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..language import joined, phrase
+from ..language import joined, number, phrase
 from .axis import Axis
 from .drawing import LEADING, Box, Drawing, Line, Mark, blocks, text_width
 from .palette import COLOURS, FAINT, INK, MARKERS, PAPER, QUIET, RULE, WASH
@@ -137,7 +137,7 @@ class Dots:
                 drawing.add(Line([(axis(row.limit), start), (axis(row.limit), bottom)], COLOURS[1], 2.5))
             for n, (other, x) in enumerate(sorted(row.others, key=lambda pair: pair[1])):
                 y = middle + (7, -7, 12, -12)[n % 4]
-                drawing.add(Mark(axis(x), y, FAINT, "none", 3, tip=drawing.say(f"{other} {x:+.2f}")))
+                drawing.add(Mark(axis(x), y, FAINT, "none", 3, tip=drawing.say(f"{other} {number(x, '+.2f')}")))
             for point in (point for point in panel.points if point.row == at):
                 y = middle + 16 * (series.index(point.series) - (len(series) - 1) / 2)
                 numbers = drawing.say(self._numbers(point))
@@ -152,11 +152,8 @@ class Dots:
     def _numbers(self, point: Point) -> str:
         if not math.isfinite(point.value):
             return phrase("undefined")
-        # An end that rounds to zero would hide which side of it the interval lies on.
-        digits = 3 if self.signed and 0 < min(abs(point.low), abs(point.high)) < 0.005 else self.digits
-        value, low, high = (
-            f"{x:{'+' * self.signed}.{digits}f}".replace("-", "−") for x in (point.value, point.low, point.high)
-        )
+        spec = f"{'+' * self.signed}.{self.digits}f"
+        value, low, high = (number(x, spec).replace("-", "−") for x in (point.value, point.low, point.high))
         if not math.isfinite(point.low + point.high):
             return phrase("{value}{unit} (no interval)", value=value, unit="")
         return f"{value} [{low}, {high}]"

@@ -17,6 +17,7 @@ from jcbench.report.first_screen.answer import Tone
 from jcbench.report.first_screen.citing import Place
 from jcbench.results.result import Result
 from jcbench.results.result_set import ResultSet
+from jcbench.studies.self_preference.figures import figures as audit_figures
 
 RANKING, FAVOUR, AGREE, DOUBTS, NEXT = range(5)
 
@@ -311,9 +312,27 @@ def test_the_charts_hold_the_tables_numbers_and_what_does_not_fit_is_counted(tmp
     [winner], [own] = results.rows("fair-ranking", "winner"), results.rows("self-preference")
     for row, names in ((winner, ["lead", "ci_low", "ci_high"]), (own, ["bias", "bias_low", "bias_high"])):
         assert "{:+.2f} [{:+.2f}, {:+.2f}]".format(*map(row.get, names)).replace("-", "−") in screen
-    assert f"a bias of {winner['bias_to_erase']:.2f} would change" in screen
+    assert f"a bias of {winner['bias_to_erase']:.2f} for sim-model-1" in screen
     drawn = re.findall(r">(sim-model-\d)</text>", screen.partition("</svg>")[0])
     assert 2 < len(drawn) < 8 and f"More rows ({8 - len(drawn)})" in screen
+
+
+@pytest.mark.parametrize(("leader", "marked"), [("x", ["x"]), ("x2", ["x, for its siblings"]), ("z", [])])
+def test_the_bias_that_would_matter_is_drawn_only_where_it_favours_the_leader(leader, marked):
+    alike = {"n_items": 50, "margin": 0.1, "bias_extrapolated": False, "bias_ceiling": False, "finding": ""}
+    rows = [
+        {"judge": judge, "model": model, "effect": effect, "bias": -0.003, "bias_low": -0.2, "bias_high": high} | alike
+        for judge, model, effect, high in [("x", "x", "own", 0.2), ("x", "x1, x2", "family", 0.3), ("y", "y", "own", 1)]
+    ]
+    winner = pd.DataFrame([{"plain_leader": leader, "bias_to_erase": 0.7 if marked else None}])
+    audited = study("self-preference", *rows, effects=pd.DataFrame(rows))
+    figure = next(audit_figures(studied(audited, study("fair-ranking", {"model": leader}, winner=winner)), ""))
+    lines = figure.chart.rows
+    assert (
+        [line.label for line in lines if line.limit == 0.7] == [line.label for line in lines[1:2] if marked] == marked
+    )
+    assert all((line.band == 0.1) == (not marked) for line in lines)
+    assert "y −0.003 [−0.20, +1.00]" in figure.description
 
 
 def test_the_items_that_the_next_step_asks_for_are_in_the_power_studys_findings():

@@ -18,36 +18,41 @@ def figures(results: ResultSet, group: str, study: str = "self-preference") -> I
 
 
 def _at_stake(results: ResultSet, group: str, study: str) -> Figure:
-    winners = results.rows(study.replace("self-preference", "fair-ranking"), "winner", group)
-    limit, heading = _limit(winners[0]) if winners else (math.nan, "")
+    winner = next(iter(results.rows(study.replace("self-preference", "fair-ranking"), "winner", group)), {})
+    effects = [
+        row | {"for_leader": bool(winner) and f", {winner['plain_leader']}, " in f", {row['model']}, "}
+        for row in results.rows(study, "effects", group)
+        if row["n_items"]
+    ]
+    rows = _pooled(results, group, study) + _judges(effects)
     chart = dots(
-        [row | {"heading": heading} for row in _pooled(results, group, study) + _judges(results, group, study)],
+        rows,
         "name",
         "bias",
         phrase("bias, in percentage points of win rate" if study.startswith(PAIRWISE) else "bias, in points"),
         ends="bias",
-        heading="heading",
         guides=[0],
         signed=True,
     )
+    lines, marked = chart.rows, {row["name"] for row in rows if row.get("for_leader")}
+    if marked and pd.notna(size := winner["bias_to_erase"]):
+        template = "Solid line: a bias of {size:.2f} for {leader} would make all of its lead"
+        heading = phrase(template, size=size, leader=winner["plain_leader"])
+        lines = [replace(line, heading=heading, limit=size if line.label in marked else math.nan) for line in lines]
+    elif winner and effects and not any(row["for_leader"] for row in effects):
+        template = "None of these biases is for the leader, {leader}. Shaded: too small to matter"
+        heading, margin = phrase(template, leader=winner["plain_leader"]), min(row["margin"] for row in effects)
+        lines = [replace(line, heading=heading, band=margin) for line in lines]
     return Figure(
         f"{study}-at-stake",
         phrase("Each judge's bias, against the bias that would matter"),
         phrase(
-            "Lines are 95% intervals, with the judge's tastes counted as error. A solid upright line is the bias that "
-            "would make all of the leader's lead with every judge's scores, if the judges of its family had it. "
-            "Where there are no such judges, it is the lead itself."
+            "Lines are 95% intervals, with the judge's tastes counted as error. A solid upright line marks the rows "
+            "that bear on the leader: it is the bias that would make all of its lead with every judge's scores, if "
+            "all of them had it. Where no judge is related to the leader, the margin is shaded."
         ),
-        replace(chart, rows=[replace(row, limit=limit) for row in chart.rows]),
+        replace(chart, rows=lines),
     )
-
-
-def _limit(winner: Record) -> tuple[float, str]:
-    if pd.notna(size := winner["bias_to_erase"]):
-        return size, phrase("Solid line: a bias of {size:.2f} would change the leaderboard's winner", size=size)
-    if winner["winner"] == winner["plain_leader"]:
-        return winner["lead"], phrase("Solid line: the winner's lead, {size:.2f}", size=winner["lead"])
-    return math.nan, ""
 
 
 def _pooled(results: ResultSet, group: str, study: str) -> list[Record]:
@@ -76,15 +81,14 @@ def _pooled(results: ResultSet, group: str, study: str) -> list[Record]:
     return [row for row in rows if (row["bias_low"], row["bias_high"]) not in alone]
 
 
-def _judges(results: ResultSet, group: str, study: str) -> list[Record]:
-    """The gravest first, and every judge once before any comes again, since the first screen shows only the top."""
-    rows = [row for row in results.rows(study, "effects", group) if row["n_items"] and pd.notna(row["bias_high"])]
+def _judges(effects: list[Record]) -> list[Record]:
+    """The gravest first, then the leader's, and every judge once before any comes again: the first screen cuts them."""
+    rows = [row for row in effects if pd.notna(row["bias_high"])]
     most = max((row["bias_high"] for row in rows), default=0)  # which the headline may quote
-    rows.sort(
-        key=lambda row: (row["bias_low"] <= 0 and row["bias_high"] < most, row["effect"] != "own", -row["bias_low"])
-    )
+    rows.sort(key=lambda row: (not row["for_leader"], row["effect"] != "own", -row["bias_low"]))
+    rows.sort(key=lambda row: row["bias_low"] <= 0 and row["bias_high"] < most)
     first = {row["judge"]: row for row in reversed(rows)}
-    rows.sort(key=lambda row: row is not first[row["judge"]])
+    rows.sort(key=lambda row: row is not first[row["judge"]] and not row["for_leader"])
     return [row | {"name": _name(row)} for row in rows]
 
 
@@ -96,7 +100,8 @@ def _name(row: Record) -> str:
 
 
 def _among_placebos(results: ResultSet, group: str, study: str) -> Figure:
-    rows, placebos = results.rows(study, group=group), results.rows(study, "placebos", group)
+    rows = results.rows(study, group=group)
+    placebos = [row for row in results.rows(study, "placebos", group) if pd.notna(row["estimate"])]
     biases = [
         row
         | {"kind": phrase("bias, with taste counted"), "estimate": row["bias"]}
