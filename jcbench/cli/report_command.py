@@ -29,7 +29,7 @@ def command(
     lang: Annotated[str, Option(metavar="en|ja", help="The report's language.")] = "en",
     assets: Annotated[
         Path | None,
-        Option(metavar="DIR", help="Also save the figures as SVG, PNG and PDF, and the tables as LaTeX and Markdown."),
+        Option(metavar="DIR", help="Also save figures as SVG, PNG and PDF, and tables as LaTeX, Markdown and CSV."),
     ] = None,
     pass_at: Annotated[
         float | None, Option(metavar="SCORE", help="The lowest score that passes, for people's section.")

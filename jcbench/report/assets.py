@@ -10,6 +10,7 @@ from ..language import in_language, joined, phrase
 from ..results.markup import escaped, latex_table, markdown_table
 from ..store.output_files import write_file
 from .contents import Contents
+from .export import csv_text
 from .page_tables import Table, columns
 
 INDEX = "captions.md"
@@ -43,6 +44,8 @@ def write_assets(contents: Contents, folder: Path, language: str) -> None:
 def _write_table(table: Table, stem: Path, language: str, mark: str) -> None:
     shown = columns(table, language)
     frame = pd.DataFrame(zip(*(column.cells for column in shown), strict=True), columns=[one.label for one in shown])
+    exact = table.frame.assign(simulated=True) if mark else table.frame
+    write_file(stem.with_suffix(".csv"), "\ufeff" + csv_text(exact))  # without the mark, Excel misreads Japanese
     right = [column.numeric for column in shown]
     write_file(stem.with_suffix(".md"), f"{mark}\n\n" * bool(mark) + markdown_table(frame, right=right) + "\n")
     write_file(stem.with_suffix(".tex"), f"% {mark}\n" * bool(mark) + latex_table(frame, right=right) + "\n")

@@ -24,7 +24,8 @@ from .page_tables import columns
 _HERE = Path(__file__).parent
 _STYLES = ("style.css", "first_screen/screen.css", "explorer/explorer.css")
 _SCRIPTS = ("script.js", "tables.js", "saving.js", "explorer/explorer.js")
-MOST_ROWS = 330
+MOST_ROWS = 5000  # of a table in the page
+ROWS_AT_ONCE = 330  # a browser takes seconds to lay out thousands
 
 
 def page(contents: Contents, language: str) -> str:
@@ -51,6 +52,7 @@ def page(contents: Contents, language: str) -> str:
         excerpt=partial(excerpt, language=language, simulated=contents.simulated),
         columns=partial(columns, language=language, most_rows=MOST_ROWS),
         most_rows=MOST_ROWS,
+        at_once=ROWS_AT_ONCE,
         packed=partial(packed, say=say),
         style=Markup(style),
         script=Markup(script),

@@ -47,16 +47,32 @@
     box.parentNode.classList.toggle("goes-on", box.scrollLeft + box.clientWidth < box.scrollWidth - 2);
   }
 
-  const resized = new ResizeObserver((changes) => {
-    for (const { target: box } of changes) {
-      if (box.scrollWidth > box.clientWidth) pinNames(box);
-      markOverflow(box);
-    }
-  });
+  function fit(box) {
+    if (box.scrollWidth > box.clientWidth) pinNames(box);
+    markOverflow(box);
+  }
+
+  const resized = new ResizeObserver((changes) => changes.forEach(({ target }) => fit(target)));
   for (const box of document.querySelectorAll(".scroll")) {
     const table = box.querySelector("table");
     const rows = [...table.tBodies[0].rows];
-    table.tHead.addEventListener("click", ({ target }) => target.closest("th") && sort(table, target.closest("th"), rows));
+    const more = box.parentNode.querySelector(".more-rows");
+    const step = rows.filter((row) => !row.hidden).length;
+    let listed = step;
+    function list() {
+      [...table.tBodies[0].rows].forEach((row, at) => (row.hidden = at >= listed));
+      fit(box);
+    }
+    for (const head of table.querySelectorAll("th:has(:enabled)")) {
+      head.addEventListener("click", () => {
+        sort(table, head, rows);
+        list();
+      });
+    }
+    more?.querySelector("button").addEventListener("click", () => {
+      more.hidden = (listed += step) >= rows.length;
+      list();
+    });
     box.addEventListener("scroll", () => markOverflow(box));
     resized.observe(box);
   }

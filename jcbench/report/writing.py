@@ -40,7 +40,7 @@ def write_report(
 ) -> list[Result]:
     """Writes every study that the data allow as one HTML file, in English or Japanese, and returns them.
 
-    Into the folder `assets` go the figures as SVG, PNG and PDF, and the tables as LaTeX and Markdown.
+    Into the folder `assets` go the figures as SVG, PNG and PDF, and the tables as LaTeX, Markdown and CSV.
     `pass_at` is as for `humans`. `texts=False` leaves out prompts, references, answers and reasons, for sharing.
     """
     folder = None if assets is None else Path(assets)

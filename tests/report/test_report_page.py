@@ -21,6 +21,7 @@ from jcbench.report.assets import write_assets
 from jcbench.report.contents import contents_of
 from jcbench.report.every_study import every_study
 from jcbench.report.page import page
+from jcbench.report.page_tables import Table
 from jcbench.studies.inputs import Inputs
 
 NAMES = {
@@ -241,6 +242,31 @@ def test_in_a_browser_tables_sort_and_save_and_figures_save(pages, contents, tmp
         printed = tab.value("document.body.innerText")
         assert "印刷では省略" in printed and "CSVで保存" not in printed
         assert tab.heard("Log.entryAdded", "Runtime.exceptionThrown") == []
+
+
+LISTED = "[...document.querySelectorAll('#table-long tbody tr:not([hidden])')].map(row => +row.cells[0].textContent)"
+
+
+@pytest.mark.skipif(chromium.PROGRAM is None, reason="Chromium is not on the PATH")
+def test_a_long_table_sorts_and_saves_whole_and_one_that_is_cut_does_neither(contents, tmp_path, monkeypatch):
+    monkeypatch.setattr("jcbench.report.page.MOST_ROWS", 400)
+    sections = [
+        replace(contents.sections[0], study=name, figures={}, tables=[Table("", "", pd.DataFrame({"n": range(rows)}))])
+        for name, rows in {"long": 400, "cut": 401}.items()
+    ]
+    contents = replace(contents, sections=sections, findings=[], explorer=None, records=[])
+    (tmp_path / "page.html").write_text(page(contents, "en"), encoding="utf-8")
+    with chromium.tab(tmp_path / "profile") as tab:
+        tab.open(tmp_path / "page.html")
+        tab.value("for (const head of document.querySelectorAll('th')) head.click(), head.click()")
+        assert tab.value(LISTED) == list(range(399, 69, -1))
+        saved = pd.read_csv(io.BytesIO(bytes(tab.value(SAVED % "#table-long [data-save=csv]"))))
+        tab.value("document.querySelector('#table-long .more-rows button').click()")
+        assert list(saved["n"]) == tab.value(LISTED) == list(range(399, -1, -1))
+        assert tab.value("document.querySelectorAll('#table-cut :is([aria-sort], [data-save])').length") == 0
+        assert "only the first 400 of 401 rows" in tab.value("document.getElementById('table-cut').textContent")
+    write_assets(contents, tmp_path, "en")
+    assert list(pd.read_csv(tmp_path / "tables/cut.csv")["n"]) == list(range(401))
 
 
 def one_figure(contents):
