@@ -37,7 +37,8 @@ def brief(result: Result, minor: Collection[str], top: int | None, by: str | Non
     table = result.table
     if top is None and "criterion" in table and (overall := table["criterion"] == OVERALL).any():
         table = table[overall]
-    short = Result(result.study, table, {}, cautions, summary, (*result.omitted, *minor))
+    twice = ["model"] * ({"judge", "model"} <= set(table) and list(table["judge"]) == list(table["model"]))
+    short = Result(result.study, table, {}, cautions, summary, (*result.omitted, *minor, *twice))
     short = topped(short, top or ROWS, by)
     rest = {
         "more finding": len(result.summary) - len(summary),

@@ -50,7 +50,8 @@ def texts(table: pd.DataFrame, rounded: bool = True) -> list[list[str]]:
 
 def compact(table: pd.DataFrame, omitted: Iterable[str] = ()) -> pd.DataFrame:
     """Without the `omitted` columns, and those that say nothing."""
-    idle = [name for name in ("reason", "unpriced_calls") if name in table and not any(table[name].dropna())]
+    optional = ("reason", "judge", "cost_usd", "unpriced_calls")
+    idle = [name for name in optional if name in table and not any(table[name].dropna())]
     if "pool" in table and table["pool"].nunique() < 2:
         idle.append("pool")
     if "effect" in table and (table["effect"] == "own").all():

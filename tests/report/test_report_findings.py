@@ -211,6 +211,11 @@ def test_groups_that_differ_are_told_apart_gravest_first():
     assert tone is Tone.BAD and text.startswith("It differs between groups. [axis B] No. [axis A] Yes.")
 
 
+def test_a_study_that_could_not_run_gives_its_own_reason_and_not_the_pools():
+    notes = [Note("pools", "Two pools."), Note("no_relatives", "No relatives.")]
+    assert said(FAVOUR, Result("self-preference", pd.DataFrame(), summary=notes))[1].endswith("say. No relatives.")
+
+
 def test_the_probe_alone_gets_its_own_answers_and_figures():
     run = {"model": "bert", "language": "ja", "relation": "antonym", "band": "low", "k": 5}
     cells = [run | {"answer": "inside", "place": "1", "subwords": "2", "share": 0.5, "accuracy": 0.25}]
@@ -328,9 +333,8 @@ def test_the_bias_that_would_matter_is_drawn_only_where_it_favours_the_leader(le
     audited = study("self-preference", *rows, effects=pd.DataFrame(rows))
     figure = next(audit_figures(studied(audited, study("fair-ranking", {"model": leader}, winner=winner)), ""))
     lines = figure.chart.rows
-    assert (
-        [line.label for line in lines if line.limit == 0.7] == [line.label for line in lines[1:2] if marked] == marked
-    )
+    assert [line.label for line in lines if line.limit == 0.7] == marked
+    assert [line.label for line in lines[:2]] == ["y", *(marked or ["x"])]  # the first screen shows only the top
     assert all((line.band == 0.1) == (not marked) for line in lines)
     assert "y −0.003 [−0.20, +1.00]" in figure.description
 

@@ -125,6 +125,7 @@ def test_the_grid_of_ranks_has_each_judges_own(contents, scores):
     expected = means.assign(panel=means.mean(axis=1)).round(9).rank(ascending=False, method="min")
     assert grid.chart.values.to_dict() == expected.to_dict()
     assert list(grid.chart.values["panel"]) == [1, 2, 3, 4, 5, 6]
+    assert "パネル" in [getattr(shape, "text", "") for shape in grid.drawn(800, "ja", False).shapes]
 
 
 def test_simulated_data_is_marked_in_every_section_and_picture(pages):

@@ -53,10 +53,16 @@ def test_a_caution_is_never_cut_however_late_it_comes():
 
 def test_details_leave_out_no_column():
     result = jcbench.Result("s", pd.DataFrame({"judge": ["j"], "margin": 0.1, "reason": None}), omitted=("margin",))
-    assert [result.to_text(details=asked).split("\n")[0] for asked in (False, True)] == [
-        "judge",
-        "judge  margin  reason",
+    assert result.to_text().startswith("judge\n") and result.to_text(details=True).startswith("judge  margin  reason")
+
+
+def test_a_brief_table_names_a_judge_once_and_has_no_column_of_zero_costs():
+    table = pd.DataFrame({"judge": ["j", "k"], "model": ["j", "k"], "cost_usd": 0.0})
+    heads = [
+        brief(jcbench.Result("s", one), (), None, None)[0].to_text().split("\n")[0].split()
+        for one in (table, table.assign(model="j", cost_usd=[0, 0.1]))
     ]
+    assert heads == [["judge"], ["judge", "model", "cost_usd"]]
 
 
 def test_a_report_ends_in_one_screenful(cli, scores):

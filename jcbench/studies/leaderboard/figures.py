@@ -64,8 +64,9 @@ def _by_judge(rows: list[Record], ranked: list[Record], results: ResultSet) -> I
     }
     framed = [phrase("A framed cell is a judge scoring its own model.")] * bool(own)
     if min(means.shape) > 1:
-        panel = crossed([row | {"judge": word("panel")} for row in ranked], "model", "judge", "rank")
+        panel = pd.Series({row["model"]: row["rank"] for row in ranked}, dtype=float)
         ranks = pd.concat([crossed(rows, "model", "judge", "rank")[means.columns], panel], axis=1)
+        ranks.columns = pd.Index([*means.columns, word("panel")], dtype=object)  # keeps the phrase
         caption = phrase(
             "1 is first, and darker. Each judge ranks the models that it scored. Close means swap places by chance: "
             "the rank intervals are in the table by judge."
