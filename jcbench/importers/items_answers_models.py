@@ -1,5 +1,8 @@
 """What a table says of the things that are scored: its items, answers and models."""
 
+import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Collection
 
 import pandas as pd
@@ -12,6 +15,8 @@ from .score_cells import converted
 from .tidy_columns import field_value, single_values
 
 _ITEM_FIELDS = ("prompt", "reference", "axis", "theme", "max_chars")
+_SEPARATORS, _IDLE_END = re.compile(r"[\s_‐-―−-]+"), re.compile(r"^(\d+)\.0+$|\.$")
+_LEADING_ZEROS = re.compile(r"^(\D*)0+(\d+)$")
 
 
 def items_of(
@@ -30,14 +35,13 @@ def items_of(
             )
         )
     rows = rows[rows["item"].notna()]
-    items, varying = rows[["item"]].drop_duplicates(), []
-    if "prompt" in rows:
-        rows = rows.assign(prompt=rows["prompt"].str.strip())
-    for column in _ITEM_FIELDS:
-        if column in rows:
-            items = items.merge(
-                single_values(table, rows, ["item"], column, "Give different items different ids."), how="left"
-            )
+    said = rows.filter(["item", *_ITEM_FIELDS]).drop_duplicates()
+    items, varying = said[["item"]].drop_duplicates(), []
+    if "prompt" in said:
+        said = said.assign(prompt=said["prompt"].str.strip())
+    for column in said.columns[1:]:
+        given = single_values(table, said, ["item"], column, "Give different items different ids.")
+        items = items.merge(given, how="left")
     if "max_chars" in items:
         items["max_chars"] = items["max_chars"].round().astype("Int64").astype(object)
     for name, values in extras.items():
@@ -72,11 +76,12 @@ def _holds_numbers(cells: pd.Series) -> bool:
 def answers_of(table: Table, rows: pd.DataFrame, blank_is_text: bool) -> pd.DataFrame:
     """With `blank_is_text`, a model whose other answers are given wrote nothing where the cell is empty."""
     key = ["item", "model"]
-    answers = rows[key].drop_duplicates()
+    given = [column for column in ("answer", "answer_chars") if column in rows]
+    said = rows[key + given].drop_duplicates()
+    answers = said[key].drop_duplicates()
     way_out = "Scores of different texts are not scores of one answer: give one another item or model name."
-    for column in ("answer", "answer_chars"):
-        if column in rows:
-            answers = answers.merge(single_values(table, rows, key, column, way_out), how="left")
+    for column in given:
+        answers = answers.merge(single_values(table, said, key, column, way_out), how="left")
     answers = answers.reindex(columns=[*key, "answer", "answer_chars"])
     answers["answer"] = answers["answer"].dropna().astype("str")
     if "answer" in rows and blank_is_text:
@@ -107,11 +112,11 @@ def models_of(table: Table, rows: pd.DataFrame, answerers: pd.Series, judges: pd
 
 def _spellings(cells: pd.Series) -> list[list[str]]:
     """Names that differ only in width, case, separators, a last full stop, or zeros that change no number."""
-    names = pd.Series(cells.dropna().unique(), dtype="str")
-    keys = names.str.normalize("NFKC").str.lower().str.replace(r"[\s_‐-―−-]+", "-", regex=True)
-    keys = keys.str.replace(r"^(\d+)\.0+$|\.$", r"\1", regex=True).str.replace(r"^(\D*)0+(\d+)$", r"\1\2", regex=True)
-    alike = keys.duplicated(keep=False)
-    return [sorted(group) for _, group in names[alike].groupby(keys[alike])] if alike.any() else []
+    alike = defaultdict(list)
+    for name in cells.dropna().unique().tolist():
+        key = _SEPARATORS.sub("-", unicodedata.normalize("NFKC", name).lower())
+        alike[_LEADING_ZEROS.sub(r"\1\2", _IDLE_END.sub(r"\1", key))].append(name)
+    return [sorted(group) for _, group in sorted(alike.items()) if len(group) > 1]
 
 
 def one_spelling(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
