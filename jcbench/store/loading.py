@@ -62,8 +62,17 @@ WITH own AS (
 SELECT s.* REPLACE (if(mirrored, scale_low + scale_high - score, score) AS score)
 FROM experiment_scores s LEFT JOIN own USING (arm, criterion)
 """
-_TRIED = "SELECT 1 FROM stored_judgments WHERE starts_with(experiment, 'trial:') LIMIT 1"
-_RUNS = "SELECT 1 FROM stored_selections LIMIT 1"
+# Planning a view takes far longer than seeing that it would be empty.
+_HOLDS = """
+SELECT EXISTS (FROM stored_selections), EXISTS (FROM stored_calls), EXISTS (FROM stored_comparisons),
+       EXISTS (FROM stored_judgments WHERE experiment IS NOT NULL),
+       EXISTS (FROM stored_judgments WHERE starts_with(experiment, 'trial:'))
+"""
+_COSTS = """
+SELECT role, model AS name, count(*) AS calls, sum(cost_usd) AS cost_usd FROM kept_calls
+WHERE cost_usd IS NOT NULL AND finish <> 'error'
+AND seq IN (SELECT call FROM current_answers UNION ALL SELECT call FROM current_judgments) GROUP BY ALL
+"""
 
 
 def load_dataset(path: Path) -> Dataset:
@@ -78,8 +87,7 @@ def load_dataset(path: Path) -> Dataset:
 def _replies(path: Path, view: str, key: list[str], items: Sequence[str]) -> pd.DataFrame:
     query = f"SELECT {', '.join(key)}, reply FROM {view} WHERE item IN (SELECT unnest(?::VARCHAR[]))"
     with reading(path) as connection:
-        found: pd.DataFrame = connection.sql(query, params=[list(items)]).to_arrow_table().to_pandas()
-        return found
+        return _frame(connection, query, list(items))
 
 
 def load_scales(path: Path) -> list[tuple[str, str, float, float]]:
@@ -129,13 +137,9 @@ def shown_judgments(connection: Connection) -> list[Shown]:
 
 
 def _dataset(connection: Connection, name: str) -> Dataset:
-    def frame(query: str) -> pd.DataFrame:
-        result = connection.execute(query)
-        texts = [column[0] for column in result.description if str(column[1]) == "VARCHAR"]
-        return result.df().astype(dict.fromkeys(texts, "str"))
-
+    frame = partial(_frame, connection)
     items = connection.execute("SELECT item, fields FROM current_items ORDER BY seq").fetchall()
-    tried = connection.execute(_TRIED).fetchall()
+    runs, calls, verdicts, arms, tried = connection.execute(_HOLDS).fetchall()[0]
     return Dataset(
         scores=frame(f"SELECT {', '.join(SCORE_COLUMNS)} FROM scores"),
         judgments=frame(  # an imported judgment's rubric says how its reply is read, not what was asked
@@ -150,15 +154,17 @@ def _dataset(connection: Connection, name: str) -> Dataset:
         name=name,
         notes=repeated(Effective.of(load_changes(connection)).files),
         lower_is_better=lower_is_better(connection),
-        experiment_scores=frame(_TRIAL_SCORES if tried else "FROM experiment_scores"),
-        experiment_judgments=frame("SELECT * EXCLUDE (reply, error, call) FROM experiment_judgments"),
-        hidden=frame(_HIDDEN) if connection.execute(_RUNS).fetchall() else None,
+        experiment_scores=frame(_TRIAL_SCORES if tried else "FROM experiment_scores") if arms else None,
+        experiment_judgments=frame("SELECT * EXCLUDE (reply, error, call) FROM experiment_judgments") if arms else None,
+        hidden=frame(_HIDDEN) if runs else None,
         trial_calls=frame(_TRIAL_CALLS) if tried else None,
-        rewordings=frame(_REWORDINGS),
-        comparisons=frame("SELECT * EXCLUDE (reply) FROM comparisons"),
-        costs=frame(
-            "SELECT role, model AS name, count(*) AS calls, sum(cost_usd) AS cost_usd FROM kept_calls "
-            "WHERE cost_usd IS NOT NULL AND finish <> 'error' "
-            "AND seq IN (SELECT call FROM current_answers UNION ALL SELECT call FROM current_judgments) GROUP BY ALL"
-        ),
+        rewordings=frame(_REWORDINGS) if runs else None,
+        comparisons=frame("SELECT * EXCLUDE (reply) FROM comparisons") if verdicts else None,
+        costs=frame(_COSTS) if calls else None,
     )
+
+
+def _frame(connection: Connection, query: str, *parameters: object) -> pd.DataFrame:
+    """By way of Arrow, which makes no Python object of each text."""
+    rows: pd.DataFrame = connection.sql(query, params=parameters or None).to_arrow_table().to_pandas()
+    return rows

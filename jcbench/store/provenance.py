@@ -53,6 +53,7 @@ def load_history(path: Path) -> History:
         for role, name, repeats, settings, versions, release in connection.execute(_SETUPS).fetchall():
             rubrics = {key: (version, known[version]) for key, version in json.loads(versions or "{}").items()}
             setups.append(Setup(role, name, repeats, json.loads(settings or "{}"), rubrics, release))
-        first, last = connection.execute(_DATES).fetchall()[0]
+        spent = connection.execute(_SPENT).df()
+        first, last = connection.execute(_DATES).fetchall()[0] if len(spent) else (None, None)
         models = connection.execute("SELECT name, family, model_id, revision, base FROM models").df()
-        return History(models, setups, connection.execute(_SPENT).df(), first and (first, last))
+        return History(models, setups, spent, first and (first, last))
