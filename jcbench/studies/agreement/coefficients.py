@@ -12,6 +12,7 @@ from ...analysis.selection import Selection
 from ...errors import counted
 from ...language import Caution, Note, phrase
 from ...results.details import Details
+from ...results.labels import cell_label, word
 from ...results.result import Result, cells, frame
 from ...results.wording import reasons, spoken
 from ...stats import alpha, rater_pair
@@ -56,9 +57,11 @@ def _agreement(selection: Selection) -> Result:
             notes.append(Note("pairs_cut", template, all=met, most=MOST_PAIRS))
     notes += reasons(
         (
-            statistic
+            word(statistic)
             if all(other.get(statistic, (None,))[0] == value for other in found.values())
-            else phrase("{statistic} of {criterion}", statistic=statistic, criterion=name),
+            else phrase(
+                "{statistic} of {criterion}", statistic=word(statistic), criterion=cell_label(name, "criterion")
+            ),
             value,
         )
         for name, own in found.items()

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.sample import Sample
-from ...language import Note
+from ...language import Note, joined
+from ...results.labels import word
 from ...results.result import cells, frame
 from ...stats.components import FEWEST_ITEMS, Components, variance_components
 from ...stats.estimate import Estimate
@@ -43,7 +44,7 @@ def components_table(found: Components | None) -> pd.DataFrame:
     total = sum(one.value or 0 for one in estimates.values())
     rows = (
         {"component": name, **cells(one), "share": (one.value or 0) / total if total > 1e-12 else np.nan}
-        | {"includes": ", ".join(hidden.get(name, [])) or None, "reason": one.reason}
+        | {"includes": joined(map(word, hidden.get(name, [])), ", ") or None, "reason": one.reason}
         for name, one in estimates.items()
     )
     return frame(rows, _COMPONENTS)

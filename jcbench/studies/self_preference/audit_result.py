@@ -17,7 +17,7 @@ COLUMNS = ["judge", "model", "estimate", "ci_low", "ci_high", "p_value", "p_spec
 COLUMNS += ["effect", "margin", "extrapolated", "share_beyond", "p_trend", "estimate_with_length", "reason"]
 COLUMNS += [*BIAS_COLUMNS, "finding"]
 OMITTED = tuple(
-    name for name in COLUMNS if name not in ("judge", "model", "estimate", "bias_low", "bias_high", "finding")
+    name for name in COLUMNS if name not in ("judge", "model", "estimate", "bias", "bias_low", "bias_high", "finding")
 )
 DEFAULT_MARGIN = 0.025  # of the scale's range
 

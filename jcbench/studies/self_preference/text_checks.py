@@ -18,7 +18,7 @@ from ...stats.alpha import alpha
 from ...stats.estimate import Estimate
 
 NEAR_COPY = 0.8
-SHORTEST_COPY = 30  # characters of a reference; a shorter one is simply the right answer
+SHORTEST_COPY = 20  # characters of a reference; a shorter one is simply the right answer
 NOTABLE_GAP = 0.05  # with many items, even the small gaps in overlap that length and style make are clear of chance
 KINDS = ["empty", "cut_off", "leaked_thinking", "refused"]
 
