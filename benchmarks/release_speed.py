@@ -34,7 +34,7 @@ print(time.process_time() - started)
 def seconds(checkout: Path, work: str, scores: Path) -> float:
     environment = os.environ | {"PYTHONPATH": str(checkout), "OMP_NUM_THREADS": "1"}
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-c", TIMED.format(*WORK[work]), scores]
+        command = [sys.executable, "-c", TIMED.format(*WORK[work]), str(scores)]
         return float(subprocess.check_output(command, cwd=folder, env=environment))
 
 
