@@ -129,9 +129,9 @@ def bias_at_stake(whole: Contest, relatives: Relatives) -> tuple[dict[str, Any],
         bound=phrase("these data put no bound on it")
         if most is None
         else phrase(
-            "for that model, it is at most {most:.2f}, extrapolated from very different models"
+            "the bias for that model is at most {most:.2f}, extrapolated from very different models"
             if row["extrapolated"]
-            else "for that model, it is at most {most:.2f}",
+            else "the bias for that model is at most {most:.2f}",
             most=max(most, 0),
         ),
     )
