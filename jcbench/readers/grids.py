@@ -41,17 +41,21 @@ def grid_table(name: str, unit: str, rows: Iterator[Row], is_header: HeaderTest)
         raise InputError(f"{name}, {unit} {top[at][0]}: two columns are headed '{doubled[0]}'. Rename one.")
     if unit == "line":  # past the last header, a cell of text is one that was split
         width = max((column + 1 for column, header in enumerate(names) if header), default=width)
-    lines, codes, distinct = array("i"), array("i"), defaultdict[object, int](count().__next__)
-    for line, row in chain(top[below:], rows):
-        if len(row) != width:
-            if any(map(identifier, row[width:])):
-                cause = f"{len(row)} cells under {width} headers. Put quotes round a cell that holds the delimiter."
-                raise InputError(f"{name}, {unit} {line}: {cause}")
-            row = [*row[:width], *[""] * (width - len(row))]
-        lines.append(line)
-        codes.extend(map(distinct.__getitem__, row))
+    lines, distinct = array("i"), defaultdict[object, int](count().__next__)
+
+    def full_rows() -> Iterator[Sequence[object]]:
+        for line, row in chain(top[below:], rows):
+            if len(row) != width:
+                if any(map(identifier, row[width:])):
+                    cause = f"{len(row)} cells under {width} headers. Put quotes round a cell that holds the delimiter."
+                    raise InputError(f"{name}, {unit} {line}: {cause}")
+                row = [*row[:width], *[""] * (width - len(row))]
+            lines.append(line)
+            yield row
+
+    codes = np.fromiter(map(distinct.__getitem__, chain.from_iterable(full_rows())), np.int32)
     values = np.array([None if isinstance(v, str) and not v.strip() else v for v in distinct], dtype=object)
-    grid, repeated, columns = np.array(codes).reshape(-1, width), np.ones(len(lines), bool), {}
+    grid, repeated, columns = codes.reshape(-1, width), np.ones(len(lines), bool), {}
     for column, header in enumerate(names[:width]):
         own = grid[:, column]
         repeated &= np.isin(own, [c for c in pd.unique(own[repeated]) if identifier(values[c]) == written[at][column]])

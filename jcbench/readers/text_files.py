@@ -11,7 +11,8 @@ from .limits import check_file
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp932", "cp1252")
 # What tells encodings apart: each word that is not ASCII, of which a table may have few, or all of a wide encoding.
-_TELLING = re.compile(rb"(?s)\A[\0\xfe\xff].*|[\x80-\xff][@-\xff]*")
+# It starts with one class of bytes, which is searched for many times faster than a choice of two patterns.
+_TELLING = re.compile(rb"(?s)[\0\x80-\xff](?:(?<=\A[\0\xfe\xff]).*|(?<!\0)[@-\xff]*)")
 
 
 def read_bytes(path: Path, most: int = -1) -> bytes:
