@@ -50,13 +50,16 @@ def opening(report: Path) -> str:
     chromium = runpy.run_path(str(Path(__file__).parents[1] / "tests/chromium.py"))
     if chromium["PROGRAM"] is None:
         return "not measured, for want of Chromium"
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile, chromium["tab"](profile) as tab:
-        tab.call("Performance.enable", timeDomain="threadTicks")
-        tab.open(report)
-        tab.wait_for(".entry")
-        spent = {one["name"]: one["value"] for one in tab.call("Performance.getMetrics")["metrics"]}
-        clock = tab.value("performance.now()") / 1000
-    return f"{spent['ThreadTime']:.1f} s of the page's processor time, {clock:.1f} s by the clock"
+    times = []
+    for _ in range(5):
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile, chromium["tab"](profile) as tab:
+            tab.call("Performance.enable", timeDomain="threadTicks")
+            tab.open(report)
+            tab.wait_for(".entry")
+            spent = {one["name"]: one["value"] for one in tab.call("Performance.getMetrics")["metrics"]}
+            times.append((spent["ThreadTime"], tab.value("performance.now()") / 1000))
+    processor, clock = np.median(times, axis=0)
+    return f"{processor:.1f} s of the page's processor time, {clock:.1f} s by the clock (medians of {len(times)})"
 
 
 def main() -> None:
