@@ -40,6 +40,7 @@ BOARDS = {
     "100 items": Contest(),
     "30 items, ties, a fifth lost": THIN,
     "30 items, one judge, a leader that hardly loses": Contest(items=30, models=4, judges=1, lead=5),
+    "30 items, one judge, two models, a 95% winner": Contest(items=30, models=2, judges=1, lead=4),
     "30 items, equal models": Contest(items=30, span=0, lead=0),
 }
 AUDITS = {
@@ -104,6 +105,7 @@ def board_run(contest: Contest, truth: FloatArray, seed: int) -> dict[str, float
     return {
         "mean": float(np.mean(hits)),
         "top": hits[0],
+        "lead": covers(fit.lead(0, 1), truth[0] - truth[1]),
         "rank": np.mean((ranks.low <= true) & (true <= ranks.high)),
         "clear": fit.lead(leader, second).side > 0,
     }
@@ -147,8 +149,8 @@ def rows(runs: int) -> list[dict[str, str]]:
     for name, contest in BOARDS.items():
         found = repeat(f"leaderboard: {name}", runs, partial(board_run, contest, true_means(contest)))
         false = "" if contest.lead else alarms(found["clear"])
-        also = f"top model {coverage(found['top'])}, ranks {coverage(found['rank'])}" if contest.lead else ""
-        add("leaderboard", name, coverage(found["mean"]), false, also)
+        also = f"top model {coverage(found['top'])}, lead {coverage(found['lead'])}, ranks {coverage(found['rank'])}"
+        add("leaderboard", name, coverage(found["mean"]), false, also if contest.lead else "")
     for name, contest in (AUDITS | GUARDS).items():
         truth = draw(replace(contest, items=MANY), seed=0)[1] if contest.bias else 0.0
         found = repeat(f"self-preference: {name}", runs, partial(audit_run, contest, truth))

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..language import phrase
-from .estimate import TAIL, Estimate, FloatArray, IntArray, ratio, t_critical
+from .estimate import TAIL, Estimate, FloatArray, IntArray, difference, ratio, t_critical
 
 FEWEST_FOR_WEIGHT = 8  # degrees of freedom; a weight fitted on fewer adds more noise than it removes
 
@@ -37,21 +37,11 @@ class Corrected:
         return _unseen(self.slip, rated, self.answers[model])
 
     def gap(self, first: int, second: int) -> Estimate:
-        """One mean less another. Each arm is √(a² + b² − 2·shared·a·b) of their own arms (Zou and Donner 2008)."""
-        a, b = self.means[first], self.means[second]
-        if a.value is None or b.value is None:
-            return Estimate(reason=a.reason if a.value is None else b.reason)
-        if a.low is None or a.high is None or b.low is None or b.high is None:
-            return Estimate(a.value - b.value, reason=a.reason or b.reason)
-        x, y = self.influence[:, first], self.influence[:, second]
-        shared = float(np.nan_to_num(ratio(x @ y, np.sqrt((x @ x) * (y @ y)))))
-        below, above = (
-            float(np.sqrt(max(one**2 + other**2 - 2 * shared * one * other, 0)))
-            for one, other in ((a.value - a.low, b.high - b.value), (a.high - a.value, b.value - b.low))
-        )
-        if below + above < 1e-6:
-            return Estimate(a.value - b.value, reason=phrase("the two models differ by the same on every item"))
-        return Estimate(a.value - b.value, a.value - b.value - below, a.value - b.value + above)
+        """One mean less another."""
+        found = difference(self.means[first], self.means[second], self.influence[:, first], self.influence[:, second])
+        if found.low is not None and found.high is not None and found.high - found.low < 1e-6:
+            return Estimate(found.value, reason=phrase("the two models differ by the same on every item"))
+        return found
 
 
 def corrected_means(

@@ -59,3 +59,21 @@ def ratio(top: FloatArray, bottom: FloatArray) -> FloatArray:
 def mean_of(values: FloatArray, axis: int) -> FloatArray:
     """The mean of those that are there, and NaN where none is."""
     return ratio(np.nansum(values, axis), np.isfinite(values).sum(axis))
+
+
+def difference(a: Estimate, b: Estimate, x: FloatArray, y: FloatArray) -> Estimate:
+    """`a` less `b`, with arms of √(a² + b² − 2·r·a·b) from their own arms (Zou and Donner 2008).
+
+    It is as skewed as their intervals are. r is the correlation of `x` and `y`, their deviations or influences.
+    """
+    if a.value is None or b.value is None:
+        return Estimate(reason=a.reason if a.value is None else b.reason)
+    value = a.value - b.value
+    if a.low is None or a.high is None or b.low is None or b.high is None:
+        return Estimate(value, reason=a.reason or b.reason)
+    shared = float(np.nan_to_num(ratio(x @ y, np.sqrt((x @ x) * (y @ y)))))
+    below, above = (
+        float(np.sqrt(max(one**2 + other**2 - 2 * shared * one * other, 0)))
+        for one, other in ((a.value - a.low, b.high - b.value), (a.high - a.value, b.value - b.low))
+    )
+    return Estimate(value, value - below, value + above)

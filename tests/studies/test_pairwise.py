@@ -240,3 +240,18 @@ def test_options_apply_or_are_refused_and_thin_data_pass(study):
 def test_scores_alone_are_told_what_is_needed():
     result = jcbench.position(jcbench.simulate(items=3))
     assert (result.table.empty, "needs pairwise verdicts" in result.summary[0]) == (True, True)
+
+
+@pytest.mark.parametrize("lead", [0.5, 3, 5, 50])
+def test_the_lead_of_one_of_two_models_follows_from_its_chance_of_winning(lead):
+    fit = bradley_terry(draw(Contest(items=30, models=2, judges=1, lead=lead), 0)[0], Bootstrap(30, 200))[0]
+    chance, gap = fit.mean(0), fit.lead(0, 1)
+    expected = [2 * one - 1 for one in (chance.value, chance.low, chance.high)]
+    assert [gap.value, gap.low, gap.high] == pytest.approx(expected, abs=0.02 if lead > 4 else 1e-6)
+
+
+def test_a_lopsided_leads_interval_covers_the_truth():
+    contest = Contest(items=30, models=2, judges=1, lead=4, position=0)
+    truth = 2 * bradley_terry(draw(replace(contest, items=20_000), 0)[0], Bootstrap(20_000, 2))[0].chance[0] - 1
+    leads = [bradley_terry(draw(contest, seed)[0], Bootstrap(30, 100))[0].lead(0, 1) for seed in range(60)]
+    assert np.mean([lead.low <= truth <= lead.high for lead in leads]) >= 0.92

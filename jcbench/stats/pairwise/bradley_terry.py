@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse, special
 from scipy.sparse import csgraph
 
-from ..estimate import BoolArray, Estimate, FloatArray, IntArray
+from ..estimate import BoolArray, Estimate, FloatArray, IntArray, difference
 from ..means import Ranking, ranking
 from ..ratings import distinct
 from ..resampling import Bootstrap, interval, mean_interval, tally
@@ -61,9 +61,9 @@ class Strengths:
         return interval(self.strength[at], self.strengths[at], int(self.clusters[at]))
 
     def lead(self, at: int, other: int) -> Estimate:
-        value, resampled = self.chance[at] - self.chance[other], self.chances[at] - self.chances[other]
-        found = interval(value, resampled, int(self.clusters[[at, other]].min()), bounds=(-1.0, 1.0))
-        return found if found.reason is None else mean_interval(value, np.zeros(1), self.clusters.min(), (-1.0, 1.0))
+        """From the two means' intervals: percentiles of the lead itself are far too narrow near a clean sweep."""
+        x, y = (self.chances[one] - self.chances[one].mean() for one in (at, other))
+        return difference(self.mean(at), self.mean(other), x, y)
 
 
 def bradley_terry(verdicts: Verdicts, bootstrap: Bootstrap) -> list[Strengths]:
