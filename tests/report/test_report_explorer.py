@@ -159,6 +159,12 @@ def test_in_a_browser_a_cell_opens_its_answers_and_a_link_opens_one(scores, tmp_
             tab.value(CHOOSE % ("sort", order))
             assert [keys[item] for item, _ in tab.value(LISTED)] == sorted(keys)
 
+        tab.value(CHOOSE % ("judge", "human:ann"))  # who has no distance from people
+        assert tab.value(
+            "(({ value, options }) => [value, options[0].disabled])(document.querySelector('[name=sort]'))"
+        ) == ["", False]
+        assert tab.value("document.querySelector('[name=sort] [value=people]').disabled")
+
         item, link = tab.value(LISTED)[0][0], tab.value("document.querySelector('.entry a').hash")
         (blank := tmp_path / "blank.html").touch()
         tab.open(blank)  # so that the link loads the report afresh

@@ -33,7 +33,8 @@
 
   // Highest first. Each takes the opinions of the judge that is chosen, or else those of the whole panel.
   const ORDERS = new Map([
-    ["", (entry) => entry.spread / entry.width],
+    // Of equal spreads, as all split verdicts have, the more even split comes first.
+    ["", (entry) => (entry.spread + mean(entry.opinions.map((one) => Math.abs(one.fromPanel))) / 1e6) / entry.width],
     ["panel", (entry, own) => greatest(own.map((one) => Math.abs(one.fromPanel))) / entry.width],
     ["above", (entry, own) => greatest(own.map((one) => (one.verdict ? NaN : one.fromPanel))) / entry.width],
     ["people", (entry, own) => Math.abs(mean(own.map((one) => one.fromPeople))) / entry.peoplesWidth],
@@ -75,14 +76,24 @@
         wanted.every(([name, value]) => entry.values[name]?.includes(value)) &&
         sought.every((word) => searched(entry).includes(word)),
     );
+    const key = (order, entry) => order(entry, entry.opinions.filter((one) => (judge ? one.judge === judge : !one.person)));
+    // An order that none of these has a number for, such as a person's distance from people, cannot be chosen.
+    const sort = controls.querySelector("[name=sort]");
+    for (const option of sort.options) {
+      const order = option.value && ORDERS.get(option.value);
+      option.disabled = Boolean(order) && kept.length > 0 && !kept.some((entry) => Number.isFinite(key(order, entry)));
+    }
+    if (sort.selectedOptions[0]?.disabled) {
+      sort.value = "";
+      state.delete("sort");
+    }
     const order = ORDERS.get(state.get("sort") ?? "");
     if (!order) {
       const compare = (a, b, name) => collator.compare(a.values[name][0], b.values[name][0]);
       return kept.sort((a, b) => compare(a, b, "item") || compare(a, b, "model"));
     }
     for (const entry of kept) {
-      const key = order(entry, entry.opinions.filter((one) => (judge ? one.judge === judge : !one.person)));
-      entry.key = Number.isFinite(key) ? key : -Number.MAX_SAFE_INTEGER;
+      entry.key = known([key(order, entry)])[0] ?? -Number.MAX_SAFE_INTEGER;
     }
     return kept.sort((a, b) => b.key - a.key);
   }
@@ -207,7 +218,6 @@
         return element("label", "", element("span", "", label), select);
       }),
   );
-  if (!entries.some((entry) => "fromPeople" in entry)) controls.querySelector("[name=sort] [value=people]").remove();
   controls.addEventListener("input", ({ target }) => {
     if (target.value) state.set(target.name, target.value);
     else state.delete(target.name);
