@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import takewhile
 
 import pandas as pd
 
@@ -25,23 +26,25 @@ def topped(result: Result, top: int, by: str | None = None) -> Result:
 
 
 def brief(result: Result, minor: Collection[str], top: int | None, by: str | None) -> tuple[Result, str]:
-    """The first findings, every caution and a narrow table, and a line that counts the rest."""
-    findings = [note for note in result.summary if not isinstance(note, Caution)]
+    """The first findings, a narrow table and every other caution, and a line that counts the rest."""
+    opening: list[Note] = list(takewhile(lambda note: isinstance(note, Caution), result.summary))
+    findings = result.summary[len(opening) :]
     findings.sort(key=lambda note: note.kind == "needs_data" and len(result.table) > 0)
     groups: dict[str, list[Note]] = {}
     for note in findings:
         groups.setdefault(note.group, []).append(note)
     first = [note for notes in groups.values() for note in notes[: FINDINGS if len(groups) < FINDINGS else 1]]
-    summary = [note for note in result.summary if note in first or isinstance(note, Caution)]
+    summary = [note for note in result.summary if note in first or note in opening]
+    warnings: list[Note] = [note for note in findings if isinstance(note, Caution) and note not in first]
     cautions: list[Note] = [note for note in result.caveats if isinstance(note, Caution) or result.table.empty]
     table = result.table
     if top is None and "criterion" in table and (overall := table["criterion"] == OVERALL).any():
         table = table[overall]
     twice = ["model"] * ({"judge", "model"} <= set(table) and list(table["judge"]) == list(table["model"]))
-    short = Result(result.study, table, {}, cautions, summary, (*result.omitted, *minor, *twice))
+    short = Result(result.study, table, {}, warnings + cautions, summary, (*result.omitted, *minor, *twice))
     short = topped(short, top or ROWS, by)
     rest = {
-        "more finding": len(result.summary) - len(summary),
+        "more finding": len(result.summary) - len(summary) - len(warnings),
         "more row": len(result.table) - len(short.table),
         "note": len(result.caveats) - len(cautions),
     }

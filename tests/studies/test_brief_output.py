@@ -51,6 +51,12 @@ def test_a_caution_is_never_cut_however_late_it_comes():
     assert short.summary == ["0.", "1.", "2.", "[A] Late. More."] and rest == "3 more findings: --details"
 
 
+def test_three_findings_come_before_the_table_and_further_cautions_after_it():
+    summary = [Caution("simulated", "Simulated."), Note("plain", "A."), *(Caution("c", "{n}.", n=n) for n in range(4))]
+    short, rest = brief(jcbench.Result("s", pd.DataFrame({"x": [1]}), summary=summary), (), None, None)
+    assert (short.summary, short.caveats, rest) == (["Simulated.", "A.", "0.", "1."], ["2.", "3."], "")
+
+
 def test_details_leave_out_no_column():
     result = jcbench.Result("s", pd.DataFrame({"judge": ["j"], "margin": 0.1, "reason": None}), omitted=("margin",))
     assert result.to_text().startswith("judge\n") and result.to_text(details=True).startswith("judge  margin  reason")
