@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from ..analysis.selection import Selection
 from ..errors import counted
 from ..figures.figure import Figure
@@ -80,8 +82,8 @@ def _section(result: Result, results: ResultSet, texts: bool) -> Section:
     study, tables = declared()[result.study], []
     if len(result.table):
         shown = [key for key in result.details if key in study.tables and (texts or key not in study.quoting)]
-        tables = [Table("", study.title, compact(result.table, result.omitted))] + [
-            Table(key, study.tables[key], compact(result.details[key]), key in study.user_columns)
+        tables = [Table("", study.title, _bias_first(compact(result.table, result.omitted)))] + [
+            Table(key, study.tables[key], _bias_first(compact(result.details[key])), key in study.user_columns)
             for key in shown
             if len(result.details[key])
         ]
@@ -92,6 +94,15 @@ def _section(result: Result, results: ResultSet, texts: bool) -> Section:
         notes.append(phrase("The tables that quote texts were left out of this report."))
     figures = figures_of(study.name, results)
     return Section(study.name, study.question, study.title, results.summary(study.name), figures, tables, notes)
+
+
+def _bias_first(table: pd.DataFrame) -> pd.DataFrame:
+    """The findings and charts quote the bias, which was added after `estimate` and so may lie beyond the window."""
+    if not {"estimate", "bias"} <= set(table):
+        return table
+    names = list(table)
+    quoted = [name for name in ("bias", "bias_low", "bias_high", "finding") if name in table]
+    return table[list(dict.fromkeys([*names[: names.index("estimate")], *quoted, *names]))]
 
 
 def figures_of(study: str, results: ResultSet) -> dict[str, list[Figure]]:

@@ -70,6 +70,11 @@ class ResultSet:
     def says(self, kind: str) -> bool:
         return any(result.says(kind) for result in self.all)
 
+    def group_of(self, kind: str) -> str:
+        """The group that notes of this kind are about, if they are all about one."""
+        groups = {note.group for result in self.all for note in result.notes if kind in note.kinds}
+        return groups.pop() if len(groups) == 1 else ""
+
     @cached_property
     def shared_notes(self) -> list[Note]:
         """What most studies say about the data, so that it is said once."""

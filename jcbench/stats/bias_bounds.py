@@ -151,9 +151,10 @@ class _Comparison:
         judged = np.array([np.isin(table.judge, table.judge[row]) for row in targets[linked]])
         contrasts = self.tastes.contrasts(start[:, linked], rest, clusters, judged)
         for at, contrast, count in zip(linked, contrasts, clusters.tolist(), strict=True):
-            if count < FEWEST_CLUSTERS:
+            anchors = ~self.related & np.isin(table.model, table.model[targets[at]])
+            if (fewer := min(count, int(table.seen[:, anchors].any(axis=1).sum()))) < FEWEST_CLUSTERS:
                 found[at] = _none(
-                    phrase("it needs {fewest} items or clusters and has {items}", fewest=FEWEST_CLUSTERS, items=count)
+                    phrase("it needs {fewest} items or clusters and has {items}", fewest=FEWEST_CLUSTERS, items=fewer)
                 )
             else:
                 found[at] = self._bound(targets[at], contrast, shift, count, rest.shape[1], tail)

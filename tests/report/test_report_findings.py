@@ -395,3 +395,13 @@ def test_the_first_screen_fits_a_laptop_and_its_links_open_their_tables(tmp_path
         tab.value("document.querySelector('header [href=\"#table-self-preference-effects\"]').click()")
         opened = "new Promise(done => setTimeout(() => done(document.querySelector(':target').open), 100))"
         assert tab.call("Runtime.evaluate", expression=opened, awaitPromise=True)["result"]["value"]
+
+
+def test_pools_of_one_model_are_named_as_the_reason_and_a_warning_names_its_pool():
+    scores = jcbench.simulate(items=36, models=2, judges=2, criteria=1, answering_judges=0)
+    few = scores["item"].isin(scores["item"].unique()[:11])
+    apart = scores[few == (scores["model"] == "sim-model-1")]
+    results = [study(apart, resamples=20) for study in (jcbench.leaderboard, jcbench.fair_ranking)]
+    found = [" ".join(one.answer.sentences) for one in findings(ResultSet(results))]
+    assert "2 pools" in found[RANKING] and found[NEXT].startswith("To rank the models")
+    assert "[pool B] There are fewer than 20 items" in found[DOUBTS]

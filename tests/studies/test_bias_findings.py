@@ -98,7 +98,7 @@ def test_the_summary_gives_the_winner_then_the_panel_then_a_bound_for_each_judge
     assert all(re.search(r"at most \d\.\d+ points\.$", line) for line in result.summary[5:])
     assert own["bias_low"] < scores.attrs["true_bias"] < own["bias_high"]
     assert own["bias_high"] == jcbench.fair_ranking(scores, resamples=50).details["winner"]["bias_high"][0]
-    assert re.search(r"(?m)^judge +model +estimate +bias_low +bias_high +finding$", result.to_text())
+    assert re.search(r"(?m)^judge +model +estimate +bias +bias_low +bias_high +finding$", result.to_text())
     assert not [note for note in result.notes if re.search("[a-z]+ [a-z]{3}", in_language(note, "ja"))]
 
 
@@ -195,3 +195,29 @@ def test_verdicts_have_bounds_and_a_test_of_the_panel():
     assert 0 < found["bias_low"]["c"] < 30 < found["bias_high"]["c"]
     assert found["bias_low"]["d"] < 0 < found["bias_high"]["d"]
     assert list(result.details["families"]["favours"]) == [True, False] and len(result.details["panel_wide"]) == 1
+
+
+def test_a_panel_whose_interval_is_above_zero_is_never_called_not_shown():
+    result = jcbench.self_preference(jcbench.simulate(bias=0.5), resamples=50, **QUICK)
+    [whole] = result.details["panel_wide"].to_dict("records")
+    assert whole["ci_low"] > 0 and whole["extrapolated"]
+    assert not any("not shown" in note for note in result.notes)
+
+
+def test_a_bound_that_is_lower_than_its_rows_says_that_it_is_an_average():
+    scores = jcbench.simulate(items=40, models=8, criteria=1)
+    alone, related = (
+        jcbench.self_preference(scores, resamples=50, family=family, **QUICK).summary[-1]
+        for family in ({}, {OWN: "x", "sim-model-4": "x"})
+    )
+    assert "at most" in alone and "averaged" not in alone and related.endswith("points, averaged over the family.")
+
+
+@pytest.mark.parametrize(("shared", "bounded"), [(4, False), (5, True)])
+def test_a_bound_needs_items_from_the_other_judges_too(shared, bounded):
+    scores = jcbench.simulate(items=30, criteria=1)
+    unseen = (
+        (scores["model"] == OWN) & (scores["judge"] != OWN) & ~scores["item"].isin(scores["item"].unique()[:shared])
+    )
+    table = jcbench.self_preference(scores[~unseen], resamples=50, **QUICK).table
+    assert table["bias_high"].notna().item() == bounded

@@ -127,6 +127,9 @@ def test_it_says_when_length_or_people_would_pick_another_model():
     result = ranked(pd.concat([rows, people]))
     said = {note.kind: note.values["model"] for note in result.summary if "model" in note.values}
     assert said == {"winner": "claude", "length_changes_winner": "gpt-4o", "people_disagree": "qwen"}
+    [row], means = result.details["by_people"].to_dict("records"), people.groupby("model")["score"].mean()
+    assert (row["model_a"], row["model_b"]) == ("qwen", "claude")
+    assert row["difference"] == pytest.approx(means["qwen"] - means["claude"])
 
 
 def test_verdicts_are_ranked_by_unrelated_judges_and_free_of_position():

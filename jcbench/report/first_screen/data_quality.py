@@ -42,7 +42,7 @@ _EVIDENCE = {
 
 def data_quality(results: ResultSet) -> Answer:
     warnings = [
-        cited(text, _place(results, kind, _EVIDENCE.get(kind)))
+        cited(placed(results.group_of(kind), text), _place(results, kind, _EVIDENCE.get(kind)))
         for kind, text in _WARNINGS.items()
         if results.says(kind)
     ]

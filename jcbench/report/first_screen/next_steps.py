@@ -32,8 +32,10 @@ def _repairs(results: ResultSet) -> Iterator[str]:
             else "Leave {judges} out of the panel (--judges), and write this report again.",
             judges=listing(unfit, 3),
         )
+    elif results.says("pools") and not results.ran(results.fair_ranking):
+        yield phrase("To rank the models, have the same judges score them on the same items.")
     elif results.says("few_items"):
-        yield phrase("Add items: with fewer than 20, little can be concluded.")
+        yield placed(results.group_of("few_items"), phrase("Add items: with fewer than 20, little can be concluded."))
     elif any(
         flaw_in(results, name) for name, ranked in results.groups(results.leaderboard).items() if len(ranked.table) > 1
     ):
@@ -59,6 +61,10 @@ def _repairs(results: ResultSet) -> Iterator[str]:
 def _for_conclusions(results: ResultSet) -> Iterator[str]:
     notes, bias = results.summary(results.self_preference), self_preference(results)
     kinds, ranks = {note.kind for note in notes}, Place(results.fair_ranking, results.fair_ranking)
+    for note in results.summary(results.fair_ranking):
+        if note.kind == "people_disagree":
+            step = phrase("Report people's ranking beside the judges', since it puts {model} first.", **note.values)
+            yield cited(placed(note.group, step), Place(results.fair_ranking, table="by_people", group=note.group))
     if biased := [note.values["judge"] for note in notes if note.kind == "favours_family"]:
         names = listing(dict.fromkeys(biased), 3)
         yield cited(phrase("Publish the fair ranking, which {judges} cannot move for its family.", judges=names), ranks)

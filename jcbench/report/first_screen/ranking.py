@@ -12,6 +12,7 @@ from .citing import Place, cited
 
 _FIRM = 0.95
 _TABLES = {"bias_at_stake": "winner", "length_changes_winner": "pairs_with_length"}
+_TABLES |= {"people_disagree": "by_people", "people_may_disagree": "by_people"}
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,6 @@ def _in_group(results: ResultSet, group: str) -> Answer:
     said: dict[str, str] = {kind: note.sentence for kind, note in notes.items()}
     for kind in said.keys() & _TABLES:
         said[kind] = cited(said[kind], Place(results.fair_ranking, table=_TABLES[kind]))
-    if "people_disagree" in said:
-        said["people_disagree"] = cited(said["people_disagree"], Place("humans", "humans-corrected", "corrected_means"))
     sentences = list(said.values())
     if flaw := flaw_in(results, group):
         return Answer(Tone.BAD, phrase("The order may mean nothing."), [flaw])
@@ -104,6 +103,8 @@ def _checks(results: ResultSet, study: str, group: str, leader: str) -> Iterator
                 "On {axis}, which needs no judge, its rank is {place} (95% interval).", axis=row["axis"], place=place
             )
             yield _Check("", cited(doubt, Place(study, table="by_axis")))
+    if any(note.kind == "people_disagree" for note in results.said(results.fair_ranking, group)):
+        return  # that gives people's verdict already
     if leads := [row for row in results.rows("humans", "corrected_leads", group) if row["model_a"] == leader]:
         gaps = [(estimate_in(row, "difference"), row["model_b"]) for row in leads]
         if unsure := [(gap, name) for gap, name in gaps if gap.low is not None and gap.low <= 0]:

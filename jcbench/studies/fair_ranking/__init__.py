@@ -60,5 +60,6 @@ STUDY = Study(
         "winner": phrase("The winner, and the bias at stake"),
         "with_length": phrase("The ranking at equal length"),
         "pairs_with_length": phrase("Each pair at equal length"),
+        "by_people": phrase("People's first choice, against the winner"),
     },
 )

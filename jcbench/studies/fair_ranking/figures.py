@@ -18,8 +18,12 @@ def figures(results: ResultSet, group: str, study: str = "fair-ranking") -> Iter
         """One with few items may be ahead on those, and yet not be put first."""
         return joined([model, *[counted(items[model], "item")] * (items[model] < items[first] / 2)], " · ")
 
+    disputed = results.rows(study, "by_people", group)
+    heading = phrase(
+        "With the judges, the lead of {model} over:" if disputed else "The lead of {model} over:", model=first
+    )
     leads = [
-        row | {"rival": named(row["model_b"]), "heading": phrase("The lead of {model} over:", model=first)}
+        row | {"rival": named(row["model_b"]), "heading": heading}
         for row in results.rows(study, "pairs", group)
         if row["model_a"] == first
     ]

@@ -62,7 +62,8 @@ def _study(relatives: Relatives, lengths: bool, selection: Selection) -> Result:
         summary += _with_length(winner, Winner.of(adjusted, whole.models), whole.unit)
         notes.append(_LENGTH)
     if not whole.of_verdicts:
-        summary += _by_people(selection, winner)
+        tables, said = _by_people(selection, winner)
+        details, summary = details | tables, summary + said
         notes += sample_notes(selection)
     return Result(NAME, _table(contest, found), details, notes, summary)
 
@@ -72,7 +73,10 @@ _METHOD = Note(
     "Each pair of models is compared only by the judges related to neither, and models are ranked by the pairs that "
     "they win. Intervals hold for further items with these judges; a taste that those judges share stays in.",
 )
-_OF_VERDICTS = phrase("A difference is one model's wins less its losses against the other, as fitted to all verdicts.")
+_OF_VERDICTS = phrase(
+    "A difference is one model's wins less its losses against the other, as fitted to all verdicts. The leaderboard's "
+    "lead is another measure: it is in the chance of winning under a judge whom order does not sway."
+)
 _LENGTH = Note(
     "method",
     "with_length ranks the models as if their answers were equally long. That also takes out whatever real merit goes "
@@ -120,18 +124,19 @@ def _with_length(plain: Winner, adjusted: Winner, unit: str) -> list[Note]:
     return [Caution("length_changes_winner", template, model=adjusted.model, rival=adjusted.rival, lead=lead)]
 
 
-def _by_people(selection: Selection, winner: Winner) -> list[Note]:
+def _by_people(selection: Selection, winner: Winner) -> tuple[dict[str, pd.DataFrame], list[Note]]:
     """People are no clean anchor for a bias, but a reader must know if they would pick another model."""
     people = selection.people[selection.people["model"].isin(selection.scores["model"].unique())]
     if people.empty or selection.only(people).mixes_scales:
-        return []
+        return {}, []
     standings = Standings.of(selection.only(people).sample)
     if winner.model not in standings.names[1:] or standings.means.unadjusted:
-        return []
+        return {}, []
     lead = standings.lead(0, standings.names.index(str(winner.model)))
     if lead.low is None or not lead.value:
-        return []
-    return [
+        return {}, []
+    row = {"model_a": standings.names[0], "model_b": winner.model, **cells(lead, "difference")}
+    return {"by_people": frame([row])}, [
         Caution(
             "people_disagree" if lead.side else "people_may_disagree",
             "People put {model} first, ahead of {winner} by {lead}."

@@ -116,7 +116,12 @@ def _headline(coded: Coded, fit: Strengths) -> list[Note]:
             )
         ]
     best = Note(
-        "leader", "{model} has the best chance of beating an average opponent, {mean}.", model=names[leader], mean=mean
+        "leader",
+        "{model} has the best chance of beating an average opponent, {mean}."
+        if np.isnan(fit.position).any()
+        else "With position taken out, {model} has the best chance of beating an average opponent, {mean}.",
+        model=names[leader],
+        mean=mean,
     )
     lead, first = fit.lead(leader, second), ranks.first[leader].mean()
     if lead.value is None or lead.low is None or lead.high is None or np.isnan(first):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ...analysis.panel import Target, main_targets
-from ...language import Note
+from ...language import Caution, Note
 from ...results.result import Result, frame
 from ...stats.latent.conclusion import Finding
 from . import bias_lines, sentences
@@ -86,7 +86,7 @@ class Outcome:
 
 
 def led_by(ranking: Callable[[], Result] | None, audit: Result) -> Result:
-    """With the fair ranking's findings first, and only the main columns shown."""
+    """With the fair ranking's findings first and its cautions last, and only the main columns shown."""
     opening = [note for note in audit.summary if note.kind in ("simulated", "pools")]
     groups, rest = {note.group for note in audit.summary[len(opening) :]}, audit.summary[len(opening) :]
     # Where the ranking divides the data further than the audit, its bound is that of a part.
@@ -95,5 +95,6 @@ def led_by(ranking: Callable[[], Result] | None, audit: Result) -> Result:
         for note in (ranking().summary if ranking and len(audit.table) else [])
         if note.kind != "needs_data" and (note.kind != "bias_at_stake" or note.group in groups)
     ]
-    summary = list(dict.fromkeys([*opening, *quoted, *rest]))
+    findings = [note for note in quoted if not isinstance(note, Caution)]
+    summary = list(dict.fromkeys([*opening, *findings, *rest, *quoted]))
     return replace(audit, summary=summary, notes=audit.caveats, omitted=OMITTED)

@@ -27,6 +27,7 @@ class _Subject:
     bound: Callable[[Biases], Bound]
     above: bool  # whether the latent model puts any of these answers clearly above the panel
     favours: bool
+    averaged: bool = False  # over several of the table's rows, each of which has a wider bound
 
 
 def amount(value: float | None, unit: str) -> Phrase:
@@ -40,8 +41,14 @@ def panel_line(biases: Biases, unit: str) -> list[Note]:
     values = {"size": spoken(whole.bias, "+", unit), "p": "< 0.001" if p_value < 0.001 else f"= {p_value:.2g}"}
     if p_value < LEVEL and not whole.extrapolated:
         template = "Taken together, the judges favour their own families: {size}, one-sided p {p}."
-        return [Caution("panel_favours", template, **values).then(*_length(biases, lambda one: one.bounds.panel))]
-    template = "Taken together, the judges are not shown to favour their own families: {size}, one-sided p {p}."
+        narrowly = [phrase("A two-sided test would not show it.")] * (whole.bias.side < 1)
+        length = _length(biases, lambda one: one.bounds.panel)
+        return [Caution("panel_favours", template, **values).then(*narrowly, *length)]
+    template = (
+        "Taken together, the judges score their own families above the panel: {size}, one-sided p {p}."
+        if p_value < LEVEL
+        else "Taken together, the judges are not shown to favour their own families: {size}, one-sided p {p}."
+    )
     note = Note("panel_wide", template, **values)
     return [note.then(phrase("That is extrapolated from very different models.")) if whole.extrapolated else note]
 
@@ -58,9 +65,8 @@ def family_lines(biases: Biases, scored: dict[Target, Finding], unit: str, one_j
     lines, rest = [_line(biases, one, unit) for one in spelt], subjects[len(spelt) :]
     if rest:
         names, widest = listing((one.name for one in rest), 3), max(rest, key=high)
-        lines.append(
-            Note("bias_at_most", "For {names}, {bound}", names=names, bound=_at_most(widest.bound(biases), unit))
-        )
+        bound = _at_most(widest.bound(biases), unit, any(one.averaged for one in rest))
+        lines.append(Note("bias_at_most", "For {names}, {bound}", names=names, bound=bound))
     return lines
 
 
@@ -76,7 +82,8 @@ def _subjects(biases: Biases, scored: dict[Target, Finding], one_judge: bool) ->
     def together(family: str, targets: list[Target]) -> _Subject:
         judges, above = {one.judge for one in targets}, any(scored[one].estimate.side > 0 for one in targets)
         name = judges.pop() if len(judges) == 1 else phrase("{family} (all its judges)", family=family)
-        return _Subject(name, whose(targets), lambda one: one.families[family], above, family in biases.favouring)
+        favours = family in biases.favouring
+        return _Subject(name, whose(targets), lambda one: one.families[family], above, favours, len(targets) > 1)
 
     found = []
     for family in biases.families:
@@ -95,7 +102,7 @@ def _subjects(biases: Biases, scored: dict[Target, Finding], one_judge: bool) ->
 
 def _line(biases: Biases, subject: _Subject, unit: str) -> Note:
     bound, names = subject.bound(biases), {"judge": subject.name, "whose": subject.whose}
-    side, at_most = bound.bias.side, _at_most(bound, unit)
+    side, at_most = bound.bias.side, _at_most(bound, unit, subject.averaged)
     length = _length(biases, subject.bound) if subject.above or side > 0 else []
     if subject.favours:
         at_least = phrase(
@@ -120,14 +127,15 @@ def _line(biases: Biases, subject: _Subject, unit: str) -> Note:
     return Note("bias_at_most", "{judge} is not shown to favour {whose}: {bound}", bound=at_most, **names)
 
 
-def _at_most(bound: Bound, unit: str) -> Phrase:
+def _at_most(bound: Bound, unit: str, averaged: bool) -> Phrase:
+    size = amount(bound.bias.high, unit)
     return phrase(
         "any bias is, extrapolated from very different models, at most {size}."
         if bound.extrapolated
         else "any bias is, with little room left on the scale, at most {size}."
         if bound.ceiling
         else "any bias is at most {size}.",
-        size=amount(bound.bias.high, unit),
+        size=phrase("{size}, averaged over the family", size=size) if averaged else size,
     )
 
 

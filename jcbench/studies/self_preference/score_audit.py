@@ -10,7 +10,7 @@ from ...analysis.grouping import by_group, pools_share_no_judge, sample_notes
 from ...analysis.panel import Panel, main_targets
 from ...analysis.relatives import Relatives, family_notes
 from ...analysis.selection import Selection
-from ...errors import InputError, option
+from ...errors import InputError, listing, option
 from ...language import Caution, Note
 from ...results.details import Details
 from ...results.result import Result, frame
@@ -92,7 +92,7 @@ def _resting_on_scale(panel: Panel, outcome: Outcome, table: pd.DataFrame) -> li
         "The verdict on {judge} rests on the scale, which was guessed: on one only as wide as its scores, "
         "the bias would not count as negligible. Pass --scale or --margin."
     )
-    return [Caution("verdict_rests_on_scale", template, judge=judge) for judge in table["judge"][changed]]
+    return [Caution("verdict_rests_on_scale", template, judge=listing(table["judge"][changed]))] * bool(changed.any())
 
 
 def _details(
