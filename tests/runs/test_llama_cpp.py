@@ -24,17 +24,14 @@ def test_a_study_runs_on_llama_cpp(study, db, tmp_path):
 
     with serving(convert(tmp_path / "model.gguf"), tmp_path / "log") as address:
 
-        def model(route, limit, **more):
-            return {
-                "model": f"{route}/{MODEL}",
-                "api_base": address,
-                "params": {"temperature": 0, "max_tokens": limit},
-            } | more
+        def model(route, **params):
+            return {"model": f"{route}/{MODEL}", "api_base": address, "params": {"temperature": 0, **params}}
 
         models = {
-            "whole": model("openai", 40),
-            "cut": model("openai", 2, system="Think aloud."),
-            "judge": model("hosted_vllm", 200),
+            # Whether it would go on after its first sentence depends on the processor's rounding.
+            "whole": model("openai", max_tokens=40, stop=[". ", "\n"]),
+            "cut": model("openai", max_tokens=2) | {"system": "Think aloud."},
+            "judge": model("hosted_vllm", max_tokens=200),
         }
         path = study(["whole", "cut"], ["judge"], 0, models, items="own.jsonl", rubric="rubric.toml")
         outcome = jcbench.run(path, db)
