@@ -10,9 +10,8 @@ from ..errors import InputError
 from .limits import check_file
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp932", "cp1252")
-# What tells encodings apart: each word that is not ASCII, of which a table may have few, or all of a wide encoding.
-# It starts with one class of bytes, which is searched for many times faster than a choice of two patterns.
-_TELLING = re.compile(rb"(?s)[\0\x80-\xff](?:(?<=\A[\0\xfe\xff]).*|(?<!\0)[@-\xff]*)")
+_WIDE_STARTS = (b"\0", b"\xfe", b"\xff")
+_NOT_ASCII = re.compile(rb"[\x80-\xff][@-\xff]*")
 
 
 def read_bytes(path: Path, most: int = -1) -> bytes:
@@ -31,8 +30,7 @@ def read_text(path: Path) -> str:
 def decoded(path: Path, encoding: str | None = None) -> tuple[str, str]:
     """The text and its encoding: Unicode, or Shift_JIS or Windows-1252 as Excel writes them."""
     data, way_out = read_bytes(path), "Save it as UTF-8 text (in a spreadsheet, 'CSV UTF-8')."
-    words = b" ".join(dict.fromkeys(found[0] for found in islice(_TELLING.finditer(data), 2000)))
-    detected = chardet.detect(words, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    detected = chardet.detect(_telling(data), include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     encoding = encoding or detected or "utf-8"
     try:
         text = data.decode(encoding)
@@ -42,6 +40,13 @@ def decoded(path: Path, encoding: str | None = None) -> tuple[str, str]:
     if "\0" in text:
         raise InputError(f"{path}: not a text file. {way_out}")
     return text.removeprefix("\ufeff"), encoding
+
+
+def _telling(data: bytes) -> bytes:
+    """What tells encodings apart: all of a wide one, or else the words that are not ASCII, which may be few."""
+    if data.startswith(_WIDE_STARTS):
+        return data
+    return b" ".join(dict.fromkeys(found[0] for found in islice(_NOT_ASCII.finditer(data), 2000)))
 
 
 def storable(text: str) -> str:
