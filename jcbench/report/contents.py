@@ -97,7 +97,7 @@ def _section(result: Result, results: ResultSet, texts: bool) -> Section:
 
 
 def _bias_first(table: pd.DataFrame) -> pd.DataFrame:
-    """The findings and charts quote the bias, which was added after `estimate` and so may lie beyond the window."""
+    """The findings and charts quote the bias, which would otherwise lie beyond the edge of the window."""
     if not {"estimate", "bias"} <= set(table):
         return table
     names = list(table)

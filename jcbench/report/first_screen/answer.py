@@ -35,9 +35,8 @@ def across_groups(results: ResultSet, study: str, answer: Callable[[str], Answer
     """One answer from those of a study's groups, gravest first."""
     found = sorted(((group, answer(group)) for group in results.groups(study)), key=lambda pair: pair[1].tone)
     if not found:
-        why = [note for note in results.summary(study) if note.kind != "pools" or study == results.fair_ranking]
-        shown = 1 + any(note.kind == "pools" for note in why)
-        return Answer(Tone.UNKNOWN, phrase("These data cannot say."), why[:shown], shown)
+        why = [note for note in results.summary(study) if note.kind != "pools"]
+        return Answer(Tone.UNKNOWN, phrase("These data cannot say."), why[:1])
     if len(found) == 1 and not found[0][0]:
         return found[0][1]
     alike = len({one.headline for _, one in found}) == 1

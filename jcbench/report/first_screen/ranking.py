@@ -1,7 +1,7 @@
 """Who wins, and under which other checks?"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...errors import listing
 from ...language import joined, phrase
@@ -11,8 +11,12 @@ from .answer import Answer, Tone, across_groups, judges_with, panel_of
 from .citing import Place, cited
 
 _FIRM = 0.95
-_TABLES = {"bias_at_stake": "winner", "length_changes_winner": "pairs_with_length"}
-_TABLES |= {"people_disagree": "by_people", "people_may_disagree": "by_people"}
+_TABLES = {
+    "bias_at_stake": "winner",
+    "length_changes_winner": "pairs_with_length",
+    "people_disagree": "by_people",
+    "people_may_disagree": "by_people",
+}
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,11 @@ class _Check:
 
 
 def who_wins(results: ResultSet) -> Answer:
-    return across_groups(results, results.fair_ranking, lambda group: _in_group(results, group))
+    answer = across_groups(results, results.fair_ranking, lambda group: _in_group(results, group))
+    if results.ran(results.fair_ranking):
+        return answer
+    pools = [note for note in results.summary(results.fair_ranking) if note.kind == "pools"]  # of one model each
+    return replace(answer, sentences=[*pools, *answer.sentences], shown=len(pools) + 1)
 
 
 def _in_group(results: ResultSet, group: str) -> Answer:
@@ -41,6 +49,8 @@ def _in_group(results: ResultSet, group: str) -> Answer:
         return Answer(Tone.DOUBTFUL, phrase("First place is too close to call."), sentences)
     winner = str(notes["winner"].values["model"])
     checks = list(_checks(results, results.leaderboard, group, winner))
+    if "people_disagree" not in notes:  # which gives people's verdict already
+        checks += _corrected_by_people(results, group, winner)
     if not group and (held := [check.condition for check in checks if not check.doubt]):
         conditions = joined(filter(None, [joined(held[:-1], ", "), held[-1]]), " and ")
         sentences.append(phrase("It stays clearly first {conditions}.", conditions=conditions))
@@ -103,8 +113,9 @@ def _checks(results: ResultSet, study: str, group: str, leader: str) -> Iterator
                 "On {axis}, which needs no judge, its rank is {place} (95% interval).", axis=row["axis"], place=place
             )
             yield _Check("", cited(doubt, Place(study, table="by_axis")))
-    if any(note.kind == "people_disagree" for note in results.said(results.fair_ranking, group)):
-        return  # that gives people's verdict already
+
+
+def _corrected_by_people(results: ResultSet, group: str, leader: str) -> Iterator[_Check]:
     if leads := [row for row in results.rows("humans", "corrected_leads", group) if row["model_a"] == leader]:
         gaps = [(estimate_in(row, "difference"), row["model_b"]) for row in leads]
         if unsure := [(gap, name) for gap, name in gaps if gap.low is not None and gap.low <= 0]:
