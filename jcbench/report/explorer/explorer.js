@@ -68,32 +68,42 @@
   }
 
   function matching() {
-    const judge = state.get("judge");
     const wanted = [...state].filter(([name]) => labels.has(name));
     const sought = folded(state.get("words") ?? "").split(/\s+/).filter(Boolean);
-    const kept = entries.filter(
+    return entries.filter(
       (entry) =>
         wanted.every(([name, value]) => entry.values[name]?.includes(value)) &&
         sought.every((word) => searched(entry).includes(word)),
     );
-    const key = (order, entry) => order(entry, entry.opinions.filter((one) => (judge ? one.judge === judge : !one.person)));
-    // An order that none of these has a number for, such as a person's distance from people, cannot be chosen.
+  }
+
+  function keyOf(order, entry) {
+    const judge = state.get("judge");
+    return order(entry, entry.opinions.filter((one) => (judge ? one.judge === judge : !one.person)));
+  }
+
+  // An order that none of these has a number for, such as a person's distance from people, cannot be chosen.
+  function offerOrders(kept) {
     const sort = controls.querySelector("[name=sort]");
     for (const option of sort.options) {
       const order = option.value && ORDERS.get(option.value);
-      option.disabled = Boolean(order) && kept.length > 0 && !kept.some((entry) => Number.isFinite(key(order, entry)));
+      option.disabled = Boolean(order) && kept.length > 0 && !kept.some((entry) => Number.isFinite(keyOf(order, entry)));
     }
     if (sort.selectedOptions[0]?.disabled) {
       sort.value = "";
       state.delete("sort");
     }
+  }
+
+  function sorted(kept) {
     const order = ORDERS.get(state.get("sort") ?? "");
     if (!order) {
       const compare = (a, b, name) => collator.compare(a.values[name][0], b.values[name][0]);
       return kept.sort((a, b) => compare(a, b, "item") || compare(a, b, "model"));
     }
     for (const entry of kept) {
-      entry.key = known([key(order, entry)])[0] ?? -Number.MAX_SAFE_INTEGER;
+      const key = keyOf(order, entry);
+      entry.key = Number.isFinite(key) ? key : -Number.MAX_SAFE_INTEGER;
     }
     return kept.sort((a, b) => b.key - a.key);
   }
@@ -187,7 +197,9 @@
   }
 
   function show() {
-    found = matching();
+    const kept = matching();
+    offerOrders(kept);
+    found = sorted(kept);
     clear.hidden = !String(state);
     list.replaceChildren();
     extend();
